@@ -1,0 +1,16 @@
+# A folder includes only folders listed above it; tests/architecture holds that order.
+chromatex_layer(core PUBLIC fmt::fmt hwy::hwy PRIVATE xxHash Random123)
+
+chromatex_layer(parallel PUBLIC chromatex_core
+                PRIVATE MPI::MPI_CXX OpenMP::OpenMP_CXX Threads::Threads)
+
+chromatex_layer(dataset PUBLIC chromatex_core PRIVATE CSV)
+
+chromatex_layer(imaging PUBLIC chromatex_parallel
+                PRIVATE OpenCV JPEG::JPEG PNG::PNG TIFF::TIFF)
+
+chromatex_layer(features PUBLIC chromatex_imaging)
+
+chromatex_layer(learning PUBLIC chromatex_parallel PRIVATE Eigen3::Eigen)
+
+chromatex_layer(selection PUBLIC chromatex_learning)

@@ -1,0 +1,54 @@
+#pragma once
+
+#include <cstddef>
+#include <numeric>
+#include <span>
+#include <vector>
+
+namespace chromatex {
+
+/// A dense row-major matrix, zero when new.
+template <class T>
+class Matrix {
+ public:
+  Matrix() = default;
+  Matrix(size_t rows, size_t columns) : rows_(rows), columns_(columns), values_(rows * columns) {}
+
+  size_t rows() const { return rows_; }
+  size_t columns() const { return columns_; }
+  T& operator()(size_t row, size_t column) { return values_[row * columns_ + column]; }
+  const T& operator()(size_t row, size_t column) const { return values_[row * columns_ + column]; }
+  std::span<T> row(size_t row) { return {data() + row * columns_, columns_}; }
+  std::span<const T> row(size_t row) const { return {data() + row * columns_, columns_}; }
+  std::span<T> values() { return values_; }
+  std::span<const T> values() const { return values_; }
+  T* data() { return values_.data(); }
+  const T* data() const { return values_.data(); }
+  bool operator==(const Matrix&) const = default;
+
+ private:
+  size_t rows_ = 0;
+  size_t columns_ = 0;
+  std::vector<T> values_;
+};
+
+/// Positions of rows, columns, features or classes.
+using Indices = std::vector<int>;
+
+/// 0, 1, ..., count - 1.
+inline Indices first_indices(size_t count) {
+  Indices indices(count);
+  std::iota(indices.begin(), indices.end(), 0);
+  return indices;
+}
+
+/// The elements of `values` at `positions`, in that order.
+template <class Values>
+auto pick(const Values& values, std::span<const int> positions) {
+  std::vector<typename Values::value_type> picked;
+  picked.reserve(positions.size());
+  for (int position : positions) picked.push_back(values[position]);
+  return picked;
+}
+
+}  // namespace chromatex

@@ -1,0 +1,1 @@
+#include "features/extractor.hpp"

@@ -1,0 +1,1 @@
+#include "learning/block_metric.hpp"

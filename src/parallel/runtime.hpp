@@ -1,0 +1,23 @@
+#pragma once
+
+#include "core/error.hpp"
+
+namespace chromatex {
+
+/// Holds MPI open for the life of the program, and sets the thread count to the cores allotted to
+/// this rank. Without a launcher there is one rank, and MPI is neither started nor listening.
+class Runtime {
+ public:
+  Runtime();
+  Runtime(const Runtime&) = delete;
+  Runtime& operator=(const Runtime&) = delete;
+  ~Runtime();
+
+  /// Ends all ranks at once, for an error that they could not agree on.
+  [[noreturn]] static void abort(Status status);
+
+ private:
+  bool launched_;
+};
+
+}  // namespace chromatex

@@ -1,0 +1,16 @@
+#pragma once
+
+namespace chromatex {
+
+/// From now on USR1, TERM and INT ask for a clean stop. So does the clock, `seconds` from now,
+/// unless that is 0.
+void stop_on_signals_or_after(double seconds);
+
+/// Whether this rank has been asked to stop. Ranks hear at different moments, so they must vote.
+bool stop_requested();
+
+/// Throws an Error with Status::stopped if so. Call it only inside Team::agree() or a task of
+/// distribute(), which carry it to the other ranks.
+void throw_if_stopped();
+
+}  // namespace chromatex

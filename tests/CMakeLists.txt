@@ -1,0 +1,62 @@
+find_package(GTest REQUIRED)
+find_package(benchmark REQUIRED)
+chromatex_find(RapidCheck rapidcheck.h rapidcheck)
+
+chromatex_sources(sources support)
+add_library(test_support STATIC ${sources})
+target_include_directories(test_support PUBLIC .)
+target_link_libraries(test_support PUBLIC chromatex_parallel GTest::gmock RapidCheck)
+target_compile_definitions(test_support PRIVATE SOURCE_FOLDER="${PROJECT_SOURCE_DIR}")
+
+set(test_environment
+    OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1 OMPI_MCA_mpi_yield_when_idle=1
+    OMPI_MCA_rmaps_base_oversubscribe=1 PRTE_MCA_rmaps_default_mapping_policy=:oversubscribe
+    OMPI_MCA_pml=ob1 OMPI_MCA_btl=self,vader OMPI_MCA_oob_tcp_if_include=lo RC_PARAMS=seed=1)
+
+# One program for a folder. Suites named *OnRanks run again under mpirun, on each of RANKS.
+function(chromatex_test folder)
+  cmake_parse_arguments(test "" "" "RANKS;LINK" ${ARGN})
+  chromatex_sources(sources ${folder})
+  if(NOT sources)
+    return()
+  endif()
+  add_executable(${folder}_test ${sources})
+  target_link_libraries(${folder}_test PRIVATE test_support ${test_LINK})
+  # Test code is not worth the optimiser's time.
+  target_compile_options(${folder}_test PRIVATE -O1)
+  add_test(NAME ${folder} COMMAND ${folder}_test)
+  set(names ${folder})
+  foreach(ranks IN LISTS test_RANKS)
+    add_test(NAME ${folder}_on_${ranks}_ranks
+             COMMAND ${MPIEXEC_EXECUTABLE} ${MPIEXEC_NUMPROC_FLAG} ${ranks}
+                     $<TARGET_FILE:${folder}_test> --gtest_filter=*OnRanks*)
+    list(APPEND names ${folder}_on_${ranks}_ranks)
+  endforeach()
+  set_tests_properties(${names} PROPERTIES ENVIRONMENT "${test_environment}" TIMEOUT 900)
+endfunction()
+
+chromatex_test(core)
+
+chromatex_test(parallel RANKS 2 5)
+
+chromatex_test(dataset LINK chromatex_dataset)
+
+chromatex_test(imaging LINK chromatex_imaging OpenCV JPEG::JPEG PNG::PNG TIFF::TIFF)
+
+chromatex_test(features LINK chromatex_features)
+
+chromatex_test(learning LINK chromatex_learning)
+
+chromatex_test(selection RANKS 2 3 5 LINK chromatex_selection)
+
+# Each benchmarks/NAME_bench.cpp is a program of its own, built by the target `benchmarks`.
+add_custom_target(benchmarks)
+file(GLOB sources CONFIGURE_DEPENDS benchmarks/*_bench.cpp)
+foreach(source IN LISTS sources)
+  get_filename_component(name ${source} NAME_WE)
+  add_executable(${name} EXCLUDE_FROM_ALL ${source})
+  target_include_directories(${name} PRIVATE .)
+  target_link_libraries(${name} PRIVATE chromatex_dataset chromatex_features chromatex_selection
+                                        benchmark::benchmark)
+  add_dependencies(benchmarks ${name})
+endforeach()
