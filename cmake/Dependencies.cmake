@@ -11,7 +11,7 @@ find_package(nlohmann_json REQUIRED)
 find_package(hwy REQUIRED)
 find_package(JPEG REQUIRED)
 find_package(PNG REQUIRED)
-find_package(TIFF REQUIRED)
+find_package(TIFF 4.5 REQUIRED)
 
 # Defines the target `name` for a package without a usable CMake file. OpenCV's own comes only
 # with all of its modules, 500 MB on Debian.
@@ -29,3 +29,5 @@ chromatex_find(OpenCV opencv2/imgproc.hpp opencv_imgcodecs opencv_imgproc opencv
 chromatex_find(xxHash xxhash.h)
 chromatex_find(Random123 Random123/philox.h)
 chromatex_find(CSV csv.h csv)
+chromatex_find(Deflate libdeflate.h deflate)
+chromatex_find(WebP webp/demux.h webpdemux webp)

@@ -7,7 +7,7 @@ chromatex_layer(parallel PUBLIC chromatex_core
 chromatex_layer(dataset PUBLIC chromatex_core PRIVATE CSV)
 
 chromatex_layer(imaging PUBLIC chromatex_parallel
-                PRIVATE OpenCV JPEG::JPEG PNG::PNG TIFF::TIFF)
+                PRIVATE OpenCV JPEG::JPEG PNG::PNG TIFF::TIFF Deflate WebP)
 
 chromatex_layer(features PUBLIC chromatex_imaging)
 

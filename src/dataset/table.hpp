@@ -18,7 +18,8 @@ struct TableOutline {
 /// Reads the file once, in bounded memory.
 TableOutline outline_table(const fs::path& csv);
 
-/// Reads it again, and passes the finite values of each sample in turn.
+/// Reads it again, and passes the finite values of each sample in turn. Call it only if the outline
+/// has no problems. Bad values are refused together, after the last row: keep nothing if it throws.
 void read_table(const fs::path& csv,
                 const std::function<void(size_t row, std::span<const float> values)>& take);
 

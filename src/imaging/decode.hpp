@@ -22,6 +22,7 @@ ImageHeader read_header(std::string_view file);
 Image decode(std::string_view file, int bit_depth = 0);
 
 /// Leaves inside only what is also non-zero in the mask file, which must have the image's size.
+/// Here as in decode(), pixels outside turn black, and the mask stays empty if there are none.
 void apply_mask(Image& image, std::string_view mask_file);
 
 /// What a 16-bit file's values say about its depth.

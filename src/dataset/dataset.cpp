@@ -1,0 +1,38 @@
+#include "dataset/dataset.hpp"
+
+#include "core/error.hpp"
+#include "dataset/forms.hpp"
+#include "dataset/image_tree.hpp"
+
+namespace chromatex {
+
+Dataset load_dataset(const fs::path& data) {
+  std::error_code error;
+  if (fs::is_directory(data, error)) {
+    std::optional<Dataset> suite = read_outex(data);
+    return suite ? std::move(*suite) : read_folders(data);
+  }
+  if (!error && is_image_name(data)) {
+    refuse("{} is one image. Give a folder of images, or a manifest that lists them",
+           data.string());
+  }
+  return read_manifest(data);
+}
+
+std::vector<std::string> list_images(std::span<const std::string> files_and_folders) {
+  std::vector<std::string> paths;
+  for (const std::string& given : files_and_folders) {
+    std::error_code ignored;
+    if (!fs::is_directory(given, ignored)) {
+      paths.push_back(given);
+      continue;
+    }
+    const ImageTree tree = find_images(given);
+    if (!tree.problems.empty()) refuse("{}", tree.problems[0]);
+    if (tree.images.empty()) refuse("{} holds no images", given);
+    for (const std::string& image : tree.images) paths.push_back(fs::path(given) / image);
+  }
+  return paths;
+}
+
+}  // namespace chromatex

@@ -1,0 +1,80 @@
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "core/error.hpp"
+#include "core/limits.hpp"
+#include "dataset/forms.hpp"
+#include "dataset/sheet.hpp"
+
+namespace chromatex {
+namespace {
+
+// "a/.." is kept, since `a` may be a link.
+void tidy_path(std::string& path, int line, SampleList& list) {
+  const bool drive = path.size() > 2 && path[1] == ':' && (path[2] == '\\' || path[2] == '/');
+  if (drive || path.starts_with("\\\\") || path.find("://") != std::string::npos) {
+    return list.problem(line, fmt::format("{} is a Windows path or a web address. Write the path "
+                                          "from the manifest's folder",
+                                          excerpt(path)));
+  }
+  if (!path.starts_with('/')) std::ranges::replace(path, '\\', '/');
+  if (!path.starts_with("./") && path.find("/./") == std::string::npos &&
+      path.find("//") == std::string::npos) {
+    return;
+  }
+  fs::path tidy;
+  for (const fs::path& part : fs::path(path)) {
+    if (part != ".") tidy /= part;
+  }
+  path = tidy.empty() ? "." : tidy.string();
+}
+
+std::string list_columns(const Sheet& sheet) {
+  constexpr size_t most = 8;
+  std::vector<std::string> names;
+  for (const size_t column : sheet.other_columns()) {
+    names.push_back(names.size() < most ? excerpt(sheet.header()[column]) : "...");
+    if (names.size() > most) break;
+  }
+  return fmt::format("{}", fmt::join(names, ", "));
+}
+
+}  // namespace
+
+Dataset read_manifest(const fs::path& csv) {
+  check_file_size(csv, limits::manifest_bytes);
+  Sheet sheet(csv);
+  const std::string others = list_columns(sheet);
+  if (!sheet.has(Sheet::path)) {
+    refuse(
+        "{}, line {}: there is no column called 'path'{}. A manifest has a header with path "
+        "and, optionally, label, split, group and mask. For a table of features, add --table",
+        csv.string(), sheet.header_line(), others.empty() ? "" : " among " + others);
+  }
+  SampleList list(csv.parent_path(), csv.string());
+  sheet.add_notes(list);
+  if (!others.empty()) {
+    list.note(fmt::format("{}ignored columns: {}",
+                          sheet.has(Sheet::label) ? "" : "there is no column called 'label'; ",
+                          others));
+  }
+
+  while (sheet.next()) {
+    if (!sheet.check_row(list)) continue;
+    Sample sample = sheet.sample();
+    constexpr size_t longest_path = 4096;
+    if (sample.path.empty()) {
+      list.problem(sample.line, "the path is empty. Fill it in, or remove the row");
+    } else if (std::max(sample.path.size(), sample.mask.size()) > longest_path) {
+      list.problem(sample.line, fmt::format("a path is longer than {} bytes", longest_path));
+    } else {
+      tidy_path(sample.path, sample.line, list);
+      tidy_path(sample.mask, sample.line, list);
+      list.add(std::move(sample), sheet.text(Sheet::split));
+    }
+  }
+  return std::move(list).finish(SampleList::Repeats::same_sample);
+}
+
+}  // namespace chromatex

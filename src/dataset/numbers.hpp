@@ -1,0 +1,62 @@
+#pragma once
+
+#include <limits>
+#include <optional>
+#include <string>
+#include <string_view>
+
+namespace chromatex {
+
+/// Reads the numbers of one file, with a decimal point or a decimal comma.
+class NumberReader {
+ public:
+  explicit NumberReader(char separator) : separator_(separator) {}
+
+  /// Nothing unless the cell is a number that float32 can hold.
+  std::optional<double> read(std::string_view cell, int line, size_t column);
+
+  /// Why read() gave nothing, with the cure.
+  static std::string fault(std::string_view cell);
+
+  struct Cell {
+    int line;
+    size_t column;
+    std::string text;
+  };
+  /// After the last read(): a cell such as 1,234 whose mark may as well group thousands, if the
+  /// rest of the file does not settle it.
+  std::optional<Cell> ambiguous() const;
+
+ private:
+  struct Mark {
+    bool is_decimal = false;  // some cell allows no other reading
+    std::optional<Cell> first_in_doubt;
+  };
+
+  char separator_;
+  Mark point_, comma_;
+};
+
+/// Watches a column for variation that float32 would lose, as in 1e9 + {0, 1, 2}.
+class ColumnPrecision {
+ public:
+  void add(double value) {
+    for (const double other : {least_, most_}) {
+      merged_ |= value != other && float(value) == float(other);
+    }
+    least_ = value < least_ ? value : least_;
+    most_ = value > most_ ? value : most_;
+  }
+
+  /// Values that differ became equal, and the whole column spans only a few float32 steps.
+  bool is_lost() const;
+  double least() const { return least_; }
+  double most() const { return most_; }
+
+ private:
+  double least_ = std::numeric_limits<double>::infinity();
+  double most_ = -least_;
+  bool merged_ = false;
+};
+
+}  // namespace chromatex
