@@ -11,6 +11,6 @@ chromatex_layer(imaging PUBLIC chromatex_parallel
 
 chromatex_layer(features PUBLIC chromatex_imaging)
 
-chromatex_layer(learning PUBLIC chromatex_parallel PRIVATE Eigen3::Eigen)
+chromatex_layer(learning PUBLIC chromatex_parallel PRIVATE Eigen3::Eigen hwy::hwy_contrib)
 
 chromatex_layer(selection PUBLIC chromatex_learning)

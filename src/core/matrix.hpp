@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <numeric>
 #include <span>
+#include <tuple>
 #include <vector>
 
 namespace chromatex {
@@ -25,6 +26,7 @@ class Matrix {
   T* data() { return values_.data(); }
   const T* data() const { return values_.data(); }
   bool operator==(const Matrix&) const = default;
+  static auto fields(auto& self) { return std::tie(self.rows_, self.columns_, self.values_); }
 
  private:
   size_t rows_ = 0;

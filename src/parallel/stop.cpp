@@ -12,6 +12,7 @@ namespace chromatex {
 namespace {
 
 std::atomic<int> stop_signal = 0;
+std::atomic<int> stop_requests = 0;
 
 void note_signal(int signal) { stop_signal = signal; }
 
@@ -29,7 +30,11 @@ void stop_on_signals_or_after(double seconds) {
   setitimer(ITIMER_REAL, &timer, nullptr);
 }
 
-bool stop_requested() { return stop_signal != 0; }
+StopRequest::StopRequest() { ++stop_requests; }
+
+StopRequest::~StopRequest() { --stop_requests; }
+
+bool stop_requested() { return stop_signal != 0 || stop_requests > 0; }
 
 void throw_if_stopped() {
   if (!stop_requested()) return;

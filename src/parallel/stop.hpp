@@ -6,6 +6,15 @@ namespace chromatex {
 /// unless that is 0.
 void stop_on_signals_or_after(double seconds);
 
+/// Asks this rank to stop for as long as it lives, so that tasks end when another has failed.
+class StopRequest {
+ public:
+  StopRequest();
+  StopRequest(const StopRequest&) = delete;
+  StopRequest& operator=(const StopRequest&) = delete;
+  ~StopRequest();
+};
+
 /// Whether this rank has been asked to stop. Ranks hear at different moments, so they must vote.
 bool stop_requested();
 

@@ -10,13 +10,8 @@
 namespace chromatex {
 namespace {
 
-void count_message(size_t bytes) {
-  ++traffic().messages;
-  traffic().bytes += bytes;
-}
-
 int least_of_all(int value) {
-  count_message(sizeof value);
+  traffic().count(sizeof value);
   MPI_Allreduce(MPI_IN_PLACE, &value, 1, MPI_INT, MPI_MIN, MPI_COMM_WORLD);
   return value;
 }
@@ -75,7 +70,7 @@ void Team::broadcast_bytes(void* bytes, size_t size, int root) const {
   if (size_ == 1) return;
   for (size_t sent = 0; sent < size; sent += INT_MAX) {
     const size_t count = std::min<size_t>(size - sent, INT_MAX);
-    count_message(count);
+    traffic().count(count);
     MPI_Bcast(static_cast<char*>(bytes) + sent, static_cast<int>(count), MPI_BYTE, root,
               MPI_COMM_WORLD);
   }
@@ -89,14 +84,14 @@ void Team::gather_bytes(const void* bytes, size_t size,
   }
   const uint64_t mine = size;
   std::vector<uint64_t> sizes(leads() ? size_ : 0);
-  count_message(sizeof mine);
+  traffic().count(sizeof mine);
   MPI_Gather(&mine, 1, MPI_UINT64_T, sizes.data(), 1, MPI_UINT64_T, 0, MPI_COMM_WORLD);
   const size_t total = std::accumulate(sizes.begin(), sizes.end(), size_t{0});
   if (std::max(total, size) > INT_MAX) fail("one gather of more than 2 GiB");
   const std::vector<int> counts(sizes.begin(), sizes.end());
   std::vector<int> offsets(counts.size());
   std::exclusive_scan(counts.begin(), counts.end(), offsets.begin(), 0);
-  count_message(std::max(total, size));
+  traffic().count(std::max(total, size));
   MPI_Gatherv(bytes, static_cast<int>(size), MPI_BYTE, allocate(total), counts.data(),
               offsets.data(), MPI_BYTE, 0, MPI_COMM_WORLD);
 }

@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "core/error.hpp"
+#include "core/packet.hpp"
 
 namespace chromatex {
 
@@ -69,6 +70,19 @@ class Team {
     broadcast_bytes(values.data(), count * sizeof(typename Values::value_type), root);
   }
 
+  /// Runs `make` on rank 0 under agree(), and gives every rank its result, which pack() must take.
+  template <class Make>
+  auto from_leader(const Make& make) const {
+    decltype(make()) value{};
+    on_leader([&] { value = make(); });
+    if (size_ > 1) {
+      std::string bytes = leads() ? pack(value) : "";
+      broadcast(bytes);
+      if (!leads()) value = unpack<decltype(value)>(bytes);
+    }
+    return value;
+  }
+
   /// On rank 0, every rank's values end to end, in rank order; elsewhere nothing.
   template <class Values>
   Values gather(const Values& values) const {
@@ -109,6 +123,11 @@ Error current_error();
 struct Traffic {
   size_t messages = 0;
   size_t bytes = 0;
+
+  void count(size_t size) {
+    ++messages;
+    bytes += size;
+  }
 };
 Traffic& traffic();
 

@@ -1,0 +1,232 @@
+#include "parallel/distribute.hpp"
+
+#include <algorithm>
+#include <chrono>
+#include <condition_variable>
+#include <deque>
+#include <mutex>
+#include <numeric>
+#include <thread>
+#include <vector>
+
+#include "parallel/mailbox.hpp"
+#include "parallel/stop.hpp"
+#include "parallel/threads.hpp"
+
+namespace chromatex {
+namespace {
+
+using Kind = Letter::Kind;
+using std::chrono::microseconds;
+
+/// A rank's compute threads. The main thread only carries letters, so that neither a long task nor
+/// a slow disk on rank 0 leaves other ranks idle.
+class Lanes {
+ public:
+  Lanes(const Tasks& tasks, int rank, int lanes) : tasks_(tasks), rank_(rank) {
+    const int threads = thread_count();
+    for (int lane = 0; lane < lanes; ++lane) {
+      const int share = threads * (lane + 1) / lanes - threads * lane / lanes;
+      threads_.emplace_back([this, share] { work(share); });
+    }
+  }
+
+  ~Lanes() {
+    locked([&] { closed_ = true; });
+    has_task_.notify_all();
+    for (std::thread& thread : threads_) thread.join();
+  }
+
+  void start(size_t task) {
+    locked([&] { waiting_.push_back(task); });
+    has_task_.notify_one();
+  }
+
+  /// The letters that tasks have written, after waiting up to `patience` for one.
+  std::deque<Letter> collect(microseconds patience) {
+    std::unique_lock lock(mutex_);
+    has_letter_.wait_for(lock, patience, [&] { return !letters_.empty(); });
+    return std::exchange(letters_, {});
+  }
+
+ private:
+  void locked(const std::function<void()>& change) {
+    const std::lock_guard lock(mutex_);
+    change();
+  }
+
+  void post(Letter letter) {
+    locked([&] { letters_.push_back(std::move(letter)); });
+    has_letter_.notify_one();
+  }
+
+  std::optional<size_t> next_task() {
+    std::unique_lock lock(mutex_);
+    has_task_.wait(lock, [&] { return closed_ || !waiting_.empty(); });
+    if (closed_) return std::nullopt;
+    const size_t task = waiting_.front();
+    waiting_.pop_front();
+    return task;
+  }
+
+  void work(int threads) {
+    set_thread_count(threads);
+    while (const std::optional<size_t> task = next_task()) {
+      Letter finished{Kind::finished, *task, Status::done, "", rank_};
+      try {
+        throw_if_stopped();
+        tasks_.run(*task, [&](std::string bytes) {
+          post({Kind::result, *task, Status::done, std::move(bytes), rank_});
+        });
+      } catch (const std::exception&) {
+        const Error error = current_error();
+        finished.status = error.status();
+        finished.bytes = error.what();
+      }
+      post(std::move(finished));
+    }
+  }
+
+  const Tasks& tasks_;
+  int rank_;
+  std::mutex mutex_;
+  std::condition_variable has_task_;
+  std::condition_variable has_letter_;
+  std::deque<size_t> waiting_;
+  std::deque<Letter> letters_;
+  bool closed_ = false;
+  std::vector<std::thread> threads_;
+};
+
+microseconds poll_interval(const Mailbox& mailbox) {
+  return microseconds(mailbox.busy() ? 250 : 1500);
+}
+
+void follow(Lanes& lanes) {
+  Mailbox mailbox;
+  std::optional<StopRequest> cancelled;
+  while (true) {
+    while (const std::optional<Letter> letter = mailbox.receive()) {
+      if (letter->kind == Kind::close) return;
+      if (letter->kind == Kind::task) lanes.start(letter->task);
+      if (letter->kind == Kind::cancel) cancelled.emplace();
+    }
+    for (const Letter& letter : lanes.collect(poll_interval(mailbox))) mailbox.send(0, letter);
+  }
+}
+
+class Dealer {
+ public:
+  Dealer(const Tasks& tasks, Lanes& lanes, std::vector<int> lane_counts)
+      : tasks_(tasks), lanes_(lanes), lane_counts_(std::move(lane_counts)),
+        held_(lane_counts_.size()),
+        all_lanes_(std::accumulate(lane_counts_.begin(), lane_counts_.end(), size_t{0})) {}
+
+  std::optional<Error> run() {
+    const bool alone = held_.size() == 1;
+    for (deal(); finished_ < dealt_; deal()) {
+      for (const Letter& letter : lanes_.collect(alone ? idle_wait : poll_interval(mailbox_))) {
+        read(letter);
+      }
+      for (size_t turn = 1; turn < 2 * held_.size() && !alone; ++turn) {
+        const std::optional<Letter> letter = mailbox_.receive();
+        if (!letter) break;
+        read(*letter);
+      }
+      if (finished_ < tasks_.count) attempt(throw_if_stopped);
+    }
+    tell_others(Kind::close);
+    return failure_;
+  }
+
+ private:
+  static constexpr microseconds idle_wait{100'000};
+
+  // While tasks are plenty, ranks hold spare ones, which hides the time that letters take.
+  void deal() {
+    for (bool dealing = !failure_; dealing;) {
+      dealing = false;
+      for (size_t rank = 0; rank < held_.size() && dealt_ < tasks_.count; ++rank) {
+        const size_t depth = std::clamp<size_t>((tasks_.count - dealt_) / (4 * all_lanes_), 1, 4);
+        if (held_[rank] >= depth * lane_counts_[rank]) continue;
+        if (rank == 0) {
+          lanes_.start(dealt_);
+        } else {
+          mailbox_.send(static_cast<int>(rank), {Kind::task, dealt_, Status::done, "", 0});
+        }
+        ++held_[rank];
+        ++dealt_;
+        dealing = true;
+      }
+    }
+  }
+
+  void read(const Letter& letter) {
+    if (letter.kind == Kind::result) {
+      attempt([&] { tasks_.take(letter.task, letter.bytes); });
+      return;
+    }
+    --held_[letter.sender];
+    ++finished_;
+    if (letter.status != Status::done) give_up({letter.status, letter.bytes});
+  }
+
+  void attempt(const std::function<void()>& step) {
+    try {
+      step();
+    } catch (const std::exception&) {
+      give_up(current_error());
+    }
+  }
+
+  void give_up(const Error& error) {
+    if (!failure_) {
+      cancelled_.emplace();
+      tell_others(Kind::cancel);
+    }
+    if (!failure_ || (failure_->status() == Status::stopped && error.status() != Status::stopped)) {
+      failure_ = error;
+    }
+  }
+
+  void tell_others(Kind kind) {
+    for (size_t rank = 1; rank < held_.size(); ++rank) {
+      mailbox_.send(static_cast<int>(rank), {kind, 0, Status::done, "", 0});
+    }
+  }
+
+  const Tasks& tasks_;
+  Lanes& lanes_;
+  std::vector<int> lane_counts_;
+  std::vector<size_t> held_;
+  size_t all_lanes_;
+  Mailbox mailbox_;
+  size_t dealt_ = 0;
+  size_t finished_ = 0;
+  std::optional<Error> failure_;
+  std::optional<StopRequest> cancelled_;
+};
+
+}  // namespace
+
+void distribute(const Team& team, const Tasks& tasks) {
+  if (tasks.count == 0) return;
+  const size_t per_rank = (tasks.count + team.size() - 1) / team.size();
+  const int lane_count =
+      static_cast<int>(std::min<size_t>(per_rank, std::clamp(tasks.lanes, 1, thread_count())));
+  std::vector<int> lane_counts = team.gather(std::vector{lane_count});
+  std::optional<Error> failure;
+  {
+    Lanes lanes(tasks, team.rank(), lane_count);
+    if (team.leads()) {
+      failure = Dealer(tasks, lanes, std::move(lane_counts)).run();
+    } else {
+      follow(lanes);
+    }
+  }
+  team.agree([&] {
+    if (failure) throw Error(*failure);
+  });
+}
+
+}  // namespace chromatex

@@ -1,0 +1,74 @@
+#include "parallel/mailbox.hpp"
+
+#include <mpi.h>
+
+#include <climits>
+#include <deque>
+
+#include "parallel/team.hpp"
+
+namespace chromatex {
+namespace {
+
+struct Transfer {
+  std::string bytes;
+  MPI_Request request = MPI_REQUEST_NULL;
+
+  bool done() {
+    int flag = 0;
+    MPI_Test(&request, &flag, MPI_STATUS_IGNORE);
+    return flag != 0;
+  }
+};
+
+}  // namespace
+
+struct Mailbox::Transfers {
+  std::deque<Transfer> outgoing;
+  std::deque<Transfer> incoming;
+};
+
+Mailbox::Mailbox() : transfers_(std::make_unique<Transfers>()) {}
+
+Mailbox::~Mailbox() {
+  for (Transfer& transfer : transfers_->outgoing) MPI_Wait(&transfer.request, MPI_STATUS_IGNORE);
+}
+
+void Mailbox::send(int rank, const Letter& letter) {
+  Transfer& transfer = transfers_->outgoing.emplace_back(Transfer{pack(letter)});
+  if (transfer.bytes.size() > INT_MAX) fail("one result of more than 2 GiB");
+  traffic().count(transfer.bytes.size());
+  MPI_Isend(transfer.bytes.data(), static_cast<int>(transfer.bytes.size()), MPI_BYTE, rank, 0,
+            MPI_COMM_WORLD, &transfer.request);
+}
+
+std::optional<Letter> Mailbox::receive() {
+  auto& [outgoing, incoming] = *transfers_;
+  while (!outgoing.empty() && outgoing.front().done()) outgoing.pop_front();
+  // A probe that finds nothing still drives progress, so the next may find something.
+  for (int misses = 0; misses < 2;) {
+    int found = 0;
+    MPI_Message message = MPI_MESSAGE_NULL;
+    MPI_Status status;
+    MPI_Improbe(MPI_ANY_SOURCE, 0, MPI_COMM_WORLD, &found, &message, &status);
+    if (found == 0) {
+      ++misses;
+      continue;
+    }
+    int size = 0;
+    MPI_Get_count(&status, MPI_BYTE, &size);
+    Transfer& transfer = incoming.emplace_back(Transfer{std::string(size, '\0')});
+    MPI_Imrecv(transfer.bytes.data(), size, MPI_BYTE, &message, &transfer.request);
+  }
+  if (incoming.empty() || !incoming.front().done()) return std::nullopt;
+  traffic().count(incoming.front().bytes.size());
+  auto letter = unpack<Letter>(incoming.front().bytes);
+  incoming.pop_front();
+  return letter;
+}
+
+bool Mailbox::busy() const {
+  return !transfers_->outgoing.empty() || !transfers_->incoming.empty();
+}
+
+}  // namespace chromatex
