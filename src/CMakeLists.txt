@@ -14,3 +14,8 @@ chromatex_layer(features PUBLIC chromatex_imaging)
 chromatex_layer(learning PUBLIC chromatex_parallel PRIVATE Eigen3::Eigen hwy::hwy_contrib)
 
 chromatex_layer(selection PUBLIC chromatex_learning)
+
+chromatex_layer(store PUBLIC chromatex_features chromatex_learning PRIVATE HDF5::HDF5)
+
+chromatex_layer(report PUBLIC chromatex_imaging chromatex_learning
+                PRIVATE nlohmann_json::nlohmann_json)

@@ -49,6 +49,10 @@ chromatex_test(learning LINK chromatex_learning)
 
 chromatex_test(selection RANKS 2 3 5 LINK chromatex_selection)
 
+chromatex_test(store LINK chromatex_store)
+
+chromatex_test(report LINK chromatex_report)
+
 # Each benchmarks/NAME_bench.cpp is a program of its own, built by the target `benchmarks`.
 add_custom_target(benchmarks)
 file(GLOB sources CONFIGURE_DEPENDS benchmarks/*_bench.cpp)

@@ -1,0 +1,161 @@
+#include "report/result_json.hpp"
+
+#include <nlohmann/json.hpp>
+
+namespace chromatex {
+namespace {
+
+using Json = nlohmann::ordered_json;
+
+std::string dumped(const Json& json) {
+  // A file name need not be UTF-8.
+  return json.dump(2, ' ', false, Json::error_handler_t::replace) + "\n";
+}
+
+Json or_null(const std::optional<double>& value) { return value ? Json(*value) : Json(); }
+
+Json object_of(const OptionTexts& texts) {
+  Json json = Json::object();
+  for (const auto& [name, text] : texts) json[name] = text;
+  return json;
+}
+
+Json start(Task task, Protocol protocol) {
+  return {{"format_version", 1},
+          {"task", task == Task::classify ? "classify" : "retrieve"},
+          {"protocol", protocol == Protocol::honest ? "honest" : "paper"}};
+}
+
+void add_context(Json& json, const auto& result) {
+  json["warnings"] = result.warnings;
+  json["skipped"] = Json::array();
+  for (const auto& [path, cause] : result.skipped) {
+    json["skipped"].push_back({{"path", path}, {"cause", cause}});
+  }
+  json["options"] = object_of(result.options);
+}
+
+void add_rates(Json& json, const Result& result, const Scores& scores) {
+  if (result.test == 0) return;
+  json[rate_name(result.task)] = scores.rate;
+  json["interval"] = Json::array({scores.interval.low, scores.interval.high});
+  json[std::string("balanced_") + rate_name(result.task)] = scores.balanced;
+  if (scores.image_rate) {
+    json["images"] = scores.images;
+    json["image_accuracy"] = *scores.image_rate;
+  }
+  if (result.task == Task::retrieve) {
+    json["recall"] = scores.recall;
+    json["map"] = scores.map;
+  }
+}
+
+void add_details(Json& json, const Result& result) {
+  if (result.test == 0) return;
+  const bool classifies = result.task == Task::classify;
+  Json& classes = json["by_class"] = Json::array();
+  for (const ClassResult& row : result.scores.by_class) {
+    Json entry{{"label", row.name}, {"train", row.train}, {"test", row.test}};
+    const auto if_tested = [&](double value) { return row.test > 0 ? Json(value) : Json(); };
+    entry["precision"] = classifies ? Json(row.precision) : if_tested(row.rate);
+    entry["recall"] = if_tested(classifies ? row.rate : row.recall);
+    if (!classifies) entry["map"] = if_tested(row.map);
+    classes.push_back(std::move(entry));
+  }
+  if (!classifies) {
+    json["precision_at_recall"] = result.scores.precision_at_recall;
+    return;
+  }
+  Json& cells = json["confusion"] = Json::array();
+  for (const auto& [actual, predicted, count] : result.scores.confusion) {
+    cells.push_back({{"actual", result.classes[actual]},
+                     {"predicted", result.classes[predicted]},
+                     {"count", count}});
+  }
+}
+
+Json run_json(const Result& result, const RunResult& run) {
+  Json json = Json::object();
+  add_rates(json, result, run.scores);
+  json["validation"] = or_null(run.validation);
+  json["size"] = run.features.size();
+  if (run.shrinkage) json["shrinkage"] = *run.shrinkage;
+  if (result.task == Task::classify) json["neighbours"] = run.neighbours;
+  json["features"] = run.features;
+  Json path = Json::array();
+  for (const PathStep& step : run.path) {
+    Json entry{{"size", step.size}, {"score", step.score}};
+    if (step.validation) entry["validation"] = *step.validation;
+    if (step.test) entry[rate_name(result.task)] = *step.test;
+    entry["features"] = step.features;
+    path.push_back(std::move(entry));
+  }
+  json["path"] = std::move(path);
+  if (run.search == "none") return json;
+  json["stop_reason"] = run.stop_reason;
+  json["evaluations"] = run.evaluations;
+  if (!run.progress.empty()) json["progress"] = run.progress;
+  json["frequency"] = Json::object();
+  for (const auto& [name, share] : run.frequency) json["frequency"][name] = share;
+  return json;
+}
+
+}  // namespace
+
+const char* rate_name(Task task) { return task == Task::classify ? "accuracy" : "precision"; }
+
+std::string to_json(const Result& result) {
+  Json json = start(result.task, result.protocol);
+  json["train"] = result.train;
+  json["test"] = result.test;
+  json["chosen"] = result.runs[result.chosen].search;
+  add_rates(json, result, result.scores);
+  json["validation"] = or_null(result.validation);
+  if (result.task == Task::retrieve) json["top"] = result.top;
+  json["split"] = result.split;
+  if (result.folds > 0) json["folds"] = result.folds;
+  json["validation_folds"] = result.validation_folds;
+  json["test_groups"] = result.test_groups;
+  json["columns"] = result.columns;
+  json["optimistic"] = result.test > 0 && (result.protocol == Protocol::paper || result.ignore_groups);
+  json["overlap"] = {{"identical_images", result.overlap.identical_images},
+                     {"shared_groups", result.overlap.shared_groups}};
+  json["unseen_classes"] = result.unseen_classes;
+  add_context(json, result);
+  add_details(json, result);
+  for (const RunResult& run : result.runs) json["runs"][run.search] = run_json(result, run);
+  return dumped(json);
+}
+
+std::string to_json(const SweepResult& sweep) {
+  Json json = start(sweep.task, sweep.protocol);
+  for (const auto& [name, values] : sweep.varied) json["varied"][name] = values;
+  add_context(json, sweep);
+  for (const SweepCell& cell : sweep.cells) {
+    Json entry = Json::object();
+    for (size_t v = 0; v < cell.values.size(); ++v) {
+      entry["options"][sweep.varied[v].first] = cell.values[v];
+    }
+    entry["validation"] = or_null(cell.validation);
+    entry[rate_name(sweep.task)] = cell.rate;
+    entry["interval"] = Json::array({cell.interval.low, cell.interval.high});
+    entry["chosen"] = cell.chosen;
+    entry["size"] = cell.size;
+    entry["columns"] = cell.columns;
+    entry["folder"] = cell.folder;
+    json["cells"].push_back(std::move(entry));
+  }
+  return dumped(json);
+}
+
+std::string to_json(const std::vector<std::pair<std::string, double>>& numbers,
+                    const OptionTexts& texts) {
+  Json json = object_of(texts);
+  for (const auto& [name, number] : numbers) {
+    const auto whole = static_cast<int64_t>(number);
+    json[name] = static_cast<double>(whole) == number ? Json(whole) : Json(number);
+  }
+  return dumped(json);
+}
+
+}  // namespace chromatex

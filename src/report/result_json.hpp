@@ -1,0 +1,20 @@
+#pragma once
+
+#include <string>
+
+#include "report/results.hpp"
+
+namespace chromatex {
+
+/// result.json. It holds nothing that depends on ranks, threads, time or the output folder.
+std::string to_json(const Result& result);
+std::string to_json(const SweepResult& sweep);
+
+/// timing.json: one flat object.
+std::string to_json(const std::vector<std::pair<std::string, double>>& numbers,
+                    const OptionTexts& texts);
+
+/// "accuracy" or "precision".
+const char* rate_name(Task task);
+
+}  // namespace chromatex

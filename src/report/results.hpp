@@ -1,0 +1,165 @@
+#pragma once
+
+#include <array>
+#include <optional>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "imaging/image.hpp"
+#include "learning/rates.hpp"
+
+// What a run found. A "rate" is accuracy in classification, and precision at `top` in retrieval.
+namespace chromatex {
+
+enum class Task { classify, retrieve };
+enum class Protocol { honest, paper };
+
+/// Options in their command-line spelling, without the dashes.
+using OptionTexts = std::vector<std::pair<std::string, std::string>>;
+
+struct ClassResult {
+  std::string name;
+  size_t train = 0;
+  size_t test = 0;
+  double rate = 0;
+  double precision = 0;  // classification: the share of predictions of this class that were right
+  double recall = 0;     // retrieval
+  double map = 0;        // retrieval
+};
+
+/// How one model did on the test rows.
+struct Scores {
+  double rate = 0;
+  Interval interval;
+  double balanced = 0;  // the mean of the classes' rates
+  std::vector<ClassResult> by_class;  // in the order of Result::classes
+
+  struct Confusion {
+    int actual = 0;  // positions in Result::classes
+    int predicted = 0;
+    size_t count = 0;
+  };
+  std::vector<Confusion> confusion;  // classification: the cells that are not 0
+  /// Classification of tiles: the accuracy of each image's vote.
+  std::optional<double> image_rate;
+  size_t images = 0;
+
+  double recall = 0;  // retrieval
+  double map = 0;
+  std::array<double, 11> precision_at_recall{};
+};
+
+struct PathStep {
+  int size = 0;
+  double score = 0;
+  std::vector<std::string> features;
+  std::optional<double> validation;  // at the sizes that were tried
+  std::optional<double> test;        // likewise, and under the paper protocol only
+};
+
+struct RunResult {
+  std::string search;  // "sfs", "sffs", "aco" or "none"
+  Scores scores;
+  std::optional<double> validation;
+  std::vector<std::string> features;
+  std::optional<double> shrinkage;
+  int neighbours = 1;
+  std::vector<PathStep> path;
+  std::string stop_reason;
+  std::vector<double> progress;  // ACO's best score after each round
+  int64_t evaluations = 0;
+  /// The share of folds whose subset held each feature, commonest first.
+  std::vector<std::pair<std::string, double>> frequency;
+};
+
+struct BadImage {
+  std::string path;
+  std::string cause;
+  static auto fields(auto& self) { return std::tie(self.path, self.cause); }
+};
+
+/// What lies on both sides of the user's own split.
+struct Overlap {
+  size_t identical_images = 0;  // test images equal to a training image; left out of the rates
+  size_t shared_groups = 0;
+};
+
+struct Result {
+  Task task = Task::classify;
+  Protocol protocol = Protocol::honest;
+  OptionTexts options;
+  std::string split;  // "own", "made", "folds", or "all" where every row trains and queries
+  int folds = 0;      // outer folds
+  int validation_folds = 0;
+  int top = 0;
+  bool tiled = false;
+  bool ignore_groups = false;
+  bool refit = false;
+  size_t train = 0;  // rows
+  size_t test = 0;   // rows; 0 for an index without labels, whose scores mean nothing
+  size_t test_groups = 0;
+  size_t columns = 0;
+  std::vector<std::string> classes;
+  Overlap overlap;
+  std::vector<std::string> unseen_classes;  // in the test rows only
+  std::vector<BadImage> skipped;
+  std::vector<std::string> warnings;  // whole sentences that belong beside the rate
+
+  size_t chosen = 0;  // position in `runs` of the saved model
+  std::optional<double> validation;
+  /// Those of the chosen run; with outer folds, of the run that each fold chose for itself.
+  Scores scores;
+  std::vector<RunResult> runs;
+};
+
+/// One row of the feature table.
+struct RowName {
+  std::string path;
+  std::string label;
+  std::optional<Rectangle> tile;
+};
+
+struct Prediction {
+  int row = 0;
+  int predicted = 0;  // position in Result::classes
+  int nearest = 0;    // a training row
+  float distance = 0;
+  bool unfamiliar = false;
+};
+
+struct ImageVote {
+  int row = 0;  // the image's first test tile
+  int predicted = 0;
+  double share = 0;  // of the tiles that agree
+  size_t tiles = 0;
+};
+
+struct QueryExample {
+  int row = 0;
+  std::vector<Neighbour> results;
+};
+
+struct SweepCell {
+  std::vector<std::string> values;  // one for each varied option
+  std::optional<double> validation;
+  double rate = 0;
+  Interval interval;
+  std::string chosen;
+  size_t size = 0;  // features in the chosen model
+  size_t columns = 0;
+  std::string folder;  // holds the cell's result.json
+};
+
+struct SweepResult {
+  Task task = Task::classify;
+  Protocol protocol = Protocol::honest;
+  int top = 0;
+  OptionTexts options;  // those that all cells share
+  std::vector<std::pair<std::string, std::vector<std::string>>> varied;
+  std::vector<SweepCell> cells;  // best validation first
+  std::vector<BadImage> skipped;
+  std::vector<std::string> warnings;
+};
+
+}  // namespace chromatex

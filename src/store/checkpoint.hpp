@@ -1,0 +1,46 @@
+#pragma once
+
+#include <optional>
+#include <set>
+
+#include "core/files.hpp"
+#include "core/fingerprint.hpp"
+#include "core/record.hpp"
+#include "core/stopwatch.hpp"
+
+namespace chromatex {
+
+/// Finished and half-finished steps, each under the fingerprint of all that it depends on, so that
+/// a stale one is never found. Each save publishes a whole new file.
+class Checkpoint {
+ public:
+  /// Saves at most every `interval` seconds, and less often if that would cost over 2%.
+  Checkpoint(fs::path path, double interval);
+
+  /// Empty, or what to tell the user about a damaged file.
+  const std::string& warning() const { return warning_; }
+
+  std::optional<Record> find(const Fingerprint& key);
+  /// Saves too, when that is due.
+  void put(const Fingerprint& key, Record record);
+  void erase(const Fingerprint& key);
+
+  bool due() const;
+  void save();
+  /// Drops records that this run did not use, beyond what is cheap to carry.
+  void prune();
+  double seconds_saving() const { return seconds_saving_; }
+
+ private:
+  fs::path path_;
+  double interval_;
+  std::string warning_;
+  std::map<std::string, Record> records_;
+  std::set<std::string> used_;
+  bool changed_ = false;
+  Stopwatch since_save_;
+  double last_cost_ = 0;
+  double seconds_saving_ = 0;
+};
+
+}  // namespace chromatex

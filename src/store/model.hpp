@@ -1,0 +1,48 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "core/files.hpp"
+#include "features/catalogue.hpp"
+#include "imaging/preparation.hpp"
+#include "learning/metric.hpp"
+
+namespace chromatex {
+
+/// Beyond either, nothing in training is close to a row.
+struct Familiarity {
+  double distance = 0;
+  double strangeness = 0;
+
+  bool exceeded_by(double nearest, double row_strangeness) const {
+    return nearest > distance || row_strangeness > strangeness;
+  }
+};
+
+/// All that `predict` and `query` need.
+struct Model {
+  bool from_table = false;
+  Preparation preparation;
+  std::vector<Column> columns;  // the metric's inputs, and nothing else
+  Metric metric;
+  int neighbours = 1;
+  int expand = 0;
+  Familiarity familiarity;
+
+  std::string root;  // where `paths` started, for drawing results
+  std::vector<std::string> classes;
+  std::vector<std::string> paths;  // of the indexed rows
+  Indices labels;                  // positions in `classes`; empty without labels
+  Matrix<int> areas;               // x, y, width and height of each row in its prepared image
+  Matrix<float> points;
+  Matrix<float> expanded;  // `points` after query expansion, if that is on
+
+  /// The nearest indexed rows for rows with the model's columns, and each row's strangeness.
+  std::pair<Matrix<Neighbour>, std::vector<float>> search(Matrix<float> rows, size_t count) const;
+};
+
+void save_model(const fs::path& path, const Model& model);
+Model load_model(const fs::path& path);
+
+}  // namespace chromatex
