@@ -1,5 +1,6 @@
 #include "features/lbp.hpp"
 
+#include <gtest/gtest.h>
 #include <rapidcheck/gtest.h>
 
 #include <algorithm>

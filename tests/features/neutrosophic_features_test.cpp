@@ -1,6 +1,7 @@
 #include "features/neutrosophic_features.hpp"
 
 #include <fmt/core.h>
+#include <gtest/gtest.h>
 #include <rapidcheck/gtest.h>
 
 #include <cmath>

@@ -1,5 +1,6 @@
 #include "imaging/neutrosophic.hpp"
 
+#include <gtest/gtest.h>
 #include <rapidcheck/gtest.h>
 
 #include <cmath>

@@ -1,5 +1,6 @@
 #include "imaging/resize.hpp"
 
+#include <gtest/gtest.h>
 #include <rapidcheck/gtest.h>
 
 #include <opencv2/imgproc.hpp>
