@@ -1,0 +1,49 @@
+#pragma once
+
+#include <functional>
+#include <limits>
+#include <memory>
+#include <optional>
+#include <vector>
+
+#include "selection/select.hpp"
+#include "selection/training_columns.hpp"
+
+namespace chromatex {
+
+/// The score of a subset that is not allowed.
+constexpr double barred = -std::numeric_limits<double>::infinity();
+
+/// Gives one more feature at each call, never the same twice, until it has none left.
+using Wishes = std::function<std::optional<int>()>;
+
+/// Scores subsets; higher is better. Features are positions in the problem's candidates, and a
+/// `base` holds only visitors of the TrainingColumns. A score depends on the features and their
+/// order alone, never on earlier calls or on what else is scored with it.
+class Criterion {
+ public:
+  virtual ~Criterion() = default;
+
+  /// Takes note of the columns' present visitors.
+  virtual void meet_visitors() = 0;
+
+  /// The score of `base` with each feature of this rank's share, or `barred`.
+  virtual std::vector<double> with_each(const Indices& base) = 0;
+
+  /// The score of `base` without the feature at each of `positions`.
+  virtual std::vector<double> without_each(const Indices& base, Range positions) = 0;
+
+  /// `base` and the first wishes that are allowed, up to `size` features in all. Threads may call
+  /// this together.
+  virtual Subset fill(const Indices& base, const Wishes& wishes, size_t size) const = 0;
+};
+
+/// Wilks' or the trace criterion.
+std::unique_ptr<Criterion> scatter_criterion(const TrainingColumns& columns,
+                                             const SelectionOptions& options);
+
+/// The `knn` or the `precision` criterion.
+std::unique_ptr<Criterion> neighbour_criterion(const TrainingColumns& columns,
+                                               const SelectionOptions& options);
+
+}  // namespace chromatex

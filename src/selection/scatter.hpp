@@ -1,0 +1,62 @@
+#pragma once
+
+#include <cmath>
+#include <map>
+#include <vector>
+
+#include "selection/scatter_kernels.hpp"
+#include "selection/training_columns.hpp"
+
+namespace chromatex {
+
+/// Parts of one feature's rows of the total and the within-class scatter matrix.
+struct ScatterRow {
+  std::vector<double> total;
+  std::vector<double> within;
+};
+
+/// The scatter matrices of standardised features, computed only where they are needed. An element
+/// of the total scatter is a correlation, so this class also holds the correlation limit.
+/// A feature stands for the column that names it.
+class Scatter {
+ public:
+  /// Without `keep_rows`, row_over_share() is not available.
+  Scatter(const TrainingColumns& columns, double max_correlation, bool keep_rows);
+
+  /// One pass over the share serves all new visitors.
+  void meet_visitors();
+
+  bool varies(int feature) const { return scaled_[feature].scale > 0; }
+  /// The feature's diagonal element of the within-class scatter.
+  double within(int feature) const { return within_[feature]; }
+  /// A visitor's row over the share, with zeros up to a whole panel.
+  const ScatterRow& row_over_share(int visitor) const { return visitors_.at(visitor).row; }
+  ScatterRow row_over(int feature, const Indices& others) const;
+
+  /// For each feature of the share, whether it varies, is new to `base` and is under the
+  /// correlation limit with all of it.
+  std::vector<char> admitted_beside(const Indices& base) const;
+  /// The same for one held feature.
+  bool admitted_beside(const Indices& base, int feature) const;
+
+ private:
+  struct Visitor {
+    ScatterRow row;
+    Indices clashes;  // positions in the share that are over the limit
+  };
+
+  void measure(int feature);
+  /// `room` takes two padded columns.
+  Probe probe(int feature, double* room, ScatterRow& row) const;
+  bool limited() const { return max_correlation_ < 1; }
+  bool clashes(double correlation) const { return std::abs(correlation) >= max_correlation_; }
+
+  const TrainingColumns& columns_;
+  double max_correlation_;
+  bool keep_rows_;
+  std::vector<ScaledColumn> scaled_;
+  std::vector<double> within_;
+  std::map<int, Visitor> visitors_;
+};
+
+}  // namespace chromatex

@@ -1,0 +1,22 @@
+#include "selection/search.hpp"
+
+#include <algorithm>
+
+namespace chromatex {
+
+const Outcome& first_best(const std::vector<Outcome>& outcomes) {
+  const double best = std::ranges::max_element(outcomes, {}, &Outcome::score)->score;
+  return *std::ranges::find_if(outcomes,
+                               [&](const Outcome& outcome) { return outcome.score >= best - tie; });
+}
+
+std::string stop_reason(const SearchSpace& space, size_t size) {
+  if (size == space.features) return fmt::format("chose all {} candidates", size);
+  if (size == space.size) return fmt::format("reached the limit of {} features", size);
+  return fmt::format(
+      "no candidate is left after {} features: the others are constant, too strongly correlated "
+      "with a chosen feature, or a combination of chosen features",
+      size);
+}
+
+}  // namespace chromatex

@@ -1,0 +1,60 @@
+#pragma once
+
+#include <map>
+#include <vector>
+
+#include "learning/feature_units.hpp"
+#include "parallel/team.hpp"
+#include "selection/aligned.hpp"
+#include "selection/select.hpp"
+
+namespace chromatex {
+
+/// The training rows of the features that one rank works on: those that it holds for the whole
+/// search, and visitors, which all ranks have for a while. Rows are sorted by class.
+class TrainingColumns {
+ public:
+  /// Columns end in zeros, up to a multiple of this many rows.
+  static constexpr size_t row_step = 16;
+
+  /// `units` has one element for each candidate. Reads the features in `share`, or all of them.
+  TrainingColumns(const SelectionProblem& problem, std::vector<FeatureUnit> units, Range share,
+                  bool hold_all);
+
+  size_t rows() const { return order_.size(); }
+  size_t padded_rows() const { return rounded_up(rows(), row_step); }
+  /// Where each row stands in the problem's rows.
+  const Indices& order() const { return order_; }
+  const std::vector<Range>& classes() const { return classes_; }
+  const Indices& groups() const { return groups_; }
+
+  const std::vector<FeatureUnit>& units() const { return units_; }
+  Range share() const { return share_; }
+  Range held() const { return held_; }
+  const Indices& visitors() const { return visitors_; }
+  /// A table column that a held feature or a visitor needs.
+  const float* column(int column) const { return places_[column]; }
+
+  /// Collective: makes visitors of `features`. If one is new, so become those in `likely`.
+  /// Earlier visitors may leave.
+  void invite(const Team& team, const Indices& features, const Indices& likely);
+
+ private:
+  void read(const SelectionProblem& problem, const Indices& columns);
+  void receive(const Team& team, int feature);
+  void dismiss_all_but(const Indices& features);
+
+  Indices order_;
+  std::vector<Range> classes_;
+  Indices groups_;
+  std::vector<FeatureUnit> units_;
+  Range share_;
+  Range held_;
+  bool hold_all_;
+  Indices visitors_;
+  std::vector<float*> places_;  // by table column
+  Aligned<float> held_values_;
+  std::map<int, Aligned<float>> received_;  // by table column
+};
+
+}  // namespace chromatex
