@@ -22,11 +22,11 @@ std::array<std::string, 3> component_names(std::string_view space);
 enum class Component : uint8_t {
   red, green, blue, rg, by, i1, i2, i3, ch1, ch2,
   red_share, green_share, blue_share,
+  i4, s5, i5, i6, s1, s2, s3, s4,
   x, y, z, x_share, y_share, z_share,
   a, c1, c2,
   luma, i, q, u, v,
   l_star, a_star, b_star, s_uv, u_star, v_star,
-  i4, s5, i5, i6, s1, s2, s3, s4,
   c_c1c2, c_rgby, c_iq, c_yuv, c_ab, c_uv, c_ch, c_i2i3,
   h_c1c2, h_rgby, h_iq, h_yuv, h_ab, h_uv, h_ch, h_i2i3, h1, h2,
 };

@@ -1,0 +1,91 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include "imaging/colour_levels.hpp"
+#include "imaging/image.hpp"
+
+namespace chromatex {
+
+/// Cell (i, j) counts pixels at level i of `centre` that have, among their 8 neighbours at
+/// `distance`, one at level j of `neighbour`.
+struct MatrixName {
+  int distance = 1;
+  Component centre{};
+  Component neighbour{};
+  auto operator<=>(const MatrixName&) const = default;
+};
+
+/// The levels first .. end - 1.
+struct LevelRange {
+  int first = 0;
+  int end = 0;
+};
+
+/// Borrowed counts, which sum to less than 2^31. Cells outside the two ranges are 0.
+struct CountMatrix {
+  /// Cells that may be read after the last one.
+  static constexpr size_t slack = 16;
+
+  const uint32_t* cells = nullptr;
+  int levels = 0;
+  LevelRange rows;
+  LevelRange columns;
+
+  const uint32_t* row(int level) const { return cells + size_t(level) * levels; }
+};
+
+/// Running counts. One object can serve image after image, and keeps its memory.
+struct Tally {
+  std::vector<uint32_t> cells;      // [matrix][centre level][neighbour level]
+  std::vector<uint32_t> marginals;  // [source][level]: pairs whose centre has that level
+  std::vector<uint32_t> pairs;      // [source]
+  std::vector<LevelRange> used;     // [source], once the counts are complete
+};
+
+/// Counts several matrices of one level count in one pass over an image.
+class CooccurrenceCounter {
+ public:
+  /// Distances up to this can share a pass.
+  static constexpr int near = 8;
+
+  /// `names` are distinct. Their distances are all near, or all the same.
+  CooccurrenceCounter(std::span<const MatrixName> names, int levels, Illuminant illuminant);
+
+  /// Refuses an image smaller than the neighbourhood, and a mask that leaves no pair.
+  void count(const ImageView& image, Tally& tally) const;
+
+  /// The matrix of names[index], after count().
+  CountMatrix matrix(const Tally& tally, size_t index) const;
+
+  struct Partner {
+    size_t matrix;
+    size_t plane;  // of the centres
+  };
+  /// A plane at a distance, with the matrices that take their neighbours from it.
+  struct Source {
+    size_t plane;
+    int distance;
+    std::vector<Partner> partners;
+  };
+
+ private:
+  struct Sides {
+    size_t centre;  // both are sources
+    size_t neighbour;
+  };
+
+  void clear(Tally& tally) const;
+  void complete(Tally& tally, const uint8_t* implied) const;
+
+  std::vector<Component> components_;
+  Quantiser quantiser_;
+  std::vector<Source> sources_;  // by distance
+  std::vector<Sides> sides_;
+  int farthest_ = 1;
+};
+
+}  // namespace chromatex
