@@ -1,10 +1,13 @@
 #pragma once
 
+#include <array>
 #include <span>
 #include <string>
+#include <vector>
 
 #include "core/matrix.hpp"
 #include "core/record.hpp"
+#include "learning/block_terms.hpp"
 
 namespace chromatex {
 
@@ -27,6 +30,11 @@ class BlockMetric {
   /// Distances from each query point (a row) to each index point (a column). A value depends on its
   /// two points alone.
   Matrix<float> distances(const Matrix<float>& queries, const Matrix<float>& index) const;
+
+ private:
+  std::vector<FeatureUnit> units_;
+  std::vector<UnitScaling> scalings_;
+  std::array<float, block_count> weights_{};
 };
 
 }  // namespace chromatex

@@ -1,9 +1,189 @@
+// Leave-one-group-out precision on the training rows; at a depth of 1 it is the accuracy of 1-NN.
+// Hits are counted in whole numbers, so threads can share the queries in any way.
+
+#include <algorithm>
+#include <atomic>
+#include <mutex>
+
+#include "learning/block_terms.hpp"
+#include "parallel/threads.hpp"
 #include "selection/criterion.hpp"
+#include "selection/query_tile.hpp"
+#include "selection/scatter.hpp"
 
 namespace chromatex {
+namespace {
 
-std::unique_ptr<Criterion> neighbour_criterion(const TrainingColumns&, const SelectionOptions&) {
-  fail("the knn and precision criteria are not built yet");
+Indices inverse_of(const Indices& order) {
+  Indices places(order.size());
+  for (size_t at = 0; at < order.size(); ++at) places[order[at]] = static_cast<int>(at);
+  return places;
+}
+
+class NeighbourCriterion final : public Criterion {
+ public:
+  NeighbourCriterion(const TrainingColumns& columns, const SelectionOptions& options)
+      : columns_(columns),
+        blocks_(options.blocks),
+        scatter_(columns, options.max_correlation, false),
+        queries_(columns, options.criterion == CriterionKind::knn ? 1 : options.top),
+        pairs_(inverse_of(columns.order())),
+        placed_(columns.units().size()) {
+    const Range held = columns.held();
+    parallel_for(held.size(), [&](size_t at) { place(static_cast<int>(held.begin + at)); });
+  }
+
+  void meet_visitors() override {
+    scatter_.meet_visitors();
+    for (int feature : columns_.visitors()) {
+      if (placed_[feature].planes.empty()) place(feature);
+    }
+  }
+
+  std::vector<double> with_each(const Indices& base) override {
+    const std::vector<char> admitted = scatter_.admitted_beside(base);
+    const size_t first = columns_.share().begin;
+    Indices added;
+    for (size_t at = 0; at < admitted.size(); ++at) {
+      if (admitted[at] != 0) added.push_back(static_cast<int>(first + at));
+    }
+    std::ranges::stable_sort(added, {}, [&](int feature) { return block_of(feature); });
+    std::vector<float> weights(added.size());
+    parallel_for(added.size(), [&](size_t at) {
+      Indices larger = base;
+      larger.push_back(added[at]);
+      weights[at] = weight(block_of(added[at]), larger);
+    });
+
+    const auto hits = sum_over_tiles(base, added.size(), [&](QueryTile& tile, int64_t* sums) {
+      tile.order_rows();
+      for (size_t at = 0; at < added.size(); ++at) {
+        sums[at] += tile.hits_with(block_of(added[at]), placed_[added[at]].planes.data(), weights[at]);
+      }
+    });
+    std::vector<double> scores(admitted.size(), barred);
+    for (size_t at = 0; at < added.size(); ++at) {
+      scores[added[at] - first] = queries_.precision(hits[at]);
+    }
+    return scores;
+  }
+
+  std::vector<double> without_each(const Indices& base, Range positions) override {
+    // Slots list the base block by block; `wanted` counts within a block.
+    std::vector<size_t> first_slots;
+    std::vector<Range> wanted(block_count);
+    std::vector<size_t> slots(base.size());
+    std::vector<float> weights;
+    for (size_t block = 0; block < block_count; ++block) {
+      first_slots.push_back(weights.size());
+      for (size_t at = 0; at < base.size(); ++at) {
+        if (block_of(base[at]) != block) continue;
+        wanted[block].begin += at < positions.begin ? 1 : 0;
+        wanted[block].end += at < positions.end ? 1 : 0;
+        Indices smaller = base;
+        std::erase(smaller, base[at]);
+        slots[at] = weights.size();
+        weights.push_back(weight(block, smaller));
+      }
+    }
+
+    const auto hits = sum_over_tiles(base, base.size(), [&](QueryTile& tile, int64_t* sums) {
+      tile.order_rows();
+      for (size_t block = 0; block < block_count; ++block) {
+        if (wanted[block].size() == 0) continue;
+        const size_t slot = first_slots[block];
+        tile.add_hits_without(block, wanted[block], &weights[slot], sums + slot);
+      }
+    });
+    std::vector<double> scores;
+    for (size_t at = positions.begin; at < positions.end; ++at) {
+      scores.push_back(queries_.precision(hits[slots[at]]));
+    }
+    return scores;
+  }
+
+  Subset fill(const Indices& base, const Wishes& wishes, size_t size) const override {
+    Indices features = base;
+    while (features.size() < size) {
+      const std::optional<int> wish = wishes();
+      if (!wish) break;
+      if (scatter_.admitted_beside(features, *wish)) features.push_back(*wish);
+    }
+    const auto hits = sum_over_tiles(
+        features, 1, [](QueryTile& tile, int64_t* sums) { sums[0] += tile.base_hits(); });
+    return {queries_.precision(hits[0]), features};
+  }
+
+ private:
+  struct Placed {
+    std::vector<float> planes;
+    std::vector<float> pair_terms;
+  };
+
+  size_t block_of(int feature) const { return static_cast<size_t>(columns_.units()[feature].block); }
+  /// Without `blocks` all units are in one block, and it is the square of the `range` metric.
+  TermKind kind_of(size_t block) const {
+    return blocks_ ? term_kind(static_cast<Block>(block)) : TermKind::squared;
+  }
+
+  void place(int feature) {
+    const FeatureUnit& unit = columns_.units()[feature];
+    const TermKind kind = kind_of(block_of(feature));
+    const UnitScaling scaling = fit_scaling(kind, {columns_.column(unit.column), columns_.rows()});
+    Placed& placed = placed_[feature];
+    placed.planes = unit_planes(
+        unit, kind, scaling, [&](int column) { return columns_.column(column); }, columns_.rows());
+    if (blocks_) placed.pair_terms = pairs_.terms(kind, placed.planes);
+  }
+
+  float weight(size_t block, const Indices& subset) const {
+    if (!blocks_) return 1;
+    std::vector<const float*> terms;
+    for (int feature : subset) {
+      if (block_of(feature) == block) terms.push_back(placed_[feature].pair_terms.data());
+    }
+    return pairs_.weight(kind_of(block), terms);
+  }
+
+  /// Calls `count` on every tile of queries under `base`, and adds up its `counters` numbers.
+  std::vector<int64_t> sum_over_tiles(const Indices& base, size_t counters,
+                                      const std::function<void(QueryTile&, int64_t*)>& count) const {
+    std::vector<BlockTerms> blocks;
+    for (size_t block = 0; block < block_count; ++block) {
+      blocks.push_back({kind_of(block), weight(block, base), {}});
+    }
+    for (int feature : base) blocks[block_of(feature)].units.push_back(placed_[feature].planes.data());
+
+    std::vector<int64_t> total(counters);
+    std::mutex adding;
+    std::atomic<size_t> next_query = 0;
+    const size_t width = tile_width();
+    parallel_for(counters > 0 ? thread_count() : 0, [&](size_t) {
+      QueryTile tile(queries_, blocks);
+      std::vector<int64_t> sums(counters);
+      for (size_t first = 0; (first = next_query.fetch_add(width)) < queries_.count();) {
+        tile.move_to(first);
+        count(tile, sums.data());
+      }
+      const std::lock_guard lock(adding);
+      std::ranges::transform(total, sums, total.begin(), std::plus());
+    });
+    return total;
+  }
+
+  const TrainingColumns& columns_;
+  bool blocks_;
+  Scatter scatter_;
+  Queries queries_;
+  PairSample pairs_;
+  std::vector<Placed> placed_;  // by feature; empty for one that has never been here
+};
+
+}  // namespace
+
+std::unique_ptr<Criterion> neighbour_criterion(const TrainingColumns& columns,
+                                               const SelectionOptions& options) {
+  return std::make_unique<NeighbourCriterion>(columns, options);
 }
 
 }  // namespace chromatex
