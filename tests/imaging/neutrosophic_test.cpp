@@ -60,7 +60,7 @@ struct PlainTransform {
   static cv::Mat stretched(const cv::Mat& plane) {
     cv::Mat result;
     cv::normalize(plane, result, 0, 1, cv::NORM_MINMAX);
-    return result;
+    return cv::max(result, 0);
   }
   cv::Mat indeterminacy(const cv::Mat& plane) const {
     return stretched(cv::abs(plane - local_mean(plane)));
@@ -130,13 +130,14 @@ Truth truth_of(const Image& image, const NeutrosophicOptions& options) {
 }
 
 TEST(Neutrosophic, SparseRoundsFollowTheDenseEquationsWithTheSameBitsOnEveryTarget) {
+  // The first indeterminacies are fractions, and one that equals alpha may round either way.
   const std::vector<NeutrosophicOptions> cases = {
       {.size = 96},
       {.tolerance = 0.05, .size = 50},
       {.max_rounds = 0, .size = 8},
-      {.alpha = 0.3, .beta = 0.5, .window = 3, .max_rounds = 4, .size = 34},
+      {.alpha = 0.3013, .beta = 0.5, .window = 3, .max_rounds = 4, .size = 34},
       {.alpha = 0, .beta = 0, .window = 9, .max_rounds = 3, .size = 42},
-      {.alpha = 0.61, .window = 35, .tolerance = 0, .max_rounds = 5, .size = 70},
+      {.alpha = 0.6137, .window = 35, .tolerance = 0, .max_rounds = 5, .size = 70},
       {.window = 63, .max_rounds = 2, .size = 10},
   };
   for (const NeutrosophicOptions& options : cases) {
@@ -211,14 +212,20 @@ TEST(Segments, FollowLloydsAlgorithmWithTheSameBitsOnEveryTarget) {
   }
 }
 
-// Colours of equal brightness make the bands depend on the pixels' order.
-RC_GTEST_PROP(Segments, OfAFewPureColoursAreExactlyLloyds, (uint64_t seed)) {
-  RandomStream random(seed, "pure");
-  const int size = 8 + 8 * random.below(2);
-  Image image(size, size);
-  const int cut = random.below(size * size);
-  for (int i = 0; i < size * size; ++i) image.rgb[3 * i + (i < cut ? 0 : 1 + random.below(2))] = 255;
-  const Truth truth = truth_of(image, {.size = size, .transform = false});
+// A band's edge falls between two colours of equal brightness, where the pixels' order decides.
+RC_GTEST_PROP(Segments, OfFourColoursAreExactlyLloyds, (uint64_t seed)) {
+  RandomStream random(seed, "four colours");
+  const auto level = [&](int low) { return float(low + random.below(1024)) / 4096; };
+  const std::array<float, 3> middle = {level(1024), level(1536), level(2048)};
+  const std::array<std::array<float, 3>, 4> colours = {{{level(0), level(0), level(0)},
+                                                        middle,
+                                                        {middle[2], middle[0], middle[1]},
+                                                        {level(3072), level(3072), level(3072)}}};
+  Truth truth{16, {}};
+  for (size_t i = 0; i < truth.pixels(); ++i) {
+    const size_t colour = random.below(2) + (2 * i < truth.pixels() ? 0 : 2);
+    for (int c = 0; c < 3; ++c) truth.planes[c].push_back(colours[colour][c]);
+  }
   const AlignedVector<uint8_t> labels = find_segments(truth, 2);
   RC_ASSERT(std::vector<int>(labels.begin(), labels.end()) == plain_segments(truth, 2));
 }
