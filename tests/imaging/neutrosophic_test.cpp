@@ -135,7 +135,7 @@ TEST(Neutrosophic, SparseRoundsFollowTheDenseEquationsWithTheSameBitsOnEveryTarg
       {.size = 96},
       {.tolerance = 0.05, .size = 50},
       {.max_rounds = 0, .size = 8},
-      {.alpha = 0.3013, .beta = 0.5, .window = 3, .max_rounds = 4, .size = 34},
+      {.alpha = 0.3013, .beta = 0.5077, .window = 3, .max_rounds = 4, .size = 34},
       {.alpha = 0, .beta = 0, .window = 9, .max_rounds = 3, .size = 42},
       {.alpha = 0.6137, .window = 35, .tolerance = 0, .max_rounds = 5, .size = 70},
       {.window = 63, .max_rounds = 2, .size = 10},
