@@ -18,4 +18,4 @@ chromatex_layer(selection PUBLIC chromatex_learning)
 chromatex_layer(store PUBLIC chromatex_features chromatex_learning PRIVATE HDF5::HDF5)
 
 chromatex_layer(report PUBLIC chromatex_imaging chromatex_learning
-                PRIVATE nlohmann_json::nlohmann_json)
+                PRIVATE nlohmann_json::nlohmann_json Boost::headers)

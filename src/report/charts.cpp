@@ -1,0 +1,208 @@
+#include "report/charts.hpp"
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <span>
+#include <utility>
+
+#include "core/text.hpp"
+
+namespace chromatex {
+namespace {
+
+// About one column of a journal, and still legible on a phone.
+constexpr double chart_width = 440;
+
+struct Look {
+  const char* colour;  // Okabe and Ito's
+  const char* marker;  // a path from its centre
+};
+constexpr std::array<Look, 3> looks = {{
+    {"#0072b2", "m-2.6 0a2.6 2.6 0 1 0 5.2 0a2.6 2.6 0 1 0-5.2 0z"},
+    {"#d55e00", "m0-3.4l3.1 5.6h-6.2z"},
+    {"#009e73", "m-2.4-2.4h4.8v4.8h-4.8z"},
+}};
+
+// Maps values to positions between `from` and `to`, with ticks at round values.
+class Ruler {
+ public:
+  Ruler(const ChartAxis& axis, std::vector<double> values, double least_step, double from,
+        double to)
+      : rates_(axis.rates), from_(from), to_(to) {
+    values.insert(values.end(), axis.covers.begin(), axis.covers.end());
+    std::erase_if(values, [](double value) { return !std::isfinite(value); });
+    if (values.empty()) values = {0, 1};
+    const auto [low, high] = std::minmax_element(values.begin(), values.end());
+    const double rough = std::max({(*high - *low) / 7, least_step, std::abs(*high) * 1e-4});
+    const double power = std::pow(10, std::floor(std::log10(rough)));
+    for (double factor : {10, 5, 2, 1}) {
+      if (factor * power >= rough * (1 - 1e-9)) step_ = factor * power;
+    }
+    first_ = std::floor(*low / step_ + 1e-9);
+    last_ = std::ceil(*high / step_ - 1e-9);
+    if (first_ == last_) first_ > 0 ? --first_ : ++last_;
+  }
+
+  double operator()(double value) const {
+    return from_ + (to_ - from_) * (value / step_ - first_) / (last_ - first_);
+  }
+
+  /// Each tick's position and label.
+  std::vector<std::pair<double, std::string>> ticks() const {
+    std::vector<std::pair<double, std::string>> all;
+    for (int tick = first_; tick <= last_; ++tick) {
+      const double value = tick * step_;
+      all.emplace_back((*this)(value),
+                       rates_ ? fmt::format("{:g}%", 100 * value) : fmt::format("{:g}", value));
+    }
+    return all;
+  }
+
+ private:
+  bool rates_;
+  double from_, to_;
+  double step_ = 1;
+  int first_ = 0, last_ = 1;  // in steps
+};
+
+Markup bottom_axis(const Ruler& ruler, const std::string& title, double top, double bottom) {
+  Markup svg;
+  const auto ticks = ruler.ticks();
+  for (const auto& [x, label] : ticks) {
+    svg += svg_line(x, top, x, bottom + 4, "#e4e4e4");
+    svg += svg_text(x, bottom + 13, label, {Anchor::middle});
+  }
+  const double middle = (ticks.front().first + ticks.back().first) / 2;
+  return svg += svg_text(middle, bottom + 33, title, {Anchor::middle, 13});
+}
+
+Markup marker_at(const Look& look, double x, double y) {
+  return markup(R"(<path d="M{:.1f} {:.1f}{}" fill="{}"/>)", x, y, look.marker, look.colour);
+}
+
+Markup ring_at(const char* colour, double x, double y) {
+  return markup(R"(<circle cx="{:.1f}" cy="{:.1f}" r="7" fill="none" stroke="{}" )"
+                R"(stroke-width="1.8"/>)",
+                x, y, colour);
+}
+
+Markup dashes_at(double left, double right, double y) {
+  return markup(R"(<path d="M{:.1f} {:.1f}H{:.1f}" stroke="#444" stroke-width="1.3" )"
+                R"(stroke-dasharray="5 3"/>)",
+                left, y, right);
+}
+
+Markup draw_series(const Series& series, const Ruler& x, const Ruler& y) {
+  const Look& look = looks[series.look % looks.size()];
+  const size_t count = series.points.size();
+  const size_t drawn_every = 1 + count / 2000;
+  const size_t marked_every = drawn_every * (1 + count / drawn_every / 26);
+  Markup corners, marks;
+  for (size_t i = 0; i < count; ++i) {
+    const ChartPoint& point = series.points[i];
+    if (!std::isfinite(point.y) || (i % drawn_every != 0 && i + 1 < count)) continue;
+    corners += markup("{:.1f},{:.1f} ", x(point.x), y(point.y));
+    if (i % marked_every == 0) marks += marker_at(look, x(point.x), y(point.y));
+  }
+  if (series.ringed) marks += ring_at(look.colour, x(series.ringed->x), y(series.ringed->y));
+  return markup(R"(<polyline points="{}" fill="none" stroke="{}" stroke-width="1.6" )"
+                "stroke-linejoin=\"round\"/>\n{}\n",
+                corners, look.colour, marks);
+}
+
+// Entries flow across and wrap. Moves `y` to the last line.
+Markup draw_legend(const LineChart& chart, double left, double& y) {
+  Markup svg;
+  double x = left;
+  const auto place = [&](const std::string& name) {
+    const double width = 38 + 11 * width_in_ems(name);
+    if (x > left && x + width > chart_width + 10) {
+      x = left;
+      y += 19;
+    }
+    svg += svg_text(x + 28, y, name);
+    return std::exchange(x, x + width);
+  };
+  for (const Series& series : chart.series) {
+    const Look& look = looks[series.look % looks.size()];
+    const double start = place(series.name);
+    svg += svg_line(start, y, start + 22, y, look.colour);
+    svg += marker_at(look, start + 11, y);
+    if (series.ringed) svg += ring_at(look.colour, start + 11, y);
+  }
+  if (chart.reference) {
+    const double start = place(chart.reference->first);
+    svg += dashes_at(start, start + 22, y);
+  }
+  return svg;
+}
+
+}  // namespace
+
+Figure draw_lines(const LineChart& chart) {
+  std::string csv = fmt::format("series,{},{}\n", chart.x.column, chart.y.column);
+  std::vector<double> xs, ys;
+  for (const Series& series : chart.series) {
+    for (const ChartPoint& point : series.points) {
+      xs.push_back(point.x);
+      ys.push_back(point.y);
+      csv += fmt::format("{},{},{}\n", csv_cell(series.name), point.x, point.y);
+    }
+  }
+  if (chart.reference) {
+    ys.push_back(chart.reference->second);
+    csv += fmt::format("{},,{}\n", csv_cell(chart.reference->first), chart.reference->second);
+  }
+
+  const double left = 66, right = chart_width - 20, top = 12, bottom = 252;
+  const Ruler x(chart.x, xs, chart.x.rates ? 0.001 : 1, left, right);
+  const Ruler y(chart.y, ys, 0.001, bottom, top);
+  Markup svg = bottom_axis(x, chart.x.title, top, bottom);
+  for (const auto& [level, label] : y.ticks()) {
+    svg += svg_line(left - 4, level, right, level, "#e4e4e4");
+    svg += svg_text(left - 7, level, label, {Anchor::end});
+  }
+  svg += svg_text(10, (top + bottom) / 2, chart.y.title, {Anchor::middle, 13, true});
+  svg += svg_line(left, top, left, bottom, "#444");
+  svg += svg_line(left, bottom, right, bottom, "#444");
+  if (chart.reference) svg += dashes_at(left, right, y(chart.reference->second));
+  for (const Series& series : chart.series) svg += draw_series(series, x, y);
+  double last_line = bottom + 56;
+  svg += draw_legend(chart, left, last_line);
+  const std::string title = chart.y.title + " against " + lower_case(chart.x.title);
+  return {svg_drawing(chart_width, last_line + 12, title, svg), csv};
+}
+
+Figure draw_bars(const BarChart& chart) {
+  std::string csv = fmt::format("{},{}\n", csv_cell(chart.labels.column), chart.values.column);
+  for (const auto& [label, value] : chart.bars) {
+    csv += fmt::format("{},{}\n", csv_cell(label), value);
+  }
+
+  const auto bars = std::span(chart.bars).first(std::min(chart.bars.size(), most_bars));
+  constexpr double label_ems = 14, pitch = 19, top = 24;
+  std::vector<double> values = {0};
+  double left = 12 * width_in_ems(shortened(chart.labels.title, label_ems)) + 12;
+  for (const auto& [label, value] : bars) {
+    values.push_back(value);
+    left = std::max(left, 12 * width_in_ems(shortened(label, label_ems)) + 12);
+  }
+  const double bottom = top + pitch * bars.size();
+  const Ruler x(chart.values, values, chart.values.rates ? 0.2 : 1, left, chart_width - 56);
+  Markup svg = bottom_axis(x, chart.values.title, top, bottom);
+  svg += svg_text(left - 7, 11, shortened(chart.labels.title, label_ems),
+                  {Anchor::end, 12, false, "#666"});
+  double y = top + pitch / 2;
+  for (const auto& [label, value] : bars) {
+    svg += svg_text(left - 7, y, shortened(label, label_ems), {Anchor::end});
+    svg += svg_box(left, y - 6.5, x(value) - left, 13, looks[0].colour);
+    svg += svg_text(x(value) + 5, y, chart.values.rates ? percent(value) : with_commas(value));
+    y += pitch;
+  }
+  svg += svg_line(left, top, left, bottom, "#444");
+  const std::string title = chart.values.title + " by " + lower_case(chart.labels.title);
+  return {svg_drawing(chart_width, bottom + 46, title, svg), csv};
+}
+
+}  // namespace chromatex

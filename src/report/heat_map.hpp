@@ -1,0 +1,51 @@
+#pragma once
+
+#include <compare>
+#include <string>
+#include <vector>
+
+#include "report/svg.hpp"
+
+namespace chromatex {
+
+/// One of ColorBrewer's single-hue ramps, which darken steadily under any colour blindness.
+enum class Ramp { blues, oranges };
+constexpr int ramp_steps = 6;
+
+struct Shade {
+  Ramp ramp = Ramp::blues;
+  int step = 0;  // 0, the palest, to ramp_steps - 1
+  auto operator<=>(const Shade&) const = default;
+};
+
+struct HeatCell {
+  size_t row = 0;
+  size_t column = 0;
+  Shade shade;
+  std::string text;  // shown where it fits
+  bool framed = false;
+};
+
+/// Explains a ramp by the ramp_steps + 1 values that bound its steps.
+struct HeatKey {
+  std::string title;
+  Ramp ramp = Ramp::blues;
+  std::vector<std::string> bounds;
+};
+
+struct HeatMap {
+  std::string title;
+  std::string row_title;
+  std::string column_title;
+  std::vector<std::string> rows;
+  std::vector<std::string> columns;
+  double cell_width = 0;
+  double cell_height = 0;
+  std::vector<HeatCell> cells;  // the others stay white
+  std::vector<HeatKey> keys;
+};
+
+/// Where cells are too small for a label each, labels come at even steps.
+Markup draw_heat_map(const HeatMap& map);
+
+}  // namespace chromatex

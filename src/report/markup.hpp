@@ -1,0 +1,65 @@
+#pragma once
+
+#include <fmt/core.h>
+
+#include <optional>
+#include <string>
+#include <string_view>
+#include <type_traits>
+
+namespace chromatex {
+
+/// A piece of HTML or SVG. Text is escaped on its way in, and tags come only from the literal
+/// formats of markup(), so a user's words cannot become tags.
+class Markup {
+ public:
+  Markup() = default;
+  /// Invalid UTF-8, and characters that XML forbids or that turn the text round, become U+FFFD.
+  Markup(std::string_view text);
+  Markup(const std::string& text) : Markup(std::string_view(text)) {}
+  Markup(const char* text) : Markup(std::string_view(text)) {}
+
+  static Markup trusted(std::string source);
+
+  const std::string& source() const { return source_; }
+  bool empty() const { return source_.empty(); }
+  Markup& operator+=(const Markup& more);
+
+ private:
+  std::string source_;
+};
+
+template <class T>
+using MarkupPiece = std::conditional_t<std::is_arithmetic_v<T>, T, std::string>;
+
+template <class T>
+MarkupPiece<T> markup_piece(const T& value) {
+  if constexpr (std::is_arithmetic_v<T>) {
+    return value;
+  } else {
+    return Markup(value).source();
+  }
+}
+
+/// fmt::format that escapes every argument but numbers and Markup.
+template <class... Args>
+Markup markup(fmt::format_string<MarkupPiece<Args>...> format, const Args&... args) {
+  return Markup::trusted(fmt::format(format, markup_piece(args)...));
+}
+
+/// A generous guess at the width of `text` in a sans-serif font, in ems.
+double width_in_ems(std::string_view text);
+
+/// No wider than `ems`. The middle gives way, since names tend to differ at their ends.
+std::string shortened(std::string_view text, double ems = 32);
+
+/// "95.44%", or a dash for nothing.
+std::string percent(std::optional<double> share, int decimals = 2);
+
+/// "12,345".
+std::string with_commas(size_t number);
+
+/// "1 image", "1,200 images", "3 classes".
+std::string counted(size_t number, std::string_view noun);
+
+}  // namespace chromatex

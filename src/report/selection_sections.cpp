@@ -1,0 +1,166 @@
+#include <algorithm>
+
+#include "report/charts.hpp"
+#include "report/feature_words.hpp"
+#include "report/result_json.hpp"
+#include "report/sections.hpp"
+
+namespace chromatex {
+namespace {
+
+using StepRate = std::optional<double> PathStep::*;
+
+// A search looks the same in every figure of every report.
+size_t look_of(const RunResult& run) {
+  return run.search == "sfs" ? 0 : run.search == "sffs" ? 1 : 2;
+}
+
+// Nothing unless some search has a curve.
+std::optional<LineChart> size_chart(const Result& result, StepRate rate) {
+  const bool test = rate == &PathStep::test;
+  LineChart chart{{"Number of features", "size", false, {0}},
+                  {(test ? "Test " : "Validation ") + rate_words(result.task, result.top),
+                   test ? rate_name(result.task) : "validation", true},
+                  {}};
+  bool has_curve = false;
+  for (const RunResult& run : result.runs) {
+    if (run.search == "none") {
+      if (const auto level = test ? run.scores.rate : run.validation) {
+        chart.reference = {"All " + with_commas(run.features.size()), *level};
+      }
+      continue;
+    }
+    Series series{search_title(run.search), look_of(run), {}};
+    for (const PathStep& step : run.path) {
+      // Both charts span both rates, so that they can be compared by eye.
+      for (const auto& value : {step.validation, step.test}) {
+        if (value) chart.y.covers.push_back(*value);
+      }
+      const std::optional<double>& value = step.*rate;
+      if (!value) continue;
+      series.points.push_back({double(step.size), *value});
+      if (step.features.size() == run.features.size()) series.ringed = series.points.back();
+    }
+    if (series.ringed) series.name += fmt::format(" ({} kept)", series.ringed->x);
+    has_curve |= series.points.size() > 1;
+    if (!series.points.empty()) chart.series.push_back(std::move(series));
+  }
+  return has_curve ? std::optional(chart) : std::nullopt;
+}
+
+Markup progress_figure(Page& page, const RunResult& run) {
+  Series series{"Best subset so far", look_of(run), {}};
+  for (double score : run.progress) series.points.push_back({series.points.size() + 1.0, score});
+  const LineChart chart{{"Round", "round", false, {0}}, {"Selection criterion", "score"}, {series}};
+  return page.figure(
+      run.search + "-progress", draw_lines(chart),
+      markup("The ant colony's progress over {}, in which it scored {}. The "
+             "criterion is measured on the training set; higher is better.",
+             counted(run.progress.size(), "round"), counted(run.evaluations, "subset")));
+}
+
+// The saved run if it selects, or else the selecting run with the best validation.
+const RunResult* compact_run(const Result& result) {
+  const RunResult* best = nullptr;
+  for (const RunResult& run : result.runs) {
+    if (run.search == "none") continue;
+    if (&run == &result.runs[result.chosen]) return &run;
+    if (!best || run.validation > best->validation) best = &run;
+  }
+  return best;
+}
+
+Markup features_table(const RunResult& run) {
+  constexpr size_t most_features = 300;
+  std::map<std::string, double> shares(run.frequency.begin(), run.frequency.end());
+  std::vector<std::string> names = run.features;
+  std::stable_sort(names.begin(), names.end(),
+                   [&](const auto& a, const auto& b) { return shares[a] > shares[b]; });
+  names.resize(std::min(names.size(), most_features));
+  std::vector<Markup> headings = {"Feature"};
+  if (!run.frequency.empty()) headings.emplace_back("Folds that chose it");
+  PageTable table(headings, 1);
+  for (const std::string& name : names) {
+    const std::optional<FeatureWords> words = feature_in_words(name);
+    std::vector<Markup> cells = {words ? markup("{}<small>{}</small>", words->meaning, name)
+                                       : shortened(name)};
+    if (!run.frequency.empty()) cells.push_back(share_bar(shares[name], 0));
+    table.add(cells);
+  }
+  Markup block = table.draw(8);
+  if (names.size() < run.features.size()) block += markup("<small>selected.csv has all.</small>");
+  return markup("<div>{}</div>", block);
+}
+
+Markup sources_figure(Page& page, const RunResult& run) {
+  std::map<std::string, double> counts;
+  bool by_space = false;
+  for (const std::string& name : run.features) {
+    if (const auto words = feature_in_words(name)) {
+      ++counts[words->source];
+      by_space |= !name.starts_with("ns/");
+    }
+  }
+  if (counts.empty()) return {};
+  BarChart chart{{by_space ? "Colour space" : "Kind", "source"},
+                 {"Features chosen", "features"},
+                 {counts.begin(), counts.end()}};
+  std::stable_sort(chart.bars.begin(), chart.bars.end(),
+                   [](const auto& a, const auto& b) { return a.second > b.second; });
+  return page.figure("feature-sources", draw_bars(chart),
+                     by_space ? "The chosen features by colour space. Where spaces share a "
+                                "component, its features count for the first of them."
+                              : "The chosen features by kind.");
+}
+
+}  // namespace
+
+void add_search_curves(Page& page, const Result& result) {
+  Markup figures;
+  const std::string rate = rate_words(result.task, result.top);
+  const auto add_size_figure = [&](StepRate which, const char* name, const char* where) {
+    const std::optional<LineChart> chart = size_chart(result, which);
+    if (!chart) return;
+    figures += page.figure(
+        name, draw_lines(*chart),
+        markup("How {} {} depends on the number of features. A ring marks the size that was "
+               "kept{}.",
+               rate, where, chart->reference ? "; the dashed line is the model with all" : ""));
+  };
+  add_size_figure(&PathStep::validation, "size-validation", "in validation");
+  add_size_figure(&PathStep::test, "size-test", "on the test set");
+  Markup stops;
+  for (const RunResult& run : result.runs) {
+    if (!run.progress.empty()) figures += progress_figure(page, run);
+    if (run.search == "none" || run.stop_reason.empty()) continue;
+    stops += markup("{} stopped: {}. ", search_title(run.search), run.stop_reason);
+  }
+  if (figures.empty()) return;
+  page.heading("The search for features");
+  page.add(side_by_side(figures));
+  page.paragraph(markup("<small>{}</small>", stops));
+}
+
+void add_chosen_features(Page& page, const Result& result) {
+  const RunResult* run = compact_run(result);
+  if (!run || run->features.empty()) return;
+  page.heading("The chosen features");
+  const std::string features = counted(run->features.size(), "feature");
+  Markup words =
+      run == &result.runs[result.chosen]
+          ? markup("The saved model uses {}, chosen by {}.", features, search_title(run->search))
+          : markup(
+                "The saved model uses every feature. The best compact model, from "
+                "{}, uses {}.",
+                search_title(run->search), features);
+  if (!run->frequency.empty()) {
+    words +=
+        " The search was repeated in each fold of the validation. A feature that most folds chose "
+        "is a steady finding; one that few chose has stand-ins that do as well.";
+  }
+  page.paragraph(words);
+  Markup blocks = features_table(*run);
+  page.add(side_by_side(blocks += sources_figure(page, *run)));
+}
+
+}  // namespace chromatex

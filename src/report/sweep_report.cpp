@@ -1,0 +1,177 @@
+#include <algorithm>
+#include <set>
+
+#include "core/text.hpp"
+#include "report/charts.hpp"
+#include "report/heat_map.hpp"
+#include "report/sections.hpp"
+
+namespace chromatex {
+namespace {
+
+std::string option_title(const std::string& option) {
+  return option == "spaces" ? "Colour space" : option == "levels" ? "Levels" : "--" + option;
+}
+
+Markup settings_of(const SweepResult& sweep, const SweepCell& cell) {
+  Markup settings;
+  for (size_t v = 0; v < cell.values.size(); ++v) {
+    settings += markup("{}{} <b>{}</b>", v == 0 ? "" : ", ", sweep.varied[v].first,
+                       shortened(cell.values[v]));
+  }
+  return settings;
+}
+
+void add_sweep_headline(Page& page, const SweepResult& sweep) {
+  const SweepCell& best = sweep.cells.front();
+  page.add(markup(R"(<p class="headline"><b>{}</b> test {}</p><p class="interval">95% interval: )"
+                  "{}</p><p>That is for {}, which ranks first of {}, with {} in validation.</p>",
+                  percent(best.rate), rate_words(sweep.task, sweep.top),
+                  interval_words(best.interval), settings_of(sweep, best),
+                  counted(sweep.cells.size(), "combination"), percent(best.validation)));
+  const bool paper = sweep.protocol == Protocol::paper;
+  page.add(markup(
+      R"(<div class="note{}"><p><b>Ranked by validation, never by test.</b> Validation is )"
+      "cross-validation on the training set alone. Another combination may have a higher test "
+      "rate, but to pick it for that would flatter it.</p><p><b>{}</b> {}</p></div>",
+      paper ? " caution" : "",
+      paper ? "Paper protocol: the test rates are optimistic." : "Honest protocol.",
+      paper ? "As in the published method, the test set had a part in making each model."
+            : "The test set had no influence on any model, or on the ranking."));
+}
+
+// The values of an option in the user's order; where they are too many, the best `most`.
+std::vector<std::string> shown_values(const SweepResult& sweep, size_t option, size_t most) {
+  std::set<std::string> best;
+  for (const SweepCell& cell : sweep.cells) {
+    if (best.size() < most) best.insert(cell.values[option]);
+  }
+  std::vector<std::string> values = sweep.varied[option].second;
+  std::erase_if(values, [&](const std::string& value) { return !best.contains(value); });
+  return values;
+}
+
+// The best cell for each setting of `options`, best first.
+std::vector<const SweepCell*> best_cells(const SweepResult& sweep,
+                                         const std::vector<size_t>& options) {
+  std::set<std::pair<std::string, std::string>> seen;
+  std::vector<const SweepCell*> cells;
+  for (const SweepCell& cell : sweep.cells) {
+    if (!cell.validation) continue;
+    if (seen.emplace(cell.values[options.front()], cell.values[options.back()]).second) {
+      cells.push_back(&cell);
+    }
+  }
+  return cells;
+}
+
+Markup sweep_bars(Page& page, const SweepResult& sweep, size_t option, const std::string& rate) {
+  const std::string& name = sweep.varied[option].first;
+  BarChart chart{{option_title(name), name}, {rate, "validation", true}, {}};
+  for (const SweepCell* cell : best_cells(sweep, {option})) {
+    chart.bars.emplace_back(cell->values[option], *cell->validation);
+  }
+  Markup caption = markup("{} for each value of --{}, best first.", rate, name);
+  if (chart.bars.size() > most_bars) caption += markup(" The best {} are drawn.", most_bars);
+  return side_by_side(page.figure("sweep", draw_bars(chart), caption));
+}
+
+Markup sweep_heat_map(Page& page, const SweepResult& sweep, const std::vector<size_t>& options,
+                      const std::string& rate) {
+  // A page has more room downwards than across.
+  size_t down = options[0], across = options[1];
+  if (sweep.varied[down].second.size() < sweep.varied[across].second.size())
+    std::swap(down, across);
+  const std::string &row_name = sweep.varied[down].first, &column_name = sweep.varied[across].first;
+  HeatMap map;
+  map.title = rate;
+  map.row_title = option_title(row_name);
+  map.column_title = option_title(column_name);
+  map.rows = shown_values(sweep, down, 60);
+  map.columns = shown_values(sweep, across, 16);
+  map.cell_width = std::clamp(240 / int(map.columns.size()), 46, 90);
+  map.cell_height = map.rows.size() > 10 ? 20 : 36;
+
+  const std::vector<const SweepCell*> cells = best_cells(sweep, {down, across});
+  const double high = *cells.front()->validation;
+  const double low = std::min(*cells.back()->validation, std::max(high - 0.006, 0.0));
+  const double step = std::max(high - low, 0.006) / ramp_steps;
+  std::string csv = fmt::format("{},{},validation\n", csv_cell(row_name), csv_cell(column_name));
+  for (const SweepCell* cell : cells) {
+    csv += fmt::format("{},{},{}\n", csv_cell(cell->values[down]), csv_cell(cell->values[across]),
+                       *cell->validation);
+    const auto place = [&](const std::vector<std::string>& values, size_t option) {
+      return size_t(std::find(values.begin(), values.end(), cell->values[option]) - values.begin());
+    };
+    const size_t row = place(map.rows, down), column = place(map.columns, across);
+    if (row == map.rows.size() || column == map.columns.size()) continue;
+    const int shade = std::clamp(int((*cell->validation - low) / step), 0, ramp_steps - 1);
+    map.cells.push_back({row,
+                         column,
+                         {Ramp::blues, shade},
+                         fmt::format("{:.1f}", 100 * *cell->validation),
+                         cell == cells.front()});
+  }
+  std::reverse(map.cells.begin(), map.cells.end());  // so that the frame lies on top
+  HeatKey key{rate + ", %", Ramp::blues, {}};
+  for (int i = 0; i <= ramp_steps; ++i) {
+    key.bounds.push_back(fmt::format("{:.1f}", 100 * (low + i * step)));
+  }
+  map.keys = {key};
+
+  Markup caption = markup("{} by --{} and --{}. The frame marks the first in rank.", rate, row_name,
+                          column_name);
+  if (options.size() > 2) caption += " Each cell is the best over the other varied options.";
+  if (map.cells.size() < cells.size()) caption += " Only the best rows and columns are drawn.";
+  return page.figure("sweep", {draw_heat_map(map), csv}, caption);
+}
+
+void add_sweep_figure(Page& page, const SweepResult& sweep) {
+  std::vector<size_t> options;
+  for (size_t v = 0; v < sweep.varied.size(); ++v) {
+    if (sweep.varied[v].second.size() > 1) options.push_back(v);
+  }
+  if (options.empty() || !sweep.cells.front().validation) return;
+  const std::string rate = "Validation " + rate_words(sweep.task, sweep.top);
+  page.heading("What the options change");
+  page.add(options.size() == 1 ? sweep_bars(page, sweep, options[0], rate)
+                               : sweep_heat_map(page, sweep, options, rate));
+}
+
+void add_ranking(Page& page, const SweepResult& sweep) {
+  constexpr size_t most_ranks = 300;
+  std::vector<Markup> headings = {"Rank"};
+  for (const auto& [name, values] : sweep.varied) headings.emplace_back(option_title(name));
+  headings.insert(headings.end(), {"Validation", "Test", "95% interval", "Model", "Features"});
+  PageTable table(headings, 1 + sweep.varied.size());
+  for (const SweepCell& cell : sweep.cells) {
+    if (table.size() == most_ranks) break;
+    std::vector<Markup> row = {with_commas(table.size() + 1)};
+    for (const std::string& value : cell.values) row.emplace_back(shortened(value, 20));
+    row.insert(row.end(), {percent(cell.validation), percent(cell.rate),
+                           interval_words(cell.interval), search_title(cell.chosen),
+                           markup("{} of {}", with_commas(cell.size), with_commas(cell.columns))});
+    table.add(row, table.size() == 0);
+  }
+  page.heading("The ranking");
+  page.add(table.draw(15));
+  page.paragraph(
+      markup("<small>sweep.csv has every combination, and the folder of its results."
+             "</small>"));
+}
+
+}  // namespace
+
+Files draw_report(const SweepResult& sweep) {
+  Page page(sweep.task == Task::classify ? "classification sweep" : "retrieval sweep");
+  if (!sweep.cells.empty()) add_sweep_headline(page, sweep);
+  add_cautions(page, sweep.warnings, sweep.skipped);
+  if (!sweep.cells.empty()) {
+    add_sweep_figure(page, sweep);
+    add_ranking(page, sweep);
+  }
+  add_options(page, sweep.options);
+  return page.files();
+}
+
+}  // namespace chromatex
