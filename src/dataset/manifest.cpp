@@ -1,5 +1,3 @@
-#include <fmt/format.h>
-
 #include <algorithm>
 
 #include "core/error.hpp"
@@ -30,22 +28,12 @@ void tidy_path(std::string& path, int line, SampleList& list) {
   path = tidy.empty() ? "." : tidy.string();
 }
 
-std::string list_columns(const Sheet& sheet) {
-  constexpr size_t most = 8;
-  std::vector<std::string> names;
-  for (const size_t column : sheet.other_columns()) {
-    names.push_back(names.size() < most ? excerpt(sheet.header()[column]) : "...");
-    if (names.size() > most) break;
-  }
-  return fmt::format("{}", fmt::join(names, ", "));
-}
-
 }  // namespace
 
 Dataset read_manifest(const fs::path& csv) {
   check_file_size(csv, limits::manifest_bytes);
   Sheet sheet(csv);
-  const std::string others = list_columns(sheet);
+  const std::string others = sheet.names_of(sheet.other_columns());
   if (!sheet.has(Sheet::path)) {
     refuse(
         "{}, line {}: there is no column called 'path'{}. A manifest has a header with path "

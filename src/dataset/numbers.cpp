@@ -15,6 +15,9 @@ namespace {
 // From here on, a double rounds to a float's infinity.
 constexpr double float_overflow = 0x1.ffffffp127;
 
+// What spreadsheets format numbers with, the two no-break spaces included.
+constexpr std::string_view numeric_signs = "0123456789+-.,'%$() \xC2\xA0\xE2\x80\xAF";
+
 std::errc parse_plain(std::string_view text, double& value) {
   const auto [end, error] = std::from_chars(text.begin(), text.end(), value);
   return end == text.end() ? error : std::errc::invalid_argument;
@@ -27,6 +30,12 @@ std::string respelled(std::string_view cell) {
   if (text.starts_with(minus_sign)) text.replace(0, minus_sign.size(), 1, '-');
   std::ranges::replace(text, ',', '.');
   return text;
+}
+
+bool marks_missing(std::string_view cell) {
+  static const std::set<std::string> missing{"na",   "n/a",  "#n/a", "nan", "-nan",
+                                             "null", "none", "?",    "-",   "."};
+  return missing.contains(lower_case(cell));
 }
 
 /// For a valid number with a mark at `mark`: one to three digits before it, and three after.
@@ -67,18 +76,23 @@ std::optional<NumberReader::Cell> NumberReader::ambiguous() const {
   return point_is_decimal && !comma_.is_decimal ? std::nullopt : point_.first_in_doubt;
 }
 
-std::string NumberReader::fault(std::string_view cell) {
-  static const std::set<std::string> missing{"na",   "n/a",  "#n/a", "nan", "-nan",
-                                             "null", "none", "?",    "-",   "."};
-  if (cell.empty()) return "the cell is empty. Fill it in, or remove its row or column";
-  const char* cause = "is not a number. Only path, label, split, group and mask may hold text";
+bool NumberReader::is_words(std::string_view cell) {
   double value = 0;
-  if (missing.contains(lower_case(cell))) {
+  return cell.find_first_not_of(numeric_signs) != std::string_view::npos &&
+         !cell.starts_with('#') && !marks_missing(cell) &&
+         parse_plain(respelled(cell), value) == std::errc::invalid_argument;
+}
+
+std::string NumberReader::fault(std::string_view cell) {
+  if (cell.empty()) return "the cell is empty. Fill it in, or remove its row or column";
+  const char* cause = "is not a number. Correct it, or remove its row or column";
+  double value = 0;
+  if (marks_missing(cell)) {
     cause = "marks a missing value. Fill it in, or remove its row or column";
   } else if (parse_plain(respelled(cell), value) != std::errc::invalid_argument) {
     cause = "is outside the range of the 32-bit floats that hold features. Rescale the column";
-  } else if (cell.find_first_not_of("+-0123456789.,' \xC2\xA0\xE2\x80\xAF") == cell.npos) {
-    cause = "is not a plain number. Write numbers without thousands separators";
+  } else if (cell.find_first_not_of(numeric_signs) == std::string_view::npos) {
+    cause = "is not a plain number. Write numbers without thousands separators, brackets or units";
   }
   return fmt::format("{} {}", excerpt(cell), cause);
 }

@@ -15,6 +15,9 @@ class NumberReader {
   /// Nothing unless the cell is a number that float32 can hold.
   std::optional<double> read(std::string_view cell, int line, size_t column);
 
+  /// Whether the cell has words, other than those for a missing or infinite value.
+  static bool is_words(std::string_view cell);
+
   /// Why read() gave nothing, with the cure.
   static std::string fault(std::string_view cell);
 

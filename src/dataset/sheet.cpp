@@ -1,5 +1,7 @@
 #include "dataset/sheet.hpp"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <optional>
 #include <tuple>
@@ -19,6 +21,7 @@ std::string_view column_name(const CsvReader& row, size_t column) {
 }
 
 std::optional<Sheet::Role> role_of(std::string_view name) {
+  if (name.size() > 5) return std::nullopt;
   const auto& names = Sheet::role_names();
   const auto found = std::ranges::find(names, lower_case(name));
   if (found == names.end()) return std::nullopt;
@@ -151,6 +154,11 @@ void Sheet::check_row_limit(const fs::path& file) const {
   }
 }
 
+void Sheet::ignore(const std::vector<size_t>& columns) {
+  std::erase_if(others_,
+                [&](size_t column) { return std::ranges::binary_search(columns, column); });
+}
+
 bool Sheet::next() {
   // Files joined end to end repeat their header. A header of numbers could equal a row of data.
   const auto repeats_header = [&] {
@@ -190,6 +198,16 @@ bool Sheet::check_row(SampleList& list) const {
                            excerpt(reader_.cell(stray)), stray + 1,
                            separator() == '\t' ? "a tab" : excerpt({&layout_.separator, 1})));
   return false;
+}
+
+std::string Sheet::names_of(const std::vector<size_t>& columns) const {
+  constexpr size_t most = 8;
+  std::vector<std::string> names;
+  for (const size_t column : columns) {
+    names.push_back(names.size() < most ? excerpt(header_[column]) : "...");
+    if (names.size() > most) break;
+  }
+  return fmt::format("{}", fmt::join(names, ", "));
 }
 
 void Sheet::add_notes(SampleList& list) const {

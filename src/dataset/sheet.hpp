@@ -30,7 +30,11 @@ class Sheet {
   bool has(Role role) const { return roles_[role] != absent; }
   /// The named columns that have no role.
   const std::vector<size_t>& other_columns() const { return others_; }
+  /// Takes some of those, given in order, out of that list.
+  void ignore(const std::vector<size_t>& columns);
   const std::vector<std::string>& header() const { return header_; }
+  /// The first few, for a message.
+  std::string names_of(const std::vector<size_t>& columns) const;
   int header_line() const { return layout_.header_line; }
   char separator() const { return layout_.separator; }
   /// Tells `list` of skipped titles, and of names that nearly have a role.

@@ -33,6 +33,26 @@ bool lacks_header(const Sheet& sheet) {
   return 2 * count > sheet.other_columns().size() && !counts_up;
 }
 
+// Remarks and names cannot be features. The first rows decide, so that both readings agree.
+std::vector<size_t> find_text_columns(const fs::path& csv) {
+  constexpr int rows_that_decide = 1000;
+  Sheet sheet(csv);
+  NumberReader numbers(sheet.separator());
+  std::vector<size_t> columns = sheet.other_columns();
+  std::vector<bool> has_words(sheet.header().size());
+  for (int row = 0; row < rows_that_decide && !columns.empty() && sheet.next(); ++row) {
+    std::erase_if(columns, [&](size_t column) {
+      const std::string_view cell = sheet.row().cell(column);
+      if (cell.empty()) return false;
+      if (numbers.read(cell, 0, 0)) return true;
+      if (NumberReader::is_words(cell)) has_words[column] = true;
+      return false;
+    });
+  }
+  std::erase_if(columns, [&](size_t column) { return !has_words[column]; });
+  return columns;
+}
+
 std::vector<std::string> feature_names(const Sheet& sheet, const fs::path& csv, SampleList& list) {
   const auto refuse_header = [&](std::string_view cause) {
     refuse("{}, line {}: {}", csv.string(), sheet.header_line(), cause);
@@ -43,7 +63,6 @@ std::vector<std::string> feature_names(const Sheet& sheet, const fs::path& csv, 
   if (sheet.other_columns().size() > limits::columns) {
     refuse_header(fmt::format("there are more columns than the limit of {}", limits::columns));
   }
-  if (lacks_header(sheet)) refuse_header("the table starts with numbers. Add a header of names");
 
   static const std::set<std::string> suspects{"id",    "index",  "row", "fold",
                                               "class", "target", "y",   "category"};
@@ -113,6 +132,17 @@ TableOutline outline_table(const fs::path& csv) {
   Sheet sheet(csv);
   SampleList list(csv.parent_path(), csv.string());
   sheet.add_notes(list);
+  const std::vector<size_t> text_columns = find_text_columns(csv);
+  if (!text_columns.empty()) {
+    list.note(
+        fmt::format("columns of text are ignored, unless called path, label, split or group: {}",
+                    sheet.names_of(text_columns)));
+  }
+  if (lacks_header(sheet)) {
+    refuse("{}, line {}: the table starts with numbers. Add a header of names", csv.string(),
+           sheet.header_line());
+  }
+  sheet.ignore(text_columns);
   std::vector<std::string> names = feature_names(sheet, csv, list);
   for (size_t row = 1; sheet.next(); ++row) {
     if (!sheet.check_row(list)) continue;
@@ -123,7 +153,7 @@ TableOutline outline_table(const fs::path& csv) {
                                             describe_column(sheet, last)));
       continue;
     }
-    // One row shows a column of text, before any long work.
+    // One row shows most faults of a whole column, before any long work.
     if (row == 1) {
       NumberReader numbers(sheet.separator());
       CellFaults faults(sheet);
@@ -141,6 +171,7 @@ TableOutline outline_table(const fs::path& csv) {
 void read_table(const fs::path& csv,
                 const std::function<void(size_t row, std::span<const float> values)>& take) {
   Sheet sheet(csv);
+  sheet.ignore(find_text_columns(csv));
   NumberReader numbers(sheet.separator());
   CellFaults faults(sheet);
   std::vector<float> values(sheet.other_columns().size());
