@@ -6,6 +6,7 @@ project(chromatex VERSION 0.1.0 LANGUAGES C CXX
 option(CHROMATEX_TESTS "Build the tests and benchmarks" OFF)
 option(CHROMATEX_WERROR "Treat warnings as errors" OFF)
 option(CHROMATEX_SANITIZE "Build with the address and undefined-behaviour sanitizers" OFF)
+option(CHROMATEX_FUZZ "Build the fuzzers, with Clang and the sanitizers" OFF)
 
 if(NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
@@ -18,6 +19,11 @@ set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 list(APPEND CMAKE_MODULE_PATH ${PROJECT_SOURCE_DIR}/cmake)
 
+if(CHROMATEX_FUZZ)
+  set(CHROMATEX_SANITIZE ON)
+  add_compile_options(-fsanitize=fuzzer-no-link)
+endif()
+
 include(Dependencies)
 include(Layers)
 add_subdirectory(src)
@@ -25,4 +31,8 @@ add_subdirectory(src)
 if(CHROMATEX_TESTS)
   enable_testing()
   add_subdirectory(tests)
+endif()
+
+if(CHROMATEX_FUZZ)
+  add_subdirectory(tests/fuzz)
 endif()

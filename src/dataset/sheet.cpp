@@ -30,6 +30,7 @@ std::optional<Sheet::Role> role_of(std::string_view name) {
 
 struct RowShape {
   int line = 0;
+  size_t width = 0;
   size_t filled = 0;
   size_t roles = 0;
   bool names_path = false;
@@ -43,7 +44,7 @@ std::vector<RowShape> first_rows(const fs::path& file, char separator, int after
   try {
     for (size_t cells = 0; rows.size() < most_rows && cells < most_cells && reader.next();) {
       if (reader.line() <= after_line) continue;
-      RowShape& row = rows.emplace_back(RowShape{.line = reader.line()});
+      RowShape& row = rows.emplace_back(RowShape{reader.line(), reader.cells().size()});
       for (size_t column = 0; column < reader.cells().size(); ++column, ++cells) {
         const auto role = role_of(column_name(reader, column));
         row.filled += !reader.cell(column).empty();
@@ -58,7 +59,7 @@ std::vector<RowShape> first_rows(const fs::path& file, char separator, int after
 }
 
 // The header is the row with the most role names. Where there are none, it is the first row that
-// is as full as a typical one, but for an unnamed index.
+// is as wide as a typical one, and at least half full.
 Sheet::Layout find_layout(const fs::path& file) {
   // The comma comes last, since it may be a decimal mark.
   std::vector<char> separators{'\t', ';', ','};
@@ -78,25 +79,28 @@ Sheet::Layout find_layout(const fs::path& file) {
   for (const char separator : separators) {
     std::vector<RowShape> rows = first_rows(file, separator, hint_line);
     if (rows.empty()) continue;
-    size_t fullest_above = 0;
+    size_t widest_above = 0;
     for (const RowShape& row : rows) {
-      // One such word below a row as full is data: a class may be called "mask".
+      // One such word below a row as wide is data: a class may be called "mask".
       const bool header = row.names_path || row.roles > 1 ||
-                          (row.roles == 1 && row.filled > std::max<size_t>(fullest_above, 1));
-      const std::tuple score{row.roles, row.filled, separator == ','};
+                          (row.roles == 1 && row.width > std::max<size_t>(widest_above, 1));
+      const std::tuple score{row.roles, row.width, separator == ','};
       if (header && score > best) {
         best = score;
         by_names = {separator, row.line};
       }
-      fullest_above = std::max(fullest_above, row.filled);
+      widest_above = std::max(widest_above, row.width);
     }
 
     std::vector<RowShape> sorted = rows;
-    std::ranges::sort(sorted, {}, &RowShape::filled);
-    const size_t typical = sorted[sorted.size() / 2].filled;
+    std::ranges::sort(sorted, {}, &RowShape::width);
+    const size_t typical = sorted[sorted.size() / 2].width;
     if (shape_found || typical < 2) continue;
-    const auto full = [&](const RowShape& row) { return row.filled >= typical - (typical > 2); };
-    by_shape = {separator, std::ranges::find_if(rows, full)->line};
+    const auto full = [&](const RowShape& row) {
+      return row.width >= typical && 2 * row.filled >= typical;
+    };
+    const auto first_full = std::ranges::find_if(rows, full);
+    by_shape = {separator, (first_full == rows.end() ? rows.front() : *first_full).line};
     shape_found = true;
   }
   return by_names.header_line > 0 ? by_names : by_shape;

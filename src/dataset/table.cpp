@@ -64,6 +64,9 @@ std::vector<std::string> feature_names(const Sheet& sheet, const fs::path& csv, 
     refuse_header(fmt::format("there are more columns than the limit of {}", limits::columns));
   }
 
+  if (lacks_header(sheet))
+    refuse_header("the table starts with numbers. Add a header with a name for every column");
+
   static const std::set<std::string> suspects{"id",    "index",  "row", "fold",
                                               "class", "target", "y",   "category"};
   std::vector<std::string> names;
@@ -138,10 +141,7 @@ TableOutline outline_table(const fs::path& csv) {
         fmt::format("columns of text are ignored, unless called path, label, split or group: {}",
                     sheet.names_of(text_columns)));
   }
-  if (lacks_header(sheet)) {
-    refuse("{}, line {}: the table starts with numbers. Add a header of names", csv.string(),
-           sheet.header_line());
-  }
+
   sheet.ignore(text_columns);
   std::vector<std::string> names = feature_names(sheet, csv, list);
   for (size_t row = 1; sheet.next(); ++row) {

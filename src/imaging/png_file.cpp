@@ -29,7 +29,7 @@ void for_each_chunk(std::string_view file, Visit visit) {
   }
 }
 
-// Three times as fast as libpng with zlib, but it holds the whole image a second time.
+// Over twice as fast as libpng with zlib, but it holds the whole image a second time.
 void inflate_at_once(std::string_view file, PixelSink& sink) {
   std::string stream;
   stream.reserve(file.size());
@@ -42,20 +42,18 @@ void inflate_at_once(std::string_view file, PixelSink& sink) {
   });
 
   const Raster& raster = sink.raster();
-  const size_t stride = 1 + raster.width * raster.channels();
-  // A row of zeros stands above the first.
-  std::vector<uint8_t> rows(stride * (raster.height + 1));
-  const std::unique_ptr<libdeflate_decompressor, decltype(&libdeflate_free_decompressor)> inflater(
-      libdeflate_alloc_decompressor(), libdeflate_free_decompressor);
-  if (!inflater) throw std::bad_alloc();
-  if (libdeflate_zlib_decompress(inflater.get(), stream.data(), stream.size(), &rows[stride],
-                                 rows.size() - stride, nullptr) != LIBDEFLATE_SUCCESS) {
+  const size_t size = raster.width * raster.channels();
+  const size_t total = (1 + size) * raster.height;  // each row starts with its filter
+  const auto filtered = std::make_unique_for_overwrite<uint8_t[]>(total + png_row_slack);
+  std::memset(&filtered[total], 0, png_row_slack);
+  if (inflate_zlib(stream, filtered.get(), total) != total) {
     refuse("the PNG is damaged: its pixels do not decompress");
   }
-  for (int y = 0; y < raster.height; ++y) {
-    uint8_t* row = &rows[stride * (y + 1) + 1];
-    unfilter_png_row(row[-1], raster.channels(), row, row - stride, stride - 1);
-    sink.put({row, y, int(raster.width)});
+  std::vector<uint8_t> above(size + png_row_slack), row(above);
+  for (int y = 0; y < raster.height; ++y, row.swap(above)) {
+    const uint8_t* start = &filtered[(1 + size) * y];
+    unfilter_png_row(*start, raster.channels(), size, start + 1, above.data(), row.data());
+    sink.put({row.data(), y, int(raster.width)});
   }
 }
 

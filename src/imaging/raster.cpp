@@ -1,5 +1,8 @@
 #include "imaging/raster.hpp"
 
+#include <libdeflate.h>
+
+#include <memory>
 #include <utility>
 
 #include "core/error.hpp"
@@ -57,6 +60,16 @@ int exif_orientation(std::string_view exif) {
     return int(field_at(exif, entry + 8, size, order));
   }
   return 1;
+}
+
+size_t inflate_zlib(std::string_view stream, uint8_t* bytes, size_t room) {
+  const std::unique_ptr<libdeflate_decompressor, decltype(&libdeflate_free_decompressor)> inflater(
+      libdeflate_alloc_decompressor(), libdeflate_free_decompressor);
+  if (!inflater) throw std::bad_alloc();
+  size_t size = 0;
+  const auto result =
+      libdeflate_zlib_decompress(inflater.get(), stream.data(), stream.size(), bytes, room, &size);
+  return result == LIBDEFLATE_SUCCESS ? size : 0;
 }
 
 void refuse_truncated() { refuse("the file is truncated"); }

@@ -85,6 +85,9 @@ uint32_t field_at(std::string_view file, size_t offset, int size, ByteOrder orde
 /// The orientation in an Exif block, with or without its "Exif" prefix; 1 if there is none.
 int exif_orientation(std::string_view exif);
 
+/// How many bytes a zlib stream gave; 0 if it is damaged or needs more `room`.
+size_t inflate_zlib(std::string_view stream, uint8_t* bytes, size_t room);
+
 [[noreturn]] void refuse_truncated();
 [[noreturn]] void refuse_animation(size_t frames);
 

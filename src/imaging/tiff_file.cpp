@@ -57,6 +57,25 @@ std::vector<std::array<uint8_t, 4>> tiff_palette(const TiffHandle& tiff, size_t 
   return palette;
 }
 
+// libtiff stops inflating when it has enough bytes, and so often never sees the checksum.
+void check_deflate_sums(std::string_view file, const TiffHandle& tiff) {
+  const auto compression = tiff.tag<uint16_t>(TIFFTAG_COMPRESSION);
+  if (compression != COMPRESSION_ADOBE_DEFLATE && compression != COMPRESSION_DEFLATE) return;
+  if (tiff.tag<uint16_t>(TIFFTAG_FILLORDER) != FILLORDER_MSB2LSB) return;
+  const bool tiled = TIFFIsTiled(tiff.get());
+  const size_t room = (tiled ? TIFFTileSize64 : TIFFStripSize64)(tiff.get());
+  const auto bytes = std::make_unique_for_overwrite<uint8_t[]>(room);
+  const uint32_t blocks = (tiled ? TIFFNumberOfTiles : TIFFNumberOfStrips)(tiff.get());
+  for (uint32_t block = 0; block < blocks; ++block) {
+    const size_t start = TIFFGetStrileOffset(tiff.get(), block);
+    if (start >= file.size()) refuse_truncated();
+    const std::string_view stream = file.substr(start, TIFFGetStrileByteCount(tiff.get(), block));
+    if (inflate_zlib(stream, bytes.get(), room) == 0) {
+      refuse("the TIFF is truncated or damaged: its pixels do not decompress");
+    }
+  }
+}
+
 class TiffReader {
  public:
   explicit TiffReader(std::string_view file) : file_(file), tiff_(handles_.emplace_back(file)) {
@@ -104,6 +123,7 @@ class TiffReader {
                 block_height > 0 && block_height <= std::max<int64_t>(2 * height, usual_tile));
     const size_t stride = (block_width * (raster_.channels() / planes_) * bits_ + 7) / 8;
     tiff_.check(stride == (tiled ? TIFFTileRowSize64 : TIFFScanlineSize64)(tiff_.get()));
+    check_deflate_sums(file_, tiff_);
     const size_t plane_size = stride * block_height;
     std::vector<uint8_t> block(plane_size * planes_);
     pixels_.resize(std::min<int64_t>(block_width, width) * raster_.channels());

@@ -65,6 +65,8 @@ TEST_F(Table, FindsAHeaderWithoutSpecialNames) {
   EXPECT_EQ(values("0,1\n0,1\n3,4\n"), (Values{0, 1, 3, 4}));
   EXPECT_EQ(values("a\n1\n2\n"), (Values{1, 2}));
   EXPECT_EQ(outline("label,400.5,401\nx,1,2\n").names, (Lines{"400.5", "401"}));
+  EXPECT_EQ(values(",label,a\n0,mask,1.5\n1,bare,2\n"), (Values{1.5, 2}));
+  EXPECT_EQ(values("Made,today\na,b,c\n1,2,3\n"), (Values{1, 2, 3}));
   const TableOutline faces = outline("class,a,b\nmask,1,2\nbare,3,4\n");
   EXPECT_EQ(faces.names, (Lines{"a", "b"}));
   EXPECT_THAT(faces.dataset.notes, Contains(says("ignored", "'class'")));

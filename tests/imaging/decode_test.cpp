@@ -56,7 +56,9 @@ std::map<std::string, std::string> lossless_files(const Samples& picture) {
     for (int way = 0; way < 8; ++way) {
       files[fmt::format("tiff {}{}", way, kind)] =
           tiff_file(samples, {.photometric = grey ? PHOTOMETRIC_MINISBLACK : PHOTOMETRIC_RGB,
-                              .compression = way & 4 ? COMPRESSION_LZW : COMPRESSION_NONE,
+                              .compression = way < 4 ? COMPRESSION_NONE
+                                             : grey  ? COMPRESSION_LZW
+                                                     : COMPRESSION_ADOBE_DEFLATE,
                               .planar = bool(way & 1),
                               .tiled = bool(way & 2),
                               .mode = way % 3 == 0   ? "wl"
@@ -84,7 +86,7 @@ TEST(Decode, OnePictureIsTheSameInEveryLosslessFormat) {
 }
 
 TEST(Decode, UndoesEveryPngFilterAtAnySize) {
-  EXPECT_TRUE(rc::check([] {
+  const auto property = [] {
     // Few levels make the Paeth predictor's ties common.
     Samples picture =
         noise_samples(*rc::gen::inRange(1, 40), *rc::gen::inRange(1, 20), *rc::gen::element(1, 3),
@@ -96,7 +98,8 @@ TEST(Decode, UndoesEveryPngFilterAtAnySize) {
       RC_ASSERT(decode(png_file(stored, {.filters = filter})).rgb == as_rgb(picture));
     }
     RC_ASSERT(decode(png_file(stored, {.interlaced = true})).rgb == as_rgb(picture));
-  }));
+  };
+  on_every_simd_target([&] { EXPECT_TRUE(rc::check(property)); });
 }
 
 TEST(Decode, JpegAgreesWithOpenCv) {
@@ -283,6 +286,17 @@ TEST(Decode, CatchesDamageThatLibrariesOnlyWarnOf) {
   std::string png = png_file(picture);
   png[png.size() - 13] ^= 1;
   EXPECT_THAT(why_bad(png), HasSubstr("CRC"));
+}
+
+TEST(Decode, NoFlippedBitInADeflatedTiffGoesUnseen) {
+  Samples picture = noise_samples(30, 16, 3, 2);
+  picture.bits = 8;
+  const std::string file = tiff_file(picture, {.compression = COMPRESSION_ADOBE_DEFLATE});
+  for (size_t at = 100; at < 300; ++at) {
+    std::string changed = file;
+    changed[at] ^= 4;
+    EXPECT_THAT(why_bad(changed), HasSubstr("damaged"));
+  }
 }
 
 TEST(Decode, BrokenFilesAreRefusedWithoutAWordOnStandardError) {
