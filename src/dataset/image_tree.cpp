@@ -57,7 +57,7 @@ class TreeWalk {
     for (fs::directory_iterator entry(root_ / folder, error); !error && entry != end(entry);
          entry.increment(error)) {
       const std::string name = entry->path().filename();
-      if (!is_clutter(name)) sort_entry(*entry, folder.empty() ? name : folder + '/' + name);
+      if (!is_clutter(name)) sort_entry(*entry, fs::path(folder) / name);
     }
     if (error) {
       tree_.problems.push_back(

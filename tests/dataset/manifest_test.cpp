@@ -142,8 +142,10 @@ TEST(TextFile, LinesAreTheSameWhereverABufferEnds) {
   for (const char* ending : {"\n", "\r\n", "\r"}) {
     for (size_t shift = 0; shift < 4; ++shift) {
       const std::string first(shift, 'x'), last(600'000, 'y');
-      const fs::path file = scratch.write("a", first + repeated(ending + "é"s, 150'000) + last);
-      EXPECT_TRUE(read_text_file(file, 1 << 22) == first + repeated("\né", 150'000) + last + "\n");
+      const fs::path file =
+          scratch.write("a", (first + repeated(ending + "é"s, 150'000)).append(last));
+      EXPECT_TRUE(read_text_file(file, 1 << 22) ==
+                  (first + repeated("\né", 150'000)).append(last).append("\n"));
     }
   }
   EXPECT_EQ(read_text_file(scratch.write("a", "\xEF\xBB\xBFx\n"), 5), "x\n");

@@ -43,8 +43,7 @@ TEST_F(Table, EveryWayOfSavingGivesTheSameValues) {
            "label,a,b\nx,0.5,-2\ny,1.125,300\n",
            "label;a;b\r\nx;0,5;-2\r\ny;1,125;300\r\n",
            "label,a,b\nx,\"0,5\",-2\ny,\"1,125\",300\n",
-           "a\tb\tLabel\n5E-1\t\xE2\x88\x92"
-           "2\tx\n+1.125\t3.0e2\ty\n",
+           "a\tb\tLabel\n5E-1\t\u22122\tx\n+1.125\t3.0e2\ty\n",
            "Features;;;\n;;;\n;label;a;b\n0;x; .5 ;-2.\n1;y;1.125;300;;\n",
            "\"\",\"label\",\"a\",\"b\"\n\"1\",\"x\",0.5,-2\n\"2\",\"y\",1.125,300\n",
            "Unnamed: 0,label,a,b\n0,x,0.5,-2\n1,y,1.125,300\n",

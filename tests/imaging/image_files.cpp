@@ -179,6 +179,7 @@ std::string opencv_file(const Samples& samples, const std::string& extension,
   for (size_t i = 0; samples.channels > 2 && i < bgr.size(); i += samples.channels) {
     std::swap(bgr[i], bgr[i + 2]);
   }
+  bgr.push_back(0);  // the Sun raster encoder reads a byte past a row of odd length
   cv::imencode(extension,
                cv::Mat(samples.height, samples.width, CV_8UC(samples.channels), bgr.data()), file,
                settings);
