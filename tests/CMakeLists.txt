@@ -51,7 +51,7 @@ chromatex_test(selection RANKS 2 3 5 LINK chromatex_selection)
 
 chromatex_test(store LINK chromatex_store)
 
-chromatex_test(report LINK chromatex_report)
+chromatex_test(report LINK chromatex_report chromatex_features)
 
 # Each benchmarks/NAME_bench.cpp is a program of its own, built by the target `benchmarks`.
 add_custom_target(benchmarks)

@@ -1,0 +1,149 @@
+#include "report/made_up.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+namespace chromatex {
+namespace {
+
+Image striped_picture(int row, int side) {
+  Image image(std::min(side, 160), std::min(side, 160) * 3 / 4);
+  for (size_t i = 0; i < image.rgb.size(); ++i) image.rgb[i] = i / 24 * 9 + i % 3 * 40 * row;
+  return image;
+}
+
+MadeUp made_up_data(const std::vector<std::string>& classes, size_t per_class) {
+  MadeUp made;
+  Result& result = made.result;
+  result.options = {{"levels", "16"}, {"seed", "1"}};
+  result.split = "made";
+  result.validation_folds = 5;
+  result.train = result.test = result.test_groups = classes.size() * per_class;
+  result.columns = 100;
+  result.classes = classes;
+  result.scores.interval = {0.712, 0.934};
+  for (const std::string& name : classes) {
+    result.scores.by_class.push_back({name, per_class, per_class, 0, 0.5, 0.25, 0.6});
+  }
+  made.evidence.name = [classes](int row) {
+    const std::string& label = classes[row % classes.size()];
+    return RowName{fmt::format("{}/{}.png", label, row), label, {}};
+  };
+  made.evidence.picture = striped_picture;
+  return made;
+}
+
+RunResult made_up_run(const char* search, const Scores& scores, std::vector<std::string> features) {
+  RunResult run;
+  run.search = search;
+  run.scores = scores;
+  run.validation = 0.75;
+  run.features = std::move(features);
+  return run;
+}
+
+}  // namespace
+
+std::vector<std::string> numbered_classes(size_t count) {
+  std::vector<std::string> names(count);
+  for (size_t i = 0; i < count; ++i) names[i] = fmt::format("class {}", i);
+  return names;
+}
+
+MadeUp made_up_classification(const std::vector<std::string>& classes, int tests_per_class,
+                              int wrong_every) {
+  MadeUp made = made_up_data(classes, tests_per_class);
+  Scores& scores = made.result.scores;
+  const int count = int(classes.size()), tests = count * tests_per_class;
+  std::map<std::pair<int, int>, size_t> cells;
+  for (int i = 0; i < tests; ++i) {
+    const int actual = i % count;
+    const bool wrong = (i + 1) % wrong_every == 0;
+    const int predicted =
+        wrong ? (actual + 1 + int(i * 2654435761U % (count - 1))) % count : actual;
+    made.evidence.predictions.push_back({tests + i, predicted, predicted, 0.5F, false});
+    ++cells[{actual, predicted}];
+  }
+  for (const auto& [cell, rows] : cells) {
+    scores.confusion.push_back({cell.first, cell.second, rows});
+    if (cell.first != cell.second) continue;
+    scores.by_class[cell.first].rate = double(rows) / tests_per_class;
+    scores.balanced = scores.rate += double(rows) / tests;
+  }
+  RunResult sfs =
+      made_up_run("sfs", scores, {"haralick/lab/n16/d1/c1c2/contrast", "lbp/i1/r2/b58"});
+  sfs.path = {{1, 2, {sfs.features[0]}, 0.5, {}},
+              {2, 3, sfs.features, 0.75, {}},
+              {3, 4, {"a", "b", "c"}, 0.625, {}}};
+  sfs.frequency = {{sfs.features[1], 1}, {sfs.features[0], 0.4}};
+  made.result.runs = {sfs, made_up_run("none", scores, std::vector<std::string>(100))};
+  made.result.runs[1].validation = 0.875;
+  made.result.chosen = 1;
+  return made;
+}
+
+MadeUp made_up_retrieval(const std::vector<std::string>& classes) {
+  MadeUp made = made_up_data(classes, 4);
+  Result& result = made.result;
+  result.task = Task::retrieve;
+  result.top = 4;
+  result.scores.rate = 0.75;
+  for (int i = 0; i <= 10; ++i) result.scores.precision_at_recall[i] = 1 - i / 16.0;
+  result.runs = {made_up_run("aco", result.scores, {"ns/dcd/s2/k5/share"})};
+  result.runs[0].progress = {0.5, 0.625, 0.625};
+  const int count = int(classes.size());
+  for (int c = 0; c < count; ++c) {
+    made.evidence.examples.push_back(
+        {4 * count + c, {{0.1F, c}, {0.2F, count + c}, {0.3F, 2 * count + c}, {0.4F, c + 1}}});
+  }
+  made.evidence.segmentation = NeutrosophicOptions{.size = 32};
+  return made;
+}
+
+SweepResult made_up_sweep(const decltype(SweepResult::varied)& varied) {
+  SweepResult sweep;
+  sweep.varied = varied;
+  size_t count = 1;
+  for (const auto& option : varied) count *= option.second.size();
+  for (size_t rank = 0; rank < count; ++rank) {
+    const double fall = 0.4 * rank / count;
+    SweepCell cell{{}, 0.9 - fall, 0.5 + fall, {0.4, 0.95}, "sfs", 10, 78, "cells/a"};
+    size_t rest = rank;
+    for (const auto& [name, values] : varied) {
+      cell.values.push_back(values[rest % values.size()]);
+      rest /= values.size();
+    }
+    sweep.cells.push_back(cell);
+  }
+  return sweep;
+}
+
+std::map<std::string, Files> pages_full_of(const std::string& text) {
+  const auto fill = [&](auto& result) {
+    result.options.emplace_back("keep", text);
+    result.warnings = {text};
+    result.skipped = {{text, text}};
+  };
+  MadeUp classified = made_up_classification({text, "plain", "other"}, 6, 4);
+  fill(classified.result);
+  classified.result.runs[0].features[0] = text;
+  classified.evidence.votes = {{18, 0, 0.5, 2}, {19, 0, 1, 2}};
+  MadeUp retrieved = made_up_retrieval({text, "plain"});
+  fill(retrieved.result);
+  SweepResult sweep = made_up_sweep({{"spaces", {text, "lab"}}, {"keep", {"8", text}}});
+  fill(sweep);
+  return {{"classify", draw_report(classified.result, classified.evidence)},
+          {"retrieve", draw_report(retrieved.result, retrieved.evidence)},
+          {"sweep", draw_report(sweep)},
+          {"bars", draw_report(made_up_sweep({{"keep", {text, "8"}}}))},
+          {"query", {{"report.html", draw_contact_sheet(retrieved.evidence)}}}};
+}
+
+size_t occurrences(std::string_view text, std::string_view part) {
+  size_t count = 0;
+  for (size_t at = text.find(part); at != text.npos; at = text.find(part, at + 1)) ++count;
+  return count;
+}
+
+}  // namespace chromatex

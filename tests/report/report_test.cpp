@@ -1,0 +1,185 @@
+#include <mutex>
+
+#include "parallel/threads.hpp"
+#include "report/made_up.hpp"
+#include "support/support.hpp"
+
+namespace chromatex {
+namespace {
+
+using testing::AllOf;
+using testing::HasSubstr;
+using testing::Not;
+
+Files report_of(const MadeUp& made) { return draw_report(made.result, made.evidence); }
+std::string page_of(const MadeUp& made) { return report_of(made).at("report.html"); }
+
+// 8 test rows, of which the 4th and 8th, both dogs, are taken for cats.
+MadeUp cats_and_dogs() { return made_up_classification({"cat", "dog"}, 4, 4); }
+
+TEST(Report, OpensWithTheRateItsIntervalAndTheProtocol) {
+  MadeUp made = cats_and_dogs();
+  made.result.warnings = {"Mind the gap."};
+  made.result.skipped = {{"torn.jpg", "it ends early"}};
+  const std::string page = page_of(made);
+  const std::string opening = page.substr(0, page.find("<h2>"));
+  EXPECT_THAT(opening, AllOf(HasSubstr("<b>75.00%</b> accuracy"), HasSubstr("71.2% to 93.4%"),
+                             HasSubstr("Honest protocol"), HasSubstr("8 images for training"),
+                             HasSubstr("Mind the gap."), HasSubstr("torn.jpg")));
+  EXPECT_THAT(page, Not(HasSubstr("optimistic")));
+  made.result.protocol = Protocol::paper;
+  made.result.split = "folds";
+  made.result.folds = 3;
+  EXPECT_THAT(page_of(made), AllOf(HasSubstr("optimistic"), HasSubstr("3-fold")));
+}
+
+TEST(Report, EachFigureIsAFileWithItsNumbers) {
+  const Files files = report_of(cats_and_dogs());
+  EXPECT_EQ(files.at("figures/confusion.csv"),
+            "label,predicted,count\ncat,cat,4\ndog,cat,2\ndog,dog,2\n");
+  EXPECT_THAT(files.at("figures/size-validation.csv"),
+              AllOf(HasSubstr(",1,0.5\n"), HasSubstr(",3,0.625\n"), HasSubstr(",,0.875\n")));
+  EXPECT_FALSE(files.contains("figures/size-test.svg"));
+  const std::string& page = files.at("report.html");
+  EXPECT_EQ(files.size(), 1 + 2 * occurrences(page, "<svg"));
+  for (const auto& [path, contents] : files) {
+    if (path.ends_with(".svg")) {
+      EXPECT_THAT(page, HasSubstr(contents)) << path;
+    }
+  }
+}
+
+TEST(Report, PlotsTheTestRateWhereThePathHasIt) {
+  MadeUp made = cats_and_dogs();
+  for (PathStep& step : made.result.runs[0].path) step.test = step.size / 4.0;
+  EXPECT_THAT(report_of(made).at("figures/size-test.csv"), HasSubstr(",3,0.75\n"));
+}
+
+TEST(Report, ShowsTheCompactModelWhenTheFullOneIsSaved) {
+  const std::string page = page_of(cats_and_dogs());
+  EXPECT_THAT(page, AllOf(HasSubstr("All features (saved)"), HasSubstr("best compact model")));
+  EXPECT_LT(page.find("lbp/i1/r2/b58"), page.find("haralick/lab")) << "more folds chose it";
+}
+
+TEST(Report, AsksForFewPicturesAndEachOnce) {
+  for (MadeUp made : {made_up_classification(numbered_classes(3), 200, 2),
+                      made_up_retrieval(numbered_classes(40))}) {
+    std::mutex lock;
+    std::map<int, int> asked;
+    made.evidence.picture = [&, draw = made.evidence.picture](int row, int side) {
+      const std::lock_guard held(lock);
+      ++asked[row];
+      return draw(row, side);
+    };
+    report_of(made);
+    EXPECT_THAT(asked, AllOf(testing::SizeIs(AllOf(testing::Gt(10), testing::Lt(40))),
+                             testing::Each(testing::Pair(testing::_, 1))));
+  }
+}
+
+TEST(Report, DoesWithoutPictures) {
+  MadeUp made = cats_and_dogs();
+  made.evidence.picture = [](int, int) { return std::nullopt; };
+  EXPECT_EQ(occurrences(page_of(made), "no picture"), 4);
+  made.evidence.picture = nullptr;
+  EXPECT_THAT(page_of(made), AllOf(HasSubstr("8 rows for training"), HasSubstr("taken for cat"),
+                                   Not(HasSubstr("<img")), Not(HasSubstr("no picture"))));
+}
+
+TEST(Report, SaysWhenNothingWasWrong) {
+  EXPECT_THAT(page_of(made_up_classification({"cat", "dog"}, 4, 100)),
+              AllOf(HasSubstr("None of the 8"), Not(HasSubstr("The mistakes"))));
+}
+
+TEST(Report, ListsWrongVotesFirst) {
+  MadeUp made = cats_and_dogs();
+  made.evidence.votes = {{8, 0, 0.5, 2}, {11, 0, 1, 2}};
+  const std::string page = page_of(made);
+  EXPECT_THAT(page, HasSubstr("right for 1 of 2 test images"));
+  EXPECT_LT(page.find("<td>dog/11.png"), page.find("<td>cat/8.png"));
+}
+
+TEST(Report, StaysSmallWithThousandsOfClassesAtChance) {
+  const Files files = report_of(made_up_classification(numbered_classes(5000), 20, 1));
+  EXPECT_LT(files.at("report.html").size(), 1'500'000);
+  EXPECT_THAT(files.at("figures/confusion.csv"), HasSubstr("\nclass 4999,"));
+  EXPECT_TRUE(files.contains("figures/confusion-close-up.svg"));
+}
+
+TEST(Report, NamesEveryRowAndColumnOf68Classes) {
+  const std::vector<std::string> classes = numbered_classes(68);
+  const std::string svg =
+      report_of(made_up_classification(classes, 3, 7)).at("figures/confusion.svg");
+  for (const std::string& name : classes) EXPECT_EQ(occurrences(svg, ">" + name + "</text>"), 2);
+}
+
+TEST(Report, IsTheSameOnAnyThreadCount) {
+  const int before = thread_count();
+  set_thread_count(1);
+  const auto alone = pages_full_of("moss");
+  set_thread_count(3);
+  EXPECT_TRUE(alone == pages_full_of("moss"));
+  set_thread_count(before);
+}
+
+TEST(Report, GuardsFormulasInEveryCsv) {
+  for (const auto& [kind, files] : pages_full_of("=1+1")) {
+    for (const auto& [path, contents] : files) {
+      if (!path.ends_with(".csv")) continue;
+      EXPECT_EQ(occurrences(contents, "=1+1"), occurrences(contents, "'=1+1")) << kind << path;
+    }
+  }
+}
+
+TEST(RetrievalReport, MarksHitsAndMissesAndShowsSegments) {
+  const Files files = report_of(made_up_retrieval({"bus", "horse"}));
+  const std::string& page = files.at("report.html");
+  EXPECT_THAT(page, AllOf(HasSubstr("precision at 4"), HasSubstr("4 ✗ horse"), HasSubstr("3 ✓")));
+  EXPECT_EQ(occurrences(page, "3 of 4 right"), 2);
+  EXPECT_EQ(occurrences(page, "its segments"), 2);
+  EXPECT_THAT(files.at("figures/precision-recall.csv"), HasSubstr("ACO,0.4,0.75\n"));
+  EXPECT_THAT(files.at("figures/aco-progress.csv"), HasSubstr(",2,0.625\n"));
+}
+
+TEST(RetrievalReport, ClaimsNoRateWithoutLabels) {
+  MadeUp made = made_up_retrieval({"", ""});
+  made.result.test = 0;
+  const std::string page = page_of(made);
+  EXPECT_THAT(page, AllOf(HasSubstr("<b>8</b> images indexed"), HasSubstr("Example queries"),
+                          Not(HasSubstr("75.00%")), Not(HasSubstr("✓")), Not(HasSubstr("✗"))));
+}
+
+TEST(ContactSheet, SaysWhenItLeavesQueriesOut) {
+  MadeUp made = made_up_retrieval(numbered_classes(500));
+  made.evidence.picture = nullptr;
+  const std::string page = draw_contact_sheet(made.evidence);
+  EXPECT_THAT(page, AllOf(HasSubstr("first 120 of 500 queries"), HasSubstr("distance 0.4")));
+  EXPECT_EQ(occurrences(page, "<b>Query"), 120);
+}
+
+TEST(SweepReport, LeadsWithTheBestValidationThoughItsTestIsWorst) {
+  const Files files = draw_report(made_up_sweep({{"levels", {"8", "16"}}}));
+  EXPECT_THAT(files.at("report.html"),
+              AllOf(HasSubstr("<b>50.00%</b>"), HasSubstr("by validation, never by test")));
+  EXPECT_THAT(files.at("figures/sweep.csv"), testing::StartsWith("levels,validation\n8,0.9\n16,"));
+}
+
+TEST(SweepReport, MapsTheBestOverFurtherOptions) {
+  const Files files = draw_report(made_up_sweep({{"seed", {"1"}},
+                                                 {"levels", {"8", "16"}},
+                                                 {"spaces", {"rgb", "lab", "hsv"}},
+                                                 {"metric", {"lda", "range"}}}));
+  const std::string& csv = files.at("figures/sweep.csv");
+  EXPECT_THAT(csv, testing::StartsWith("spaces,levels,validation\nrgb,8,0.9\n"));
+  EXPECT_EQ(occurrences(csv, "\n"), 1 + 6);
+}
+
+TEST(SweepReport, CopesWithNoValidationAndWithTenThousandCells) {
+  SweepResult sweep = made_up_sweep({{"a", numbered_classes(100)}, {"b", numbered_classes(100)}});
+  EXPECT_LT(draw_report(sweep).at("report.html").size(), 500'000);
+  for (SweepCell& cell : sweep.cells) cell.validation.reset();
+  EXPECT_THAT(draw_report(sweep), testing::ElementsAre(testing::Key("report.html")));
+}
+
+}  // namespace
+}  // namespace chromatex

@@ -1,0 +1,90 @@
+#include <rapidcheck.h>
+
+#include <set>
+#include <sstream>
+
+#include "features/catalogue.hpp"
+#include "report/charts.hpp"
+#include "report/feature_words.hpp"
+#include "report/markup.hpp"
+#include "support/support.hpp"
+
+namespace chromatex {
+namespace {
+
+TEST(Markup, EscapesTextButNotMarkup) {
+  EXPECT_EQ(markup("<p>{} {} {:.1f}</p>", "<b>\"&", markup("<br>"), 0.25 + 1).source(),
+            "<p>&lt;b&gt;&quot;&amp; <br> 1.2</p>");
+}
+
+TEST(Markup, ReplacesWhatXmlForbids) {
+  EXPECT_EQ(Markup("é\x01|\xFF|\xEF\xBF\xBF|\xED\xA0\x80|\n|\xE2\x82").source(), "é�|�|�|�| |�");
+}
+
+TEST(Markup, AnyBytesBecomeHarmless) {
+  EXPECT_TRUE(rc::check([](const std::string& bytes) {
+    const std::string source = Markup(bytes).source();
+    RC_ASSERT(source.find_first_of("<>\"") == source.npos);
+    for (unsigned char byte : source) RC_ASSERT(byte >= 0x20 && byte < 0xF5);
+    RC_ASSERT(width_in_ems(shortened(bytes, 6)) <= 6.001);
+  }));
+}
+
+TEST(Markup, ShortensInTheMiddleAtWholeCharacters) {
+  EXPECT_EQ(shortened("granite", 6), "granite");
+  EXPECT_EQ(shortened("花崗岩花崗岩の標本", 5), "花崗…標本");
+}
+
+TEST(Markup, Counts) {
+  EXPECT_EQ(counted(1, "class"), "1 class");
+  EXPECT_EQ(counted(1'002'003, "class"), "1,002,003 classes");
+}
+
+TEST(FeatureWords, ReadsEachFamily) {
+  const auto words = [](const char* name) { return feature_in_words(name).value().meaning; };
+  EXPECT_EQ(words("haralick/lab/n16/d3/c1c2/contrast"),
+            "Contrast of L* against a* in lab, 3 pixels apart, at 16 levels");
+  EXPECT_EQ(words("ns/dcd/s2/k4/share"), "Share of reddish pixels in segment 2");
+  EXPECT_EQ(words("lbp/i1/r2/b58"), "Share of irregular patterns in brightness, at radius 2");
+  // The uniform codes begin 0, 1, 2, 3, 4, 6, 7, and bits 0 to 2 are the row above.
+  EXPECT_THAT(words("lbp/r/r1/b6"), testing::HasSubstr("top left clockwise to top right"));
+}
+
+TEST(FeatureWords, EveryFeatureHasWordsOfItsOwn) {
+  FeatureOptions options;
+  options.families.push_back(Family::neutrosophic);
+  std::set<std::string> meanings;
+  for (const Column& column : columns_of(column_parts(options))) {
+    const std::optional<FeatureWords> words = feature_in_words(column.name);
+    ASSERT_TRUE(words) << column.name;
+    ASSERT_TRUE(meanings.insert(words->meaning).second) << column.name;
+  }
+}
+
+TEST(FeatureWords, LeavesOtherNamesAlone) {
+  for (const char* name : {"", "petal width", "lbp///", "lbp/r/r1/b59", "lbp/r/r1/b-1", "ns////",
+                           "ns/dcd/s1/k8/share", "haralick/mine/n16/d1/c1c1/energy",
+                           "haralick/lab/n16/d1/c1c4/energy", "haralick/lab/n16/d1//energy"}) {
+    EXPECT_FALSE(feature_in_words(name)) << name;
+  }
+}
+
+TEST(LineChart, KeepsEveryPointInsideItsFrame) {
+  EXPECT_TRUE(rc::check([](const std::vector<int>& values, bool flat) {
+    Series series{"s", 0, {}};
+    for (int value : values) {
+      series.points.push_back({double(series.points.size()), flat ? 1 : value / 1e3});
+    }
+    const std::string svg = draw_lines({{"x", "x"}, {"y", "y"}, {series}}).svg.source();
+    std::istringstream corners(svg.substr(svg.find("points=\"") + 8));
+    size_t count = 0;
+    char comma = 0;
+    for (double x = 0, y = 0; corners >> x >> comma >> y; ++count) {
+      RC_ASSERT(x > 0 && x < 440 && y > 0 && y < 260);
+    }
+    RC_ASSERT(count == values.size());
+  }));
+}
+
+}  // namespace
+}  // namespace chromatex
