@@ -1,6 +1,8 @@
 cmake_minimum_required(VERSION 3.20)
+file(STRINGS src/core/version.hpp version REGEX "version = ")
+string(REGEX MATCH "[0-9.]+" version "${version}")
 # FindHDF5 needs the C language.
-project(chromatex VERSION 0.1.0 LANGUAGES C CXX
+project(chromatex VERSION ${version} LANGUAGES C CXX
         DESCRIPTION "Classify and retrieve images by colour and texture")
 
 option(CHROMATEX_TESTS "Build the tests and benchmarks" OFF)

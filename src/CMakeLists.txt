@@ -19,3 +19,11 @@ chromatex_layer(store PUBLIC chromatex_features chromatex_learning PRIVATE HDF5:
 
 chromatex_layer(report PUBLIC chromatex_imaging chromatex_learning
                 PRIVATE nlohmann_json::nlohmann_json Boost::headers)
+
+chromatex_layer(pipeline
+                PUBLIC chromatex_dataset chromatex_selection chromatex_store chromatex_report)
+
+chromatex_layer(cli PUBLIC chromatex_pipeline PRIVATE Boost::program_options)
+
+add_executable(chromatex main.cpp)
+target_link_libraries(chromatex PRIVATE chromatex_cli)

@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include <cerrno>
+#include <cstdio>
 #include <system_error>
 #include <utility>
 
@@ -86,17 +87,17 @@ std::string read_file(const fs::path& path) {
 
 fs::path draft_of(const fs::path& path) { return path.string() + ".part"; }
 
-void publish(const fs::path& path) {
-  File(draft_of(path), File::Mode::update).sync();
+void publish(const fs::path& path, Durability durability) {
+  if (durability == Durability::now) File(draft_of(path), File::Mode::update).sync();
   if (::rename(draft_of(path).c_str(), path.c_str()) != 0) cannot_write(path, errno);
 }
 
-void write_file(const fs::path& path, std::string_view bytes) {
+void write_file(const fs::path& path, std::string_view bytes, Durability durability) {
   std::error_code ignored;
   if (fs::file_size(path, ignored) == bytes.size() && read_file(path) == bytes) return;
   try {
     File(draft_of(path), File::Mode::create).write(0, bytes.data(), bytes.size());
-    publish(path);
+    publish(path, durability);
   } catch (const Error&) {
     fs::remove(draft_of(path), ignored);
     throw;
@@ -107,6 +108,14 @@ void make_folder(const fs::path& path) {
   std::error_code error;
   fs::create_directories(path, error);
   if (error) cannot_write(path, error.value());
+}
+
+void print_result(std::string_view text) {
+  if (std::fwrite(text.data(), 1, text.size(), stdout) < text.size()) cannot_write("the output", errno);
+}
+
+void flush_results() {
+  if (std::fflush(stdout) != 0) cannot_write("the output", errno);
 }
 
 }  // namespace chromatex

@@ -36,12 +36,21 @@ std::string read_file(const fs::path& path);
 /// Where a file is built before publish() gives it its name.
 fs::path draft_of(const fs::path& path);
 
-/// Syncs the draft of `path` and renames it, so that readers see the old file or the whole new one.
-void publish(const fs::path& path);
+/// Whether a file must outlast a power cut from the moment that it has its name. One that can be
+/// made again need not.
+enum class Durability { now, later };
+
+/// Renames the draft of `path`, so that readers see the old file or the whole new one.
+void publish(const fs::path& path, Durability durability = Durability::now);
 
 /// Replaces `path` by way of its draft, unless it already holds `bytes`.
-void write_file(const fs::path& path, std::string_view bytes);
+void write_file(const fs::path& path, std::string_view bytes,
+                Durability durability = Durability::now);
 
 void make_folder(const fs::path& path);
+
+/// Writes to standard output, and fails if that cannot take it.
+void print_result(std::string_view text);
+void flush_results();
 
 }  // namespace chromatex

@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <span>
 #include <string>
+#include <tuple>
 #include <vector>
 
 #include "core/files.hpp"
@@ -19,6 +20,10 @@ struct Sample {
   std::string mask;   // a path as above, or empty
   Side side = Side::unassigned;  // unassigned for all samples, or for none
   int line = 0;                  // in the file that lists it, or 0
+
+  static auto fields(auto& self) {
+    return std::tie(self.path, self.label, self.group, self.mask, self.side, self.line);
+  }
 };
 
 struct Dataset {

@@ -5,7 +5,6 @@
 
 #include "core/error.hpp"
 #include "core/limits.hpp"
-#include "core/matrix.hpp"
 #include "features/haralick.hpp"
 #include "features/lbp.hpp"
 #include "features/neutrosophic_features.hpp"
@@ -46,38 +45,6 @@ std::unique_ptr<Extractor> make_family(const std::string& family, const std::str
   refuse("the feature '{}' cannot be computed from an image", names[0]);
 }
 
-class MixedExtractor final : public Extractor {
- public:
-  explicit MixedExtractor(std::span<const Column> columns) {
-    std::map<std::pair<std::string, std::string>, Indices> groups;
-    for (size_t c = 0; c < columns.size(); ++c) {
-      const auto& [name, settings] = columns[c];
-      groups[{name.substr(0, name.find('/')), settings}].push_back(static_cast<int>(c));
-    }
-    for (auto& [kind, places] : groups) {
-      std::vector<std::string> names;
-      for (int place : places) names.push_back(columns[place].name);
-      members_.push_back({make_family(kind.first, kind.second, names), std::move(places)});
-    }
-  }
-
-  void extract(const ImageView& image, std::span<float> values) const override {
-    std::vector<float> own;
-    for (const auto& [extractor, places] : members_) {
-      own.resize(places.size());
-      extractor->extract(image, own);
-      for (size_t k = 0; k < own.size(); ++k) values[places[k]] = own[k];
-    }
-  }
-
- private:
-  struct Member {
-    std::unique_ptr<Extractor> extractor;
-    Indices places;
-  };
-  std::vector<Member> members_;
-};
-
 }  // namespace
 
 std::vector<ColumnPart> column_parts(const FeatureOptions& options) {
@@ -116,8 +83,28 @@ std::vector<Column> columns_of(std::span<const ColumnPart> parts) {
   return columns;
 }
 
-std::unique_ptr<Extractor> make_extractor(std::span<const Column> columns) {
-  return std::make_unique<MixedExtractor>(columns);
+ColumnExtractor::ColumnExtractor(std::span<const Column> columns) : size_(columns.size()) {
+  std::map<std::pair<std::string, std::string>, Indices> groups;
+  for (size_t c = 0; c < columns.size(); ++c) {
+    const auto& [name, settings] = columns[c];
+    groups[{name.substr(0, name.find('/')), settings}].push_back(static_cast<int>(c));
+  }
+  for (auto& [kind, places] : groups) {
+    std::vector<std::string> names;
+    for (int place : places) names.push_back(columns[place].name);
+    members_.push_back({make_family(kind.first, kind.second, names), std::move(places)});
+  }
+}
+
+std::vector<float> ColumnExtractor::extract(const ImageView& image) const {
+  std::vector<float> values(size_);
+  std::vector<float> own;
+  for (const auto& [extractor, places] : members_) {
+    own.resize(places.size());
+    extractor->extract(image, own);
+    for (size_t k = 0; k < own.size(); ++k) values[places[k]] = own[k];
+  }
+  return values;
 }
 
 }  // namespace chromatex

@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "core/matrix.hpp"
 #include "features/extractor.hpp"
 #include "imaging/colour_spaces.hpp"
 #include "imaging/neutrosophic.hpp"
@@ -40,7 +41,19 @@ std::vector<ColumnPart> column_parts(const FeatureOptions& options);
 
 std::vector<Column> columns_of(std::span<const ColumnPart> parts);
 
-/// One extractor for columns of any families, in any order.
-std::unique_ptr<Extractor> make_extractor(std::span<const Column> columns);
+/// Computes columns of any families, in any order, under the rules of Extractor.
+class ColumnExtractor {
+ public:
+  explicit ColumnExtractor(std::span<const Column> columns);
+  std::vector<float> extract(const ImageView& image) const;
+
+ private:
+  struct Member {
+    std::unique_ptr<Extractor> extractor;
+    Indices places;
+  };
+  size_t size_;
+  std::vector<Member> members_;
+};
 
 }  // namespace chromatex

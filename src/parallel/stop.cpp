@@ -18,13 +18,16 @@ void note_signal(int signal) { stop_signal = signal; }
 
 }  // namespace
 
-void stop_on_signals_or_after(double seconds) {
+void stop_on_signals() {
   struct sigaction action {};
   action.sa_handler = note_signal;
   action.sa_flags = SA_RESTART;
   for (int signal : {SIGUSR1, SIGTERM, SIGINT, SIGALRM}) sigaction(signal, &action, nullptr);
   // A file size limit then fails the write, as a full disk does.
   std::signal(SIGXFSZ, SIG_IGN);
+}
+
+void stop_after(double seconds) {
   const auto microseconds = static_cast<long>(std::ceil(seconds * 1e6));
   const itimerval timer{{}, {microseconds / 1'000'000, microseconds % 1'000'000}};
   setitimer(ITIMER_REAL, &timer, nullptr);

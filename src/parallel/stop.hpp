@@ -2,9 +2,11 @@
 
 namespace chromatex {
 
-/// From now on USR1, TERM and INT ask for a clean stop. So does the clock, `seconds` from now,
-/// unless that is 0.
-void stop_on_signals_or_after(double seconds);
+/// From now on USR1, TERM and INT ask for a clean stop.
+void stop_on_signals();
+
+/// After stop_on_signals(), asks for one this long from now.
+void stop_after(double seconds);
 
 /// Asks this rank to stop for as long as it lives, so that tasks end when another has failed.
 class StopRequest {

@@ -64,6 +64,20 @@ void Team::agree(const std::function<void()>& local) const {
   throw AgreedError(status, message);
 }
 
+void Team::saving_on_failure(const std::function<void()>& save,
+                             const std::function<void()>& work) const {
+  try {
+    work();
+  } catch (const AgreedError& error) {
+    try {
+      on_leader(save);
+    } catch (const AgreedError&) {
+      if (error.status() == Status::stopped) throw;
+    }
+    throw;
+  }
+}
+
 bool Team::any(bool flag) const { return size_ == 1 ? flag : least_of_all(flag ? 0 : 1) == 0; }
 
 void Team::broadcast_bytes(void* bytes, size_t size, int root) const {

@@ -57,6 +57,11 @@ class Team {
     });
   }
 
+  /// Runs the collective `work`. If that ends in an agreed error, rank 0 first calls `save`, whose
+  /// own error replaces a mere stop.
+  void saving_on_failure(const std::function<void()>& save,
+                         const std::function<void()>& work) const;
+
   /// Whether `flag` is set on any rank.
   bool any(bool flag) const;
 

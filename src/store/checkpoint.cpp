@@ -70,11 +70,11 @@ void Checkpoint::save() {
       values.insert(values.end(), field.begin(), field.end());
     }
   }
-  write_sealed(path_, checkpoint_format, [&](const H5File& file) {
+  write_file(path_, sealed(checkpoint_format, [&](const H5File& file) {
     file.write("names", names);
     file.write("sizes", sizes);
     file.write("values", values);
-  });
+  }));
   changed_ = false;
   last_cost_ = cost.seconds();
   seconds_saving_ += last_cost_;

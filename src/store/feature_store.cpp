@@ -1,33 +1,19 @@
 #include "store/feature_store.hpp"
 
 #include <algorithm>
-#include <cstring>
 #include <limits>
 
 #include "parallel/threads.hpp"
 
 namespace chromatex {
-namespace {
-
-/// The rows of a dataset of 64-bit words, as structs of that size.
-template <class T>
-std::vector<T> read_words(const H5File& file, const std::string& name) {
-  const auto words = file.read_matrix<uint64_t>(name);
-  if (words.columns() * 8 != sizeof(T) || words.rows() == 0) file.damaged(name + " is misshapen");
-  std::vector<T> values(words.rows());
-  std::memcpy(static_cast<void*>(values.data()), words.data(), values.size() * sizeof(T));
-  return values;
-}
-
-}  // namespace
 
 FeatureStore::FeatureStore(const fs::path& path, File::Mode mode) : file_(path, mode) {
   using Type = H5File::Type;
   const H5File file = H5File::open(path, store_format);
   layout_ = file.text("layout");
   names_ = file.read_texts("names");
-  parts_ = read_words<StorePart>(file, "progress/parts");
-  keys_ = read_words<Fingerprint>(file, "progress/keys");
+  parts_ = file.read_words<StorePart>("progress/parts");
+  keys_ = file.read_words<Fingerprint>("progress/keys");
   size_t next = 0;
   for (const StorePart& part : parts_) {
     if (part.first != next || part.count > names_.size() - next) file.damaged("its parts overlap");

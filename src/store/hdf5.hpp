@@ -57,6 +57,11 @@ class H5File {
     write(name, type_of<T>(), {values.rows(), values.columns()}, values.data());
   }
   void write(const std::string& name, const std::vector<std::string>& texts) const;
+  /// Structs of 64-bit words, as the rows of a table.
+  template <class T>
+  void write_words(const std::string& name, const std::vector<T>& structs) const {
+    write(name, Type::u64, {structs.size(), sizeof(T) / 8}, structs.data());
+  }
 
   template <class T>
   std::vector<T> read(const std::string& name) const {
@@ -70,6 +75,14 @@ class H5File {
     Matrix<T> values(sides[0], sides[1]);
     read(name, type_of<T>(), values.data());
     return values;
+  }
+  template <class T>
+  std::vector<T> read_words(const std::string& name) const {
+    const Shape sides = extent(name, 2);
+    if (sides[1] * 8 != sizeof(T)) damaged(name + " has the wrong shape");
+    std::vector<T> structs(sides[0]);
+    read(name, Type::u64, structs.data());
+    return structs;
   }
   std::vector<std::string> read_texts(const std::string& name) const;
 

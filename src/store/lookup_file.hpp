@@ -1,9 +1,8 @@
 #pragma once
 
-#include "core/files.hpp"
-#include "core/matrix.hpp"
-#include "store/hdf5.hpp"
+#include "store/sealed.hpp"
 
+// Sealed files that hold one table, whose rows are structs of 64-bit words.
 namespace chromatex {
 
 /// What was learned of each input file, so that unchanged files are not read again.
@@ -11,10 +10,17 @@ constexpr Format survey_format{"chromatex survey", 1};
 /// The side that each row took in a split that the program made.
 constexpr Format split_format{"chromatex split", 1};
 
-/// A sealed file that holds one table of 64-bit words.
-void write_lookup(const fs::path& path, Format format, const Matrix<uint64_t>& entries);
+template <class Entry>
+void write_lookup(const fs::path& path, Format format, const std::vector<Entry>& entries) {
+  make_folder(path.parent_path());
+  write_file(path, sealed(format, [&](const H5File& file) { file.write_words("entries", entries); }));
+}
 
 /// A missing file has no entries. Throws DamagedFile or NewerFile.
-Matrix<uint64_t> read_lookup(const fs::path& path, Format format, size_t columns);
+template <class Entry>
+std::vector<Entry> read_lookup(const fs::path& path, Format format) {
+  if (!fs::exists(path)) return {};
+  return open_sealed(path, format).read_words<Entry>("entries");
+}
 
 }  // namespace chromatex

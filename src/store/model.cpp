@@ -47,8 +47,8 @@ std::pair<Matrix<Neighbour>, std::vector<float>> Model::search(Matrix<float> row
           std::move(embedding.strangeness)};
 }
 
-void save_model(const fs::path& path, const Model& model) {
-  write_sealed(path, model_format, [&](const H5File& file) {
+std::string encode_model(const Model& model) {
+  return sealed(model_format, [&](const H5File& file) {
     file.set_text("input", model.from_table ? "table" : "images");
     file.set_text("root", model.root);
     std::vector<std::string> names;

@@ -42,7 +42,8 @@ struct Model {
   std::pair<Matrix<Neighbour>, std::vector<float>> search(Matrix<float> rows, size_t count) const;
 };
 
-void save_model(const fs::path& path, const Model& model);
+/// The bytes of model.h5.
+std::string encode_model(const Model& model);
 Model load_model(const fs::path& path);
 
 }  // namespace chromatex

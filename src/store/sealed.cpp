@@ -51,15 +51,11 @@ std::string seal_for(std::string_view image) {
 
 }  // namespace
 
-void write_sealed(const fs::path& path, Format format,
-                  const std::function<void(const H5File&)>& fill) {
-  std::string image;
-  {
-    const H5File file = H5File::create("", format);
-    fill(file);
-    image = file.image();
-  }
-  write_file(path, seal_for(image) + image);
+std::string sealed(Format format, const std::function<void(const H5File&)>& fill) {
+  const H5File file = H5File::create("", format);
+  fill(file);
+  const std::string image = file.image();
+  return seal_for(image) + image;
 }
 
 H5File open_sealed(const fs::path& path, Format format) {

@@ -8,8 +8,8 @@
 // The HDF5 library trusts what it reads, so it only ever sees bytes that pass the check.
 namespace chromatex {
 
-void write_sealed(const fs::path& path, Format format,
-                  const std::function<void(const H5File&)>& fill);
+/// The file's bytes.
+std::string sealed(Format format, const std::function<void(const H5File&)>& fill);
 
 /// Throws DamagedFile or NewerFile.
 H5File open_sealed(const fs::path& path, Format format);

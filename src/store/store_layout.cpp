@@ -1,8 +1,6 @@
 #include "store/store_layout.hpp"
 
 #include <algorithm>
-#include <cstring>
-#include <limits>
 #include <unordered_map>
 
 #include "parallel/stop.hpp"
@@ -16,28 +14,13 @@ constexpr size_t most_earlier_stores = 3;
 // Raise it when any feature's value changes, so that stored values are computed again.
 constexpr int feature_revision = 1;
 
-Fingerprint key_of(const StoreLayout& layout) {
-  const RowLabels& rows = layout.rows;
-  Fingerprint key = Fingerprint::of(layout.keys, rows.paths, rows.labels, rows.groups, rows.splits,
-                                    rows.tiles.values());
-  for (const ColumnPart& part : layout.parts) key.append(chromatex::key_of(part));
-  return key;
-}
-
-template <class T>
-Matrix<uint64_t> as_words(const std::vector<T>& values) {
-  Matrix<uint64_t> words(values.size(), sizeof(T) / 8);
-  std::memcpy(words.data(), values.data(), values.size() * sizeof(T));
-  return words;
-}
-
 void create_empty(const fs::path& path, const StoreLayout& layout) {
   using Type = H5File::Type;
   std::vector<StorePart> parts;
   std::vector<std::string> names;
   std::vector<std::string> settings;
   for (const ColumnPart& part : layout.parts) {
-    parts.push_back({chromatex::key_of(part), names.size(), part.names.size()});
+    parts.push_back({key_of(part), names.size(), part.names.size()});
     names.insert(names.end(), part.names.begin(), part.names.end());
     settings.resize(names.size(), part.settings);
   }
@@ -59,8 +42,8 @@ void create_empty(const fs::path& path, const StoreLayout& layout) {
     file.write("groups", layout.rows.groups);
     file.write("splits", layout.rows.splits);
     file.write("tiles", layout.rows.tiles);
-    file.write("progress/keys", as_words(layout.keys));
-    file.write("progress/parts", as_words(parts));
+    file.write_words("progress/keys", layout.keys);
+    file.write_words("progress/parts", parts);
     file.flush();
   }
   const File file(path, File::Mode::update);
@@ -142,6 +125,14 @@ std::vector<Predecessor> fill_from_predecessors(const fs::path& path, const fs::
 
 Fingerprint key_of(const ColumnPart& part) {
   return Fingerprint::of(feature_revision, part.settings, part.names);
+}
+
+Fingerprint key_of(const StoreLayout& layout) {
+  const RowLabels& rows = layout.rows;
+  Fingerprint key = Fingerprint::of(layout.keys, rows.paths, rows.labels, rows.groups, rows.splits,
+                                    rows.tiles.values());
+  for (const ColumnPart& part : layout.parts) key.append(key_of(part));
+  return key;
 }
 
 void arrange_store(const fs::path& path, const StoreLayout& layout) {

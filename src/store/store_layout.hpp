@@ -26,6 +26,7 @@ struct StoreLayout {
 };
 
 Fingerprint key_of(const ColumnPart& part);
+Fingerprint key_of(const StoreLayout& layout);
 
 /// Makes `path` a store with this layout, unless it is one. Finished values come over from the
 /// store that it replaces, and from those in the folder `earlier` beside it, where a store moves if

@@ -1,0 +1,8 @@
+#pragma once
+
+namespace chromatex {
+
+/// The build reads this line.
+constexpr const char* version = "0.1.0";
+
+}  // namespace chromatex

@@ -1,0 +1,78 @@
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "cli/command.hpp"
+#include "core/simd.hpp"
+#include "core/text.hpp"
+#include "core/version.hpp"
+#include "parallel/runtime.hpp"
+#include "parallel/stop.hpp"
+#include "parallel/threads.hpp"
+
+namespace chromatex {
+namespace {
+
+const Command* find_command(const std::string& name) {
+  const auto found = std::ranges::find(commands(), name, &Command::name);
+  return found == commands().end() ? nullptr : &*found;
+}
+
+void answer_without_command(const std::vector<std::string>& words) {
+  if (words.empty()) refuse("a command is needed.\n\n{}", trimmed(general_help()));
+  if (words[0] == "--version") {
+    return print_result(fmt::format("chromatex {} (vector code: {})\n", version, fmt::join(simd_targets(), ", ")));
+  }
+  if (words[0] == "--help" || words[0] == "-h" || words[0] == "help") {
+    const Command* command = words.size() > 1 ? find_command(words[1]) : nullptr;
+    return print_result(command != nullptr ? help_for(*command) : general_help());
+  }
+  std::vector<std::string> names;
+  for (const Command& command : commands()) names.push_back(command.name);
+  const std::string hint = suggestion(words[0], names);
+  refuse("unknown command '{}'{}", words[0], hint.empty() ? "; see chromatex --help" : hint);
+}
+
+void run_command(const Team& team, const Command& command, const std::vector<std::string>& arguments) {
+  Invocation invocation;
+  team.agree([&] {
+    invocation = parse(command, arguments);
+    const Options& options = invocation.options;
+    if (options.threads > 0) set_thread_count(options.threads);
+    if (!options.simd.empty()) use_simd_target(options.simd);
+    // The margin is for the step under way, and for saving.
+    if (options.time_limit > 0) stop_after(options.time_limit - std::min(options.time_limit / 10, 60.0));
+  });
+  if (invocation.help) return team.on_leader([&] { print_result(help_for(command)); });
+  command.run(team, invocation);
+}
+
+Status run(const std::vector<std::string>& words) {
+  const Command* command = words.empty() ? nullptr : find_command(words[0]);
+  if (command != nullptr && command->resumes) stop_on_signals();
+  const Runtime runtime;
+  const Team team = Team::world();
+  const auto tell = [](const Error& error) {
+    std::fflush(stdout);
+    std::fputs(fmt::format("chromatex: {}\n", error.what()).c_str(), stderr);
+    return error.status();
+  };
+  try {
+    if (command != nullptr) {
+      run_command(team, *command, {words.begin() + 1, words.end()});
+    } else {
+      team.on_leader([&] { answer_without_command(words); });
+    }
+    team.on_leader(flush_results);
+    return Status::done;
+  } catch (const AgreedError& error) {
+    return team.leads() ? tell(error) : error.status();
+  } catch (const std::exception&) {
+    Runtime::abort(tell(current_error()));
+  }
+}
+
+}  // namespace
+}  // namespace chromatex
+
+int main(int argc, char** argv) { return static_cast<int>(chromatex::run({argv + 1, argv + argc})); }

@@ -1,0 +1,39 @@
+#pragma once
+
+#include <functional>
+
+#include "features/catalogue.hpp"
+#include "pipeline/inventory.hpp"
+#include "store/feature_store.hpp"
+
+namespace chromatex {
+
+struct DescribedRow {
+  int row = 0;
+  RowState state = RowState::missing;  // missing: its image is bad
+  Likeness likeness;
+  std::vector<float> values;
+  std::string cause;  // why it is not done
+
+  static auto fields(auto& self) {
+    return std::tie(self.row, self.state, self.likeness, self.values, self.cause);
+  }
+};
+
+struct DescribeJob {
+  Indices rows;  // ascending
+  /// The extractor for rows[position].
+  std::function<const ColumnExtractor&(size_t position)> extractor;
+  /// Turns a batch into what rank 0 needs of it, on the rank that computed it.
+  std::function<std::string(std::vector<DescribedRow>& batch)> digest;
+  std::function<void(std::string_view bytes)> take;
+};
+
+/// Images to features, on all ranks and threads. The largest images go first. An image is decoded
+/// once for all of its tiles, or once on each rank that helps with a very large one.
+void describe_rows(const Team& team, const Inventory& inventory, const DescribeJob& job);
+
+/// Adds to `inventory.bad` the images whose tiles were all left out.
+void mark_fully_masked(Inventory& inventory, std::span<const RowState> states);
+
+}  // namespace chromatex

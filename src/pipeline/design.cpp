@@ -1,0 +1,320 @@
+#include "pipeline/design.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <set>
+#include <unordered_map>
+#include <unordered_set>
+
+#include "dataset/splits.hpp"
+#include "learning/classes.hpp"
+
+namespace chromatex {
+namespace {
+
+constexpr int most_validation_folds = 5;
+
+/// Numbers the keys of rows from 0; a row without a key gets -1.
+template <class Key>
+Indices number_keys(size_t rows, const std::function<std::optional<Key>(size_t)>& key_of) {
+  std::unordered_map<Key, int> numbers;
+  Indices result(rows, -1);
+  for (size_t row = 0; row < rows; ++row) {
+    if (const auto key = key_of(row)) result[row] = numbers.emplace(*key, numbers.size()).first->second;
+  }
+  return result;
+}
+
+std::string quoted_few(const std::vector<std::string>& names) {
+  const size_t shown = std::min<size_t>(names.size(), 8);
+  return fmt::format("'{}'{}", fmt::join(names.begin(), names.begin() + shown, "', '"),
+                     shown < names.size() ? fmt::format(" and {} more", names.size() - shown) : "");
+}
+
+class Designer {
+ public:
+  Designer(const Inventory& inventory, const RowFacts& facts, const StudyOptions& options)
+      : inventory_(inventory), facts_(facts), options_(options) {
+    size_t masked = 0;
+    for (size_t row = 0; row < inventory.rows(); ++row) {
+      if (inventory.bad.contains(inventory.sample_of(row))) continue;
+      if (facts.states[row] == RowState::done) design_.rows.push_back(static_cast<int>(row));
+      masked += facts.states[row] == RowState::left_out;
+    }
+    if (design_.rows.empty()) inventory.refuse_bad("No image is left");
+    if (masked > 0) warn("{} tiles are left out, because of their masks.", masked);
+    if (!inventory.bad.empty()) warn("Bad images skipped: {}.", inventory.bad.size());
+    number_classes();
+    design_.groups = spread(options.ignore_groups ? first_indices(design_.rows.size())
+                                                  : groups_among(design_.rows));
+  }
+
+  Design draw(std::span<const int> kept) && {
+    const Indices& rows = design_.rows;
+    const bool labelled = inventory_.input().labelled();
+    if (labelled) require_two_classes(rows, "the data");
+    if (!labelled) {
+      design_.split = "all";
+      design_.trials.push_back({rows, {}, Indices(rows.size(), -1), 0});
+      return std::move(design_);
+    }
+    if (options_.task == Task::retrieve && options_.protocol == Protocol::paper) {
+      design_.split = "all";
+      add_trial(rows, rows);
+    } else if (options_.folds > 0) {
+      design_.split = "folds";
+      split_in_folds();
+    } else if (inventory_.sample_at(0).side != Side::unassigned) {
+      design_.split = "own";
+      follow_own_split();
+    } else {
+      design_.split = "made";
+      split_in_half(kept);
+    }
+    warn_of_optimism();
+    return std::move(design_);
+  }
+
+ private:
+  template <class... Args>
+  void warn(fmt::format_string<Args...> format, Args&&... args) {
+    design_.warnings.push_back(fmt::format(format, std::forward<Args>(args)...));
+  }
+
+  /// Values for the rows in use, as values for all rows.
+  Indices spread(const Indices& values) const {
+    Indices all(inventory_.rows(), -1);
+    for (size_t k = 0; k < values.size(); ++k) all[design_.rows[k]] = values[k];
+    return all;
+  }
+
+  void number_classes() {
+    std::map<std::string_view, int> numbers;
+    for (int row : design_.rows) numbers[inventory_.sample_at(row).label];
+    for (auto& [name, number] : numbers) {
+      number = static_cast<int>(design_.classes.size());
+      design_.classes.emplace_back(name);
+    }
+    Indices labels;
+    for (int row : design_.rows) labels.push_back(numbers[inventory_.sample_at(row).label]);
+    design_.labels = spread(labels);
+    if (!inventory_.input().labelled()) design_.classes.clear();
+  }
+
+  /// Rows belong together if they share a named group or a picture, which covers tiles and copies.
+  Indices groups_among(const Indices& rows) const {
+    const Indices links[] = {
+        number_keys<std::string_view>(rows.size(), [&](size_t k) {
+          const std::string_view group = inventory_.sample_at(rows[k]).group;
+          return group.empty() ? std::nullopt : std::optional(group);
+        }),
+        number_keys<uint64_t>(rows.size(), [&](size_t k) { return facts_.likenesses[rows[k]].picture; })};
+    return join_groups(links);
+  }
+
+  void require_two_classes(const Indices& rows, std::string_view where) const {
+    const Indices present = renumber(pick(design_.labels, rows)).originals;
+    if (present.size() >= 2) return;
+    refuse("{} has only the class '{}', and at least two are needed", where,
+           design_.classes[present[0]]);
+  }
+
+  [[noreturn]] void refuse_few_groups(const std::vector<std::string>& classes,
+                                      std::string_view purpose) const {
+    refuse("too few groups {}: {} {} only one. A group is a named group, or an image with its "
+           "tiles and copies, and is never divided. Add images, or use --ignore-groups, which makes "
+           "the rate optimistic", purpose, quoted_few(classes), classes.size() == 1 ? "has" : "have");
+  }
+
+  Indices deal(int folds, std::span<const int> fixed) const {
+    const Indices labels = pick(design_.labels, design_.rows);
+    const Indices groups = pick(design_.groups, design_.rows);
+    const Indices counts = groups_per_class(labels, groups, design_.classes.size());
+    Indices sizes(counts.size());
+    for (int label : labels) ++sizes[label];
+    std::vector<std::string> lone;
+    std::vector<std::string> undivided;
+    for (size_t label = 0; label < counts.size(); ++label) {
+      if (counts[label] < 2) (sizes[label] < 2 ? lone : undivided).push_back(design_.classes[label]);
+    }
+    if (!lone.empty()) {
+      refuse("a class needs two images, one to train on and one to test: {} {} only one. Add "
+             "images, leave the class out, or give your own split", quoted_few(lone),
+             lone.size() == 1 ? "has" : "have");
+    }
+    if (!undivided.empty()) refuse_few_groups(undivided, "to train on some and test on others");
+    const int group_count = *std::max_element(groups.begin(), groups.end()) + 1;
+    if (folds > group_count) refuse("--folds {} is more than the {} groups", folds, group_count);
+    return deal_folds(labels, groups, folds, {options_.selection.seed, "test rows"}, fixed);
+  }
+
+  void add_trial_for(const Indices& folds, int test_fold) {
+    Indices sides[2];
+    for (size_t k = 0; k < folds.size(); ++k) sides[folds[k] == test_fold].push_back(design_.rows[k]);
+    if (sides[0].empty() || sides[1].empty()) {
+      refuse("the groups leave one side of a split empty; use fewer --folds, or add groups");
+    }
+    add_trial(sides[0], sides[1]);
+  }
+
+  void split_in_folds() {
+    const Indices folds = deal(options_.folds, {});
+    for (int fold = 0; fold < options_.folds; ++fold) add_trial_for(folds, fold);
+    add_trial(design_.rows, {});
+  }
+
+  void split_in_half(std::span<const int> kept) {
+    Indices fixed;
+    if (!kept.empty()) {
+      // Where a group now holds rows of both old sides, the test side wins.
+      Indices sides_seen(design_.rows.size());
+      for (int row : design_.rows) {
+        if (kept[row] >= 0) sides_seen[design_.groups[row]] |= 1 << kept[row];
+      }
+      size_t moved = 0;
+      for (int row : design_.rows) {
+        const int seen = sides_seen[design_.groups[row]];
+        fixed.push_back(seen >= 2 ? 1 : seen - 1);
+        moved += kept[row] == 0 && seen == 3;
+      }
+      if (moved * 10 > fixed.size()) fixed.clear();
+    }
+    add_trial_for(deal(2, fixed), 1);
+    name_unseen_classes();
+  }
+
+  void follow_own_split() {
+    Indices train;
+    std::unordered_set<uint64_t> trained_regions;
+    std::unordered_set<std::string_view> trained_groups;
+    for (int row : design_.rows) {
+      if (inventory_.sample_at(row).side != Side::train) continue;
+      train.push_back(row);
+      trained_regions.insert(facts_.likenesses[row].region);
+      trained_groups.insert(inventory_.sample_at(row).group);
+    }
+    Indices test;
+    std::set<int> identical;
+    std::set<std::string_view> shared;
+    for (int row : design_.rows) {
+      const Sample& sample = inventory_.sample_at(row);
+      if (sample.side != Side::test) continue;
+      if (!sample.group.empty() && trained_groups.contains(sample.group)) shared.insert(sample.group);
+      if (trained_regions.contains(facts_.likenesses[row].region)) {
+        identical.insert(inventory_.sample_of(row));
+      } else {
+        test.push_back(row);
+      }
+    }
+    if (train.empty()) refuse("the data's own split has no training rows");
+    if (test.empty()) {
+      refuse("the data's own split has no test rows{}; remove the split, or use --folds 5",
+             identical.empty() ? "" : " that differ from its training rows");
+    }
+    design_.overlap = {identical.size(), shared.size()};
+    if (!identical.empty()) {
+      warn("Test images identical to a training image, and left out of the rates: {}.", identical.size());
+    }
+    if (!shared.empty()) {
+      warn("Groups on both sides of the data's own split, which makes the rate optimistic: {}.",
+           shared.size());
+    }
+    // Each side is grouped by itself, so that test rows cannot shape the validation folds.
+    if (!options_.ignore_groups) {
+      const Indices groups = groups_among(train);
+      for (int row : design_.rows) design_.groups[row] += static_cast<int>(train.size());
+      for (size_t k = 0; k < train.size(); ++k) design_.groups[train[k]] = groups[k];
+    }
+    add_trial(train, test);
+    name_unseen_classes();
+  }
+
+  void name_unseen_classes() {
+    const Trial& trial = design_.trials[0];
+    const Indices trained = renumber(pick(design_.labels, trial.train)).originals;
+    for (int label : renumber(pick(design_.labels, trial.test)).originals) {
+      if (std::binary_search(trained.begin(), trained.end(), label)) continue;
+      design_.unseen_classes.push_back(design_.classes[label]);
+    }
+    if (design_.unseen_classes.empty()) return;
+    warn("Classes with no training rows, whose test rows all count as misses: {}.",
+         quoted_few(design_.unseen_classes));
+  }
+
+  void add_trial(const Indices& train, const Indices& test) {
+    require_two_classes(train, "the training side");
+    const Renumbered classes = renumber(pick(design_.labels, train));
+    const Indices& labels = classes.numbers;
+    const Indices groups = renumber(pick(design_.groups, train)).numbers;
+    const Indices counts = groups_per_class(labels, groups, classes.originals.size());
+    int folds = most_validation_folds;
+    std::vector<std::string> unvalidated;
+    for (size_t label = 0; label < counts.size(); ++label) {
+      if (counts[label] >= 2) folds = std::min(folds, counts[label]);
+      if (counts[label] < 2) unvalidated.push_back(design_.classes[classes.originals[label]]);
+    }
+    Trial trial{train, test, deal_folds(labels, groups, folds, {options_.selection.seed, "validation"}),
+                folds};
+    // A class's only group always trains, and so does whatever shares that group.
+    std::vector<bool> stays(train.size());
+    for (size_t k = 0; k < train.size(); ++k) stays[groups[k]] = stays[groups[k]] || counts[labels[k]] < 2;
+    for (size_t k = 0; k < train.size(); ++k) trial.folds[k] = stays[groups[k]] ? -1 : trial.folds[k];
+    const Indices used = renumber(trial.folds).originals;
+    if (2 * unvalidated.size() > counts.size() || std::ssize(used) - (used[0] < 0) < folds) {
+      const bool has_groups = renumber(groups).originals.size() < train.size();
+      if (has_groups) refuse_few_groups(unvalidated, "among the training rows to validate a model");
+      trial.fold_count = 0;
+    }
+    design_.trials.push_back(std::move(trial));
+    if (unvalidated.empty() || design_.trials.size() > 1) return;
+    if (design_.trials[0].fold_count == 0) {
+      warn("There are too few training rows to validate, so the largest model is used as it is.");
+    } else {
+      warn("Validation leaves out classes with one training group: {}.", quoted_few(unvalidated));
+    }
+  }
+
+  void warn_of_optimism() {
+    if (options_.protocol == Protocol::paper) {
+      warn("The paper protocol {}, so the rate is optimistic.",
+           options_.task == Task::classify
+               ? "chooses the subset size and the search by their test accuracy"
+               : "learns from the images that it scores, and counts each query as its own hit");
+    }
+    if (options_.ignore_groups) {
+      warn("Groups are ignored, so related rows may train and test: the rate is optimistic.");
+    }
+  }
+
+  const Inventory& inventory_;
+  const RowFacts& facts_;
+  const StudyOptions& options_;
+  Design design_;
+};
+
+}  // namespace
+
+Indices Trial::fold_rows(int fold, bool inside) const {
+  Indices rows;
+  for (size_t k = 0; k < train.size(); ++k) {
+    if ((folds[k] == fold) == inside) rows.push_back(train[k]);
+  }
+  return rows;
+}
+
+RowFacts RowFacts::expected(const Inventory& inventory) {
+  RowFacts facts{std::vector(inventory.rows(), RowState::done), {}};
+  for (size_t row = 0; row < inventory.rows(); ++row) {
+    const uint64_t content = inventory.input().survey.facts[inventory.sample_of(row)].content.low;
+    facts.likenesses.push_back({content, content});
+  }
+  return facts;
+}
+
+Design draw_design(const Inventory& inventory, const RowFacts& facts, const StudyOptions& options,
+                   std::span<const int> kept) {
+  return Designer(inventory, facts, options).draw(kept);
+}
+
+}  // namespace chromatex

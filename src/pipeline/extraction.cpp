@@ -1,0 +1,172 @@
+#include "pipeline/extraction.hpp"
+
+#include <algorithm>
+#include <set>
+
+#include "dataset/table.hpp"
+#include "parallel/stop.hpp"
+#include "parallel/threads.hpp"
+#include "pipeline/describe.hpp"
+
+namespace chromatex {
+namespace {
+
+// In a narrower table, different samples can have equal values by chance.
+constexpr size_t columns_that_identify = 16;
+
+void import_table(FeatureStore& store, const fs::path& table, Monitor& monitor) {
+  FeatureStore::Row content{{}, {}, {1}};
+  read_table(table, [&](size_t row, std::span<const float> values) {
+    throw_if_stopped();
+    if (row >= store.rows() || values.size() != store.names().size()) {
+      refuse("{} changed while the job ran", table.string());
+    }
+    content.values.assign(values.begin(), values.end());
+    const uint64_t hash =
+        (values.size() >= columns_that_identify ? Fingerprint::of(values) : store.keys()[row]).low;
+    content.likeness = {hash, hash};
+    store.write_row(row, content);
+    monitor.advance(1);
+  });
+  store.commit();
+}
+
+/// Rank 0's side of extraction.
+class Recorder {
+ public:
+  Recorder(FeatureStore& store, Inventory& inventory, const Backlog& backlog)
+      : store_(store), inventory_(inventory), backlog_(backlog) {}
+
+  void take(DescribedRow& described) {
+    const int sample = inventory_.sample_of(described.row);
+    if (described.state != RowState::done) {
+      if (described.state == RowState::missing) inventory_.bad.emplace(sample, described.cause);
+      store_.blank_row(described.row, described.state);
+      return;
+    }
+    computed_.insert(sample);
+    const auto place = std::lower_bound(backlog_.rows.begin(), backlog_.rows.end(), described.row);
+    const Indices& parts = backlog_.wants[backlog_.want_of[place - backlog_.rows.begin()]];
+    FeatureStore::Row content{{}, described.likeness, {}};
+    if (parts.size() == store_.parts().size()) {
+      content.values = std::move(described.values);
+    } else {
+      content.values = store_.read_row(described.row).values;
+      const float* next = described.values.data();
+      for (int part : parts) {
+        const auto& [key, first, count] = store_.parts()[part];
+        std::copy_n(std::exchange(next, next + count), count, &content.values[first]);
+      }
+    }
+    content.sound.assign(store_.parts().size(), 1);
+    store_.write_row(described.row, content);
+  }
+
+  size_t computed() const { return computed_.size(); }
+
+ private:
+  FeatureStore& store_;
+  Inventory& inventory_;
+  const Backlog& backlog_;
+  std::set<int> computed_;
+};
+
+}  // namespace
+
+Backlog find_backlog(const Team& team, const FeatureStore& store, Monitor& monitor) {
+  const Range share = team.share(store.rows());
+  const size_t parts = store.parts().size();
+  Indices rows;
+  std::vector<uint8_t> sound;
+  int damaged = 0;
+  team.agree([&] {
+    const std::vector<RowState> states = store.states();
+    Matrix<uint8_t> found(share.size(), parts);
+    parallel_runs(share.size(), 64, [&](size_t begin, size_t end) {
+      throw_if_stopped();
+      for (size_t k = begin; k < end; ++k) {
+        std::ranges::copy(store.read_row(share.begin + k).sound, found.row(k).begin());
+      }
+    });
+    for (size_t k = 0; k < share.size(); ++k) {
+      const RowState state = states[share.begin + k];
+      const bool whole = std::ranges::count(found.row(k), 0) == 0;
+      if (state == RowState::left_out || (whole && state == RowState::done)) continue;
+      damaged += state == RowState::done;
+      rows.push_back(static_cast<int>(share.begin + k));
+      sound.insert(sound.end(), found.row(k).begin(), found.row(k).end());
+    }
+  });
+  rows = team.gather(rows);
+  sound = team.gather(sound);
+  if (team.any(damaged > 0)) {
+    monitor.warn("Some stored features are damaged, and will be computed again.");
+  }
+  return team.from_leader([&] {
+    Backlog backlog{rows, {}, {}};
+    std::map<Indices, int> numbers;
+    for (size_t k = 0; k < rows.size(); ++k) {
+      Indices want = first_indices(parts);
+      std::erase_if(want, [&](int part) { return sound[k * parts + part] != 0; });
+      // Each list costs an extractor on every rank, and damage makes many.
+      if (want.empty() || (numbers.size() > 16 && !numbers.contains(want))) want = first_indices(parts);
+      const auto [entry, is_new] = numbers.emplace(want, numbers.size());
+      if (is_new) backlog.wants.push_back(want);
+      backlog.want_of.push_back(entry->second);
+    }
+    return backlog;
+  });
+}
+
+void fill_store(const Team& team, const fs::path& path, Inventory& inventory,
+                  const std::vector<ColumnPart>& parts, const Backlog& backlog, double interval,
+                  Monitor& monitor, Timing& timing) {
+  if (backlog.rows.empty()) return;
+  const fs::path& table = inventory.input().table;
+  const auto total = static_cast<double>(inventory.rows());
+  std::optional<FeatureStore> store;
+  team.on_leader([&] { store.emplace(path, File::Mode::update); });
+  if (!table.empty()) {
+    monitor.begin("reading", total, "rows");
+    team.on_leader([&] { import_table(*store, table, monitor); });
+    monitor.end();
+    return;
+  }
+
+  std::vector<ColumnExtractor> extractors;
+  team.agree([&] {
+    for (const Indices& want : backlog.wants) extractors.emplace_back(columns_of(pick(parts, want)));
+  });
+  std::optional<Recorder> recorder;
+  if (team.leads()) recorder.emplace(*store, inventory, backlog);
+  const size_t extracted_before = timing.extracted;
+  Stopwatch since_commit;
+  const auto commit = [&] {
+    const Stopwatch cost;
+    store->commit();
+    timing.saving += cost.seconds();
+    timing.extracted = extracted_before + recorder->computed();
+    since_commit.restart();
+  };
+  DescribeJob job;
+  job.rows = backlog.rows;
+  job.extractor = [&](size_t position) -> auto& { return extractors[backlog.want_of[position]]; };
+  job.digest = [](const std::vector<DescribedRow>& batch) { return pack(batch); };
+  job.take = [&](std::string_view bytes) {
+    for (DescribedRow& row : unpack<std::vector<DescribedRow>>(bytes)) {
+      recorder->take(row);
+      monitor.advance(1);
+    }
+    if (since_commit.seconds() >= interval) commit();
+  };
+  monitor.begin("extracting", total, inventory.preparation().tile > 0 ? "tiles" : "images",
+                total - static_cast<double>(backlog.rows.size()));
+  team.saving_on_failure(commit, [&] { describe_rows(team, inventory, job); });
+  inventory.bad = team.from_leader([&] {
+    commit();
+    return inventory.bad;
+  });
+  monitor.end();
+}
+
+}  // namespace chromatex

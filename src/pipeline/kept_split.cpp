@@ -1,0 +1,71 @@
+#include <map>
+
+#include "pipeline/design.hpp"
+#include "store/lookup_file.hpp"
+
+namespace chromatex {
+namespace {
+
+/// A row is known by its name, which outlives a replaced image, and by its content, which outlives
+/// a rename.
+struct KeptSide {
+  uint64_t key;
+  uint64_t side;
+};
+
+std::array<uint64_t, 2> keys_of_row(const Inventory& inventory, size_t row) {
+  const RowName name = inventory.name(row);
+  const Rectangle tile = name.tile.value_or(Rectangle{});
+  return {Fingerprint::of(name.path, tile.x, tile.y).low, inventory.key(row).low};
+}
+
+std::vector<KeptSide> read_kept(const fs::path& path) {
+  try {
+    return read_lookup<KeptSide>(path, split_format);
+  } catch (const DamagedFile& damage) {
+    refuse("{}. It records which rows are test rows; restore it, or delete it to draw them anew",
+           damage.what());
+  }
+}
+
+}  // namespace
+
+Design draw_kept_design(const Team& team, const Inventory& inventory, const FeatureStore& store,
+                        const StudyOptions& options, const fs::path& folder, bool writable) {
+  const Preparation& cut = inventory.preparation();
+  const fs::path path =
+      folder / "splits" /
+      fmt::format("seed{}{}{}.h5", options.selection.seed,
+                  cut.tile > 0 ? fmt::format("-tile{}-crop{}-shrink{}", cut.tile, cut.crop, cut.shrink) : "",
+                  options.ignore_groups ? "-ungrouped" : "");
+  std::map<uint64_t, uint64_t> sides;
+  const Indices kept = team.from_leader([&] {
+    for (const auto& [key, side] : read_kept(path)) sides[key] = side != 0;
+    Indices found(sides.empty() ? 0 : inventory.rows(), -1);
+    for (size_t row = 0; row < found.size(); ++row) {
+      for (uint64_t key : keys_of_row(inventory, row)) {
+        const auto entry = sides.find(key);
+        if (entry != sides.end() && found[row] < 0) found[row] = static_cast<int>(entry->second);
+      }
+    }
+    return found;
+  });
+  Design design;
+  team.agree([&] {
+    design = draw_design(inventory, {store.states(), store.likenesses()}, options, kept);
+    if (design.split != "made" || !writable || !team.leads()) return;
+    const Trial& trial = design.trials[0];
+    for (const Indices* rows : {&trial.train, &trial.test}) {
+      for (int row : *rows) {
+        for (uint64_t key : keys_of_row(inventory, row)) sides[key] = rows == &trial.test;
+      }
+    }
+    std::vector<KeptSide> entries;
+    entries.reserve(sides.size());
+    for (const auto& [key, side] : sides) entries.push_back({key, side});
+    write_lookup(path, split_format, entries);
+  });
+  return design;
+}
+
+}  // namespace chromatex

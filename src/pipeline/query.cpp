@@ -1,0 +1,52 @@
+#include "core/text.hpp"
+#include "pipeline/matches.hpp"
+#include "pipeline/thumbnailer.hpp"
+#include "report/tables.hpp"
+
+namespace chromatex {
+namespace {
+
+/// Rows below the index's size are indexed rows; the queries follow.
+std::string contact_sheet(const Matches& matches, const Indices& queries) {
+  const Model& model = matches.model();
+  const Inventory& inventory = matches.inventory();
+  const auto indexed = static_cast<int>(model.paths.size());
+  Thumbnailer of_index(model.preparation);
+  Thumbnailer of_queries(inventory.preparation());
+  Evidence evidence;
+  evidence.name = [&](int row) {
+    return row < indexed ? matches.indexed_name(row) : inventory.name(row - indexed);
+  };
+  evidence.picture = [&](int row, int side) {
+    if (row < indexed) return of_index(fs::path(model.root) / model.paths[row], matches.indexed_area(row), side);
+    return of_queries(inventory.input().dataset.root / inventory.sample_at(row - indexed).path,
+                      inventory.area(row - indexed), side);
+  };
+  for (int row : queries) evidence.examples.push_back({indexed + row, matches[row].neighbours});
+  return draw_contact_sheet(evidence);
+}
+
+}  // namespace
+
+void query(const Team& team, const LookupOptions& options) {
+  Matches matches(team, options, [&](const Model&) { return options.top; });
+  team.on_leader([&] {
+    const Inventory& inventory = matches.inventory();
+    Indices queries = first_indices(inventory.rows());
+    std::erase_if(queries, [&](int row) { return matches[row].neighbours.empty(); });
+    print_result("query,rank,path,distance,label\n");
+    for (int row : queries) {
+      const std::string name = csv_cell(row_path(inventory.name(row)));
+      size_t rank = 0;
+      for (const auto& [distance, place] : matches[row].neighbours) {
+        const RowName found = matches.indexed_name(place);
+        print_result(fmt::format("{},{},{},{},{}\n", name, ++rank, csv_cell(row_path(found)), distance,
+                                 csv_cell(found.label)));
+      }
+    }
+    if (!options.sheet.empty()) write_file(options.sheet, contact_sheet(matches, queries));
+  });
+  matches.account_for_bad_images();
+}
+
+}  // namespace chromatex

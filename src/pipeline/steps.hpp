@@ -1,0 +1,43 @@
+#pragma once
+
+#include <functional>
+
+#include "parallel/team.hpp"
+#include "pipeline/monitor.hpp"
+#include "selection/select.hpp"
+#include "store/checkpoint.hpp"
+
+namespace chromatex {
+
+/// Work that one rank does whole.
+struct Step {
+  Fingerprint key;
+  size_t values = 0;  // how much of the table it holds
+  std::function<Record()> compute;
+};
+
+/// Runs what the checkpoint lacks, and keeps it there. Each finished piece advances the monitor.
+class StepRunner {
+ public:
+  /// `checkpoint` is null except on rank 0.
+  StepRunner(const Team& team, Checkpoint* checkpoint, Monitor& monitor)
+      : team_(team), checkpoint_(checkpoint), monitor_(monitor) {}
+
+  const Team& team() const { return team_; }
+  Monitor& monitor() const { return monitor_; }
+
+  /// One search on all ranks, resumed from its last saved round. `rows` stands for the problem's
+  /// values, labels and groups. All ranks get the result.
+  Selection select(const SelectionProblem& problem, const SelectionOptions& options,
+                   const Fingerprint& rows) const;
+
+  /// Steps side by side on the ranks. Only rank 0 gets the records.
+  std::vector<Record> run(const std::vector<Step>& steps) const;
+
+ private:
+  const Team& team_;
+  Checkpoint* checkpoint_;
+  Monitor& monitor_;
+};
+
+}  // namespace chromatex

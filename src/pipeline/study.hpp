@@ -1,0 +1,33 @@
+#pragma once
+
+#include "pipeline/trial.hpp"
+#include "report/report.hpp"
+
+namespace chromatex {
+
+/// Selection and evaluation on a full store: every trial of a design. All ranks build it together;
+/// afterwards only rank 0 may ask for its findings.
+class Study {
+ public:
+  Study(const StepRunner& runner, const Inventory& inventory, const Examiner& examiner,
+        bool with_model);
+
+  double seconds_selecting() const { return outcomes_.back().seconds_selecting; }
+
+  /// Also fills in the evidence's predictions and votes.
+  Result result(Evidence& evidence) const;
+
+  /// Also fills in the evidence's example queries.
+  Model model(Evidence& evidence) const;
+
+ private:
+  const Inventory& inventory_;
+  const Examiner& examiner_;
+  std::vector<TrialOutcome> outcomes_;
+  std::optional<Record> refitted_;
+};
+
+/// Stands for all that a study's results depend on, this release included.
+Fingerprint study_key(const Options& options, const Inventory& inventory, const Examiner& examiner);
+
+}  // namespace chromatex

@@ -1,0 +1,221 @@
+#include "pipeline/sweep.hpp"
+
+#include <algorithm>
+#include <deque>
+#include <set>
+
+#include "core/limits.hpp"
+#include "parallel/distribute.hpp"
+#include "parallel/threads.hpp"
+#include "pipeline/study.hpp"
+#include "report/result_json.hpp"
+#include "report/tables.hpp"
+
+namespace chromatex {
+namespace {
+
+// A cell with more table values than this runs on all ranks together.
+constexpr size_t small_cell_values = 32'000'000;
+
+/// The cells that cut images alike, and so share rows and one store.
+struct Shelf {
+  Preparation preparation;
+  Inventory inventory;
+  std::vector<ColumnPart> parts;
+  std::set<Fingerprint> part_keys;
+  size_t columns = 0;
+  std::vector<PlannedStudy> studies;
+  std::unique_ptr<FeatureStore> store;
+};
+
+struct CellPlan {
+  const Sweep::Cell* cell = nullptr;
+  Shelf* shelf = nullptr;
+  PlannedStudy study;
+  Fingerprint design_key;
+  std::string folder;
+
+  size_t values() const { return shelf->inventory.rows() * study.columns; }
+};
+
+Record summary_record(const Result& result) {
+  const RunResult& run = result.runs[result.chosen];
+  return {{"rates", {result.scores.rate, result.scores.interval.low, result.scores.interval.high}},
+          {"validation", result.validation ? std::vector{*result.validation} : std::vector<double>()},
+          {"chosen", to_field(run.search)},
+          {"size", {static_cast<double>(run.features.size())}}};
+}
+
+SweepCell table_row(const CellPlan& plan, const Record& record) {
+  const auto chosen = from_field<char>(record, "chosen");
+  const std::vector<double>& rates = record.at("rates");
+  const std::vector<double>& validation = record.at("validation");
+  return {plan.cell->values, validation.empty() ? std::nullopt : std::optional(validation[0]),
+          rates.at(0), {rates.at(1), rates.at(2)}, {chosen.begin(), chosen.end()},
+          static_cast<size_t>(record.at("size").at(0)), plan.study.columns, plan.folder};
+}
+
+class Sweeper {
+ public:
+  Sweeper(Workspace& space, const Sweep& sweep) : space_(space), sweep_(sweep) {}
+
+  void run() {
+    const Team& team = space_.team;
+    team.agree([&] {
+      for (const Sweep::Cell& cell : sweep_.cells) plan(cell);
+    });
+    team.on_leader([&] {
+      space_.tell(fmt::format("{} cells on {}", plans_.size(), census(shelves_[0].inventory, space_.options.dry_run)));
+    });
+    for (size_t k = 0; k < shelves_.size(); ++k) {
+      Shelf& shelf = shelves_[k];
+      const std::string name = k == 0 ? "features.h5" : fmt::format("features-{}.h5", k + 1);
+      shelf.store = space_.extract(name, shelf.inventory, shelf.parts, shelf.studies);
+    }
+    if (space_.options.dry_run) return;
+    for (const CellPlan& plan : plans_) {
+      if (designs_.contains(plan.design_key)) continue;
+      designs_[plan.design_key] = draw_kept_design(team, plan.shelf->inventory, *plan.shelf->store,
+                                                   plan.study.options, space_.options.out, space_.writable());
+    }
+    if (sweep_.extract_only) return;
+    const Stopwatch watch;
+    const std::vector<Record> records = run_cells();
+    if (sweep_.shard) return;
+    team.on_leader([&] { report(records); });
+    space_.timing.evaluate = watch.seconds();
+    space_.print_summary();
+  }
+
+ private:
+  void plan(const Sweep::Cell& cell) {
+    const Options& options = cell.options;
+    if (!space_.input.labelled()) refuse("a sweep ranks cells by their scores, which needs labels");
+    auto shelf = std::ranges::find(shelves_, options.preparation, &Shelf::preparation);
+    if (shelf == shelves_.end()) {
+      shelves_.push_back({options.preparation, Inventory(space_.input, options.preparation), {}, {}, 0, {}, {}});
+      shelf = std::prev(shelves_.end());
+    }
+    const std::vector<ColumnPart> parts = space_.parts(options.features);
+    for (const ColumnPart& part : parts) {
+      if (!shelf->part_keys.insert(key_of(part)).second) continue;
+      shelf->parts.push_back(part);
+      shelf->columns += part.names.size();
+    }
+    if (shelf->columns > limits::columns) {
+      refuse("the cells need more than the limit of {} features in all; vary less", limits::columns);
+    }
+    const StudyOptions& study = options.study;
+    const Fingerprint design_key = Fingerprint::of(shelf - shelves_.begin(), study.task, study.protocol, study.folds,
+                                                   study.ignore_groups, study.selection.seed);
+    shelf->studies.push_back(space_.plan_study(shelf->inventory, study, parts, checked_.insert(design_key).second));
+    Fingerprint name = Fingerprint::of(cell.values);
+    for (const auto& [option, values] : sweep_.varied) name.append(option);
+    plans_.push_back({&cell, &*shelf, shelf->studies.back(), design_key, "cells/" + name.hex().substr(0, 12)});
+  }
+
+  /// On the leader of `team`, the cell's summary.
+  Record run_cell(const Team& team, const CellPlan& plan) const {
+    const Options& options = plan.cell->options;
+    const Inventory& inventory = plan.shelf->inventory;
+    const fs::path folder = options.out / plan.folder;
+    const StudyTable table(*plan.shelf->store, space_.parts(options.features));
+    const Examiner examiner(table, designs_.at(plan.design_key), plan.study.options);
+    const Fingerprint key = study_key(options, inventory, examiner);
+    std::optional<Checkpoint> checkpoint;
+    Record summary = team.from_leader([&] {
+      make_folder(folder);
+      checkpoint.emplace(folder / "checkpoint.h5", options.checkpoint_interval);
+      if (!checkpoint->warning().empty()) Monitor(true, true).warn(checkpoint->warning());
+      // result.json may have been written under other options since.
+      const Record found = checkpoint->find(key).value_or(Record{});
+      const bool whole = !found.empty() && found.at("outputs") == to_field(stamp_of(folder, {"result.json"}));
+      return whole ? found : Record{};
+    });
+    if (!summary.empty()) return summary;
+    Monitor silent;
+    team.saving_on_failure([&] { checkpoint->save(); }, [&] {
+      const Study study({team, checkpoint ? &*checkpoint : nullptr, silent}, inventory, examiner, false);
+      team.on_leader([&] {
+        Evidence evidence;
+        Result result = study.result(evidence);
+        result.options = options.texts;
+        write_file(folder / "result.json", to_json(result));
+        summary = summary_record(result);
+        summary["outputs"] = to_field(stamp_of(folder, {"result.json"}));
+        checkpoint->prune();
+        checkpoint->put(key, summary);
+        checkpoint->save();
+      });
+    });
+    return summary;
+  }
+
+  std::vector<Record> run_cells() {
+    const Team& team = space_.team;
+    Indices cells = first_indices(plans_.size());
+    std::stable_sort(cells.begin(), cells.end(),
+                     [&](int a, int b) { return plans_[a].values() > plans_[b].values(); });
+    Indices large;
+    Indices small;
+    const Shard shard = sweep_.shard.value_or(Shard{});
+    for (size_t k = shard.index; k < cells.size(); k += shard.count) {
+      (plans_[cells[k]].values() > small_cell_values ? large : small).push_back(cells[k]);
+    }
+    std::vector<Record> records(plans_.size());
+    space_.monitor.begin("sweeping", static_cast<double>(large.size() + small.size()), "cells");
+    for (int cell : large) {
+      records[cell] = run_cell(team, plans_[cell]);
+      space_.monitor.advance(1);
+    }
+    const size_t lanes = small.empty() ? 1 : 4 * small_cell_values / plans_[small[0]].values();
+    distribute(team, {small.size(), static_cast<int>(lanes),
+                      [&](size_t task, const Emit& emit) { emit(pack(run_cell(Team::solo(), plans_[small[task]]))); },
+                      [&](size_t task, std::string_view bytes) {
+                        records[small[task]] = unpack<Record>(bytes);
+                        space_.monitor.advance(1);
+                      }});
+    space_.monitor.end();
+    return records;
+  }
+
+  void report(const std::vector<Record>& records) const {
+    const Options& first = space_.options;
+    SweepResult result{first.study.task, first.study.protocol, first.study.selection.top, first.texts,
+                       sweep_.varied,    {},                   shelves_[0].inventory.bad_images(), {}};
+    for (size_t k = 0; k < plans_.size(); ++k) {
+      result.cells.push_back(table_row(plans_[k], records[k]));
+      std::erase_if(result.options, [&](const auto& text) {
+        return std::ranges::count(plans_[k].cell->options.texts, text) == 0;
+      });
+      for (const std::string& warning : designs_.at(plans_[k].design_key).warnings) {
+        if (std::ranges::count(result.warnings, warning) == 0) result.warnings.push_back(warning);
+      }
+    }
+    std::stable_sort(result.cells.begin(), result.cells.end(),
+                     [](const SweepCell& a, const SweepCell& b) { return a.validation > b.validation; });
+    Files files = draw_report(result);
+    files["sweep.csv"] = sweep_table(result);
+    files["summary.txt"] = summary(result);
+    files["result.json"] = to_json(result);
+    space_.publish_results(files);
+  }
+
+  Workspace& space_;
+  const Sweep& sweep_;
+  std::deque<Shelf> shelves_;
+  std::vector<CellPlan> plans_;
+  std::set<Fingerprint> checked_;
+  std::map<Fingerprint, Design> designs_;
+};
+
+}  // namespace
+
+void run_sweep(const Team& team, const Sweep& sweep) {
+  const bool depth_matters = std::ranges::any_of(
+      sweep.cells, [](const Sweep::Cell& cell) { return cell.options.preparation.bit_depth == 0; });
+  Workspace::open(team, sweep.cells[0].options, sweep.shard, depth_matters,
+                  [&](Workspace& space) { Sweeper(space, sweep).run(); });
+}
+
+}  // namespace chromatex

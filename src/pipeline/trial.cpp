@@ -1,0 +1,183 @@
+#include "pipeline/trial.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <tuple>
+
+namespace chromatex {
+namespace {
+
+// New images are given this much more room than held-out training rows took.
+constexpr double distance_allowance = 1.25;
+constexpr double strangeness_allowance = 1.5;
+
+bool scores_sizes_on_test(const Trial& trial, const StudyOptions& options) {
+  return options.protocol == Protocol::paper && !trial.test.empty();
+}
+
+Selection select_on(const StepRunner& runner, const Examiner& examiner, const Indices& rows,
+                    SearchKind search) {
+  const FeaturePool& pool = examiner.pool();
+  if (search == SearchKind::none) return {{{0, pool.candidates}}, "", {}, 0};
+  SelectionOptions options = examiner.options().selection;
+  options.search = search;
+  const Design& design = examiner.design();
+  const SelectionProblem problem{examiner.table(), rows,           pick(design.labels, rows),
+                                 pick(design.groups, rows), pool.candidates, pool.forced};
+  Selection selection = runner.select(problem, options, examiner.key(rows));
+  // Where nothing varies, any one feature gives the chance rate that is due.
+  if (selection.path.empty()) selection.path.push_back({0, {pool.candidates[0]}});
+  return selection;
+}
+
+/// Every size where trying one is cheap or the papers do; otherwise steps of about a quarter.
+std::vector<Candidate> sizes_to_try(const Selection& selection, const Trial& trial,
+                                    const StudyOptions& options) {
+  const bool learned = options.metric == MetricKind::lda || options.metric == MetricKind::pca;
+  const bool every = options.protocol == Protocol::paper || (!learned && trial.train.size() <= 5000);
+  std::vector<Candidate> candidates;
+  size_t next = selection.path.back().features.size();
+  for (auto step = selection.path.rbegin(); step != selection.path.rend(); ++step) {
+    const size_t size = step->features.size();
+    if (size > next) continue;
+    candidates.emplace(candidates.begin())->features = step->features;
+    next = every ? size - 1 : size * 3 / 4;
+  }
+  return candidates;
+}
+
+Step validation_step(const Examiner& examiner, const Indices& train, const Indices& held,
+                     const Selection& selection, const std::vector<Candidate>& candidates) {
+  std::vector<Indices> subsets;
+  subsets.reserve(candidates.size());
+  for (const Candidate& candidate : candidates) {
+    subsets.push_back(subset_near(selection, candidate.features.size()));
+  }
+  const Grid& grid = examiner.grid();
+  return {Fingerprint::of("validation", examiner.method(), examiner.key(train), examiner.key(held),
+                          subsets, grid.shrinkages, grid.neighbours),
+          (train.size() + held.size()) * subsets.back().size(),
+          [&examiner, train, held, subsets] { return examiner.validate(train, held, subsets); }};
+}
+
+/// Gives each candidate its best setting. Ties go to the shrinkage that is usual for this many
+/// rows, and then to fewer neighbours.
+void settle_candidates(Run& run, const Grid& grid, const Trial& trial, std::span<const Record> folds,
+                       const Record* tested) {
+  const double usual = 0.3 * std::pow(std::min(1.0, 700.0 / trial.train.size()), 2);
+  const auto held = static_cast<double>(
+      std::count_if(trial.folds.begin(), trial.folds.end(), [](int fold) { return fold >= 0; }));
+  const auto sum = [&](const char* field, size_t place) {
+    double total = 0;
+    for (const Record& fold : folds) total += fold.at(field).at(place);
+    return total;
+  };
+  for (size_t size = 0; size < run.candidates.size(); ++size) {
+    const auto variant = [&](size_t setting) { return setting / grid.neighbours.size(); };
+    const auto merit = [&](int setting) {
+      return std::pair(sum("hits", size * grid.size() + setting),
+                       -std::abs(std::log((grid.shrinkages[variant(setting)] + 1e-30) / usual)));
+    };
+    const Indices settings = first_indices(grid.size());
+    const int best = *std::max_element(settings.begin(), settings.end(),
+                                       [&](int a, int b) { return merit(a) < merit(b); });
+    Candidate& candidate = run.candidates[size];
+    candidate.shrinkage = grid.shrinkages[variant(best)];
+    candidate.neighbours = grid.neighbours[best % grid.neighbours.size()];
+    if (tested != nullptr) {
+      candidate.test = tested->at("hits").at(size * grid.size() + best) / trial.test.size();
+    }
+    if (folds.empty()) continue;
+    candidate.validation = merit(best).first / held;
+    const size_t place = size * grid.shrinkages.size() + variant(best);
+    candidate.familiarity = {distance_allowance * sum("far", place) / folds.size(),
+                             strangeness_allowance * sum("strange", place) / folds.size()};
+  }
+}
+
+/// The best rate, and the smaller on a tie; with no rate to go by, the larger.
+bool is_worse(const Candidate& a, const Candidate& b) {
+  const auto merit = [](const Candidate& candidate) {
+    const std::optional<double> rate = candidate.test ? candidate.test : candidate.validation;
+    const auto size = std::ssize(candidate.features);
+    return std::pair(rate.value_or(0), rate ? -size : size);
+  };
+  return merit(a) < merit(b);
+}
+
+}  // namespace
+
+std::optional<double> Run::validation() const {
+  std::optional<double> best;
+  for (const Candidate& candidate : candidates) best = std::max(best, candidate.validation);
+  return best;
+}
+
+const Indices& subset_near(const Selection& selection, size_t size) {
+  const auto above = std::find_if(selection.path.begin() + 1, selection.path.end(),
+                                  [&](const Subset& step) { return step.features.size() > size; });
+  return std::prev(above)->features;
+}
+
+Step test_step(const Examiner& examiner, const Indices& train, const Indices& test,
+               const Candidate& candidate, bool keep_metric) {
+  return {Fingerprint::of("test", examiner.method(), examiner.key(train), examiner.key(test),
+                          candidate.features, candidate.shrinkage, candidate.neighbours, keep_metric),
+          (train.size() + test.size()) * candidate.features.size(), [&, train, test, keep_metric] {
+            return examiner.test(train, test, candidate.features, candidate.shrinkage,
+                                 candidate.neighbours, keep_metric);
+          }};
+}
+
+size_t steps_in(const Trial& trial, const StudyOptions& options) {
+  const size_t searches = std::count_if(options.searches.begin(), options.searches.end(),
+                                        [](SearchKind kind) { return kind != SearchKind::none; });
+  const size_t fits = trial.fold_count + 1;
+  return searches * fits + options.searches.size() * (fits + scores_sizes_on_test(trial, options));
+}
+
+TrialOutcome run_trial(const StepRunner& runner, const Examiner& examiner, const Trial& trial,
+                       bool keep_metrics) {
+  const StudyOptions& options = examiner.options();
+  const bool on_test = scores_sizes_on_test(trial, options);
+  TrialOutcome outcome;
+  std::vector<Step> steps;
+  for (SearchKind search : options.searches) {
+    Run& run = outcome.runs.emplace_back();
+    run.search = search;
+    const Stopwatch selecting;
+    run.selection = select_on(runner, examiner, trial.train, search);
+    outcome.seconds_selecting += selecting.seconds();
+    run.candidates = sizes_to_try(run.selection, trial, options);
+    for (int fold = 0; fold < trial.fold_count; ++fold) {
+      const Indices train = trial.fold_rows(fold, false);
+      run.by_fold.push_back(select_on(runner, examiner, train, search));
+      steps.push_back(validation_step(examiner, train, trial.fold_rows(fold, true),
+                                      run.by_fold.back(), run.candidates));
+    }
+    if (on_test) {
+      steps.push_back(validation_step(examiner, trial.train, trial.test, run.selection, run.candidates));
+    }
+  }
+  std::vector<Record> records = runner.run(steps);
+  records = runner.team().from_leader([&] { return std::move(records); });
+
+  steps.clear();
+  const Record* next = records.data();
+  for (Run& run : outcome.runs) {
+    settle_candidates(run, examiner.grid(), trial, {next, size_t(trial.fold_count)},
+                      on_test ? next + trial.fold_count : nullptr);
+    next += trial.fold_count + on_test;
+    run.chosen = std::max_element(run.candidates.begin(), run.candidates.end(), is_worse) -
+                 run.candidates.begin();
+    steps.push_back(test_step(examiner, trial.train, trial.test, run.best(), keep_metrics));
+  }
+  records = runner.run(steps);
+  for (size_t k = 0; k < records.size(); ++k) {
+    outcome.runs[k].tested = std::move(records[k]);
+    if (is_worse(outcome.runs[outcome.chosen].best(), outcome.runs[k].best())) outcome.chosen = k;
+  }
+  return outcome;
+}
+
+}  // namespace chromatex

@@ -1,0 +1,233 @@
+#include "pipeline/workspace.hpp"
+
+#include <sys/resource.h>
+
+#include <algorithm>
+
+#include "core/simd.hpp"
+#include "core/text.hpp"
+#include "dataset/table.hpp"
+#include "parallel/threads.hpp"
+#include "pipeline/describe.hpp"
+#include "pipeline/extraction.hpp"
+#include "pipeline/study_table.hpp"
+#include "report/result_json.hpp"
+
+namespace chromatex {
+namespace {
+
+constexpr const char* bad_advice = "Repair or remove them, or add --skip-bad to go on without them";
+constexpr const char* output_list = ".outputs";
+
+}  // namespace
+
+Workspace::Workspace(const Team& ranks, const Options& given, std::optional<Shard> shard)
+    : team(ranks), options(given), monitor(ranks.leads(), given.quiet), shard_(shard) {}
+
+void Workspace::open(const Team& team, const Options& options, std::optional<Shard> shard,
+                     bool depth_matters, const std::function<void(Workspace&)>& work) {
+  Workspace space(team, options, shard);
+  team.on_leader([&] {
+    if (!fs::exists(options.data)) refuse("{} does not exist", options.data.string());
+    if (options.dry_run) return;
+    space.lock_.emplace(options.out, shard ? std::optional(shard->index) : std::nullopt);
+    if (!space.lock_->held()) {
+      space.monitor.warn("This file system has no locks: run only one job on this folder.");
+    }
+    if (!shard) fs::remove_all(options.out / ".status");
+    make_folder(options.out / ".status");
+    space.monitor.keep_in(options.out / ".status" / (shard ? fmt::format("shard {}", shard->index) : "job"));
+  });
+  try {
+    space.input = options.table
+                      ? read_table_input(team, options.data, space.monitor)
+                      : read_image_input(team, [&] { return load_dataset(options.data); }, options.skip_bad,
+                                         {options.out / "survey.h5", space.writable()}, space.monitor);
+    if (depth_matters) space.input.found_depth = settle_bit_depth(team, space.input.dataset, space.input.survey);
+    space.timing.extract += space.age_.seconds();
+    work(space);
+  } catch (const Error& error) {
+    const bool stopped = error.status() == Status::stopped;
+    space.monitor.record_end(stopped ? error.what() : fmt::format("failed: {}", error.what()));
+    if (stopped && team.leads() && space.writable()) space.write_timing();
+    throw;
+  }
+  team.on_leader([&] {
+    if (space.writable()) space.write_timing();
+    space.monitor.record("finished");
+  });
+}
+
+std::vector<ColumnPart> Workspace::parts(const FeatureOptions& features) const {
+  if (options.table) return {{"table", input.table_names}};
+  const auto& samples = input.dataset.samples;
+  if (std::ranges::count(features.families, Family::neutrosophic) > 0 &&
+      std::ranges::any_of(samples, [](const Sample& sample) { return !sample.mask.empty(); })) {
+    refuse("neutrosophic features describe the whole image and cannot honour a mask; remove the "
+           "mask column, or use --features haralick,lbp");
+  }
+  return column_parts(features);
+}
+
+void Workspace::find_bad_images(Inventory& inventory, std::span<const Column> columns,
+                                const Indices& rows) {
+  const ColumnExtractor extractor(columns);
+  DescribeJob job;
+  job.rows = rows;
+  job.extractor = [&](size_t) -> auto& { return extractor; };
+  job.digest = [](const std::vector<DescribedRow>& batch) { return pack(batch); };
+  job.take = [&](std::string_view bytes) {
+    for (const DescribedRow& row : unpack<std::vector<DescribedRow>>(bytes)) {
+      if (row.state == RowState::missing) {
+        inventory.bad.emplace(inventory.sample_of(row.row), row.cause);
+      } else if (shard_) {
+        refuse("a shard needs a full store; run the sweep with --extract-only first");
+      }
+      monitor.advance(1);
+    }
+  };
+  monitor.begin("decoding", static_cast<double>(rows.size()), "rows");
+  describe_rows(team, inventory, job);
+  inventory.bad = team.from_leader([&] { return inventory.bad; });
+}
+
+std::unique_ptr<FeatureStore> Workspace::rehearse(const fs::path& path, Inventory& inventory,
+                                                  const std::vector<ColumnPart>& parts,
+                                                  std::span<const PlannedStudy> studies) {
+  const bool fits = team.from_leader([&] {
+    return fs::exists(path) && FeatureStore(path).layout() == key_of(inventory.layout(parts)).hex();
+  });
+  std::unique_ptr<FeatureStore> store;
+  team.agree([&] {
+    if (shard_ && !fits) {
+      refuse("a shard needs the store for these images and options; run the sweep with "
+             "--extract-only first");
+    }
+    if (fits) store = std::make_unique<FeatureStore>(path);
+  });
+  const Indices rows = fits ? find_backlog(team, *store, monitor).rows : first_indices(inventory.rows());
+  team.on_leader([&] {
+    if (!shard_) tell(forecast(team, inventory, parts, rows.size(), studies));
+    if (options.table && !rows.empty()) read_table(options.data, [](size_t, auto) {});
+  });
+  // A shard must learn why rows are missing. A dry run only decodes.
+  if (!options.table) find_bad_images(inventory, shard_ ? columns_of(parts) : std::vector<Column>(), rows);
+  return shard_ ? std::move(store) : nullptr;
+}
+
+std::unique_ptr<FeatureStore> Workspace::extract(const std::string& name, Inventory& inventory,
+                                                 const std::vector<ColumnPart>& parts,
+                                                 std::span<const PlannedStudy> studies) {
+  const Stopwatch watch;
+  const fs::path path = options.out / name;
+  std::unique_ptr<FeatureStore> store;
+  if (writable()) {
+    team.on_leader([&] { arrange_store(path, inventory.layout(parts)); });
+    team.agree([&] { store = std::make_unique<FeatureStore>(path); });
+    const Backlog backlog = find_backlog(team, *store, monitor);
+    team.on_leader([&] {
+      if (!backlog.rows.empty()) tell(forecast(team, inventory, parts, backlog.rows.size(), studies));
+    });
+    const auto count = [&] { timing.extract += watch.seconds(); };
+    team.saving_on_failure(count, [&] {
+      fill_store(team, path, inventory, parts, backlog, options.checkpoint_interval, monitor, timing);
+    });
+    // Opened anew, because a network file system promises fresh data only then.
+    team.agree([&] {
+      store.reset();
+      store = std::make_unique<FeatureStore>(path);
+    });
+  } else {
+    store = rehearse(path, inventory, parts, studies);
+  }
+  timing.extract += watch.seconds();
+  team.agree([&] {
+    if (store) mark_fully_masked(inventory, store->states());
+    if (!options.skip_bad) inventory.refuse_bad(bad_advice);
+  });
+  for (const auto& [path_of_image, cause] : inventory.bad_images()) {
+    monitor.note(fmt::format("skipped {}: {}", path_of_image, cause));
+  }
+  return store;
+}
+
+void Workspace::publish_results(const Files& files) const {
+  const fs::path list = options.out / output_list;
+  const std::string before = fs::exists(list) ? read_file(list) : "";
+  std::string now;
+  for (const auto& [name, bytes] : files) {
+    now += name + "\n";
+    make_folder((options.out / name).parent_path());
+    if (name == "result.json") continue;
+    write_file(options.out / name, bytes, name == "model.h5" ? Durability::now : Durability::later);
+  }
+  for (const std::string& name : split_text(before, '\n')) {
+    const bool inside = fs::path(name).is_relative() && name.find("..") == std::string::npos;
+    if (!name.empty() && inside && !files.contains(name)) fs::remove(options.out / name);
+  }
+  write_file(list, now, Durability::later);
+  write_file(options.out / "result.json", files.at("result.json"));
+}
+
+std::string stamp_of(const fs::path& folder, const std::vector<std::string>& names) {
+  Fingerprint stamp;
+  for (const std::string& name : names) {
+    std::error_code ignored;
+    if (name.empty()) continue;
+    stamp.append(Fingerprint::of(name, fs::file_size(folder / name, ignored),
+                                 fs::last_write_time(folder / name, ignored).time_since_epoch().count()));
+  }
+  return stamp.hex();
+}
+
+std::string Workspace::results_stamp() const {
+  const fs::path list = options.out / output_list;
+  return fs::exists(list) ? stamp_of(options.out, split_text(read_file(list), '\n')) : "";
+}
+
+void Workspace::print_summary() const {
+  team.on_leader([&] {
+    print_result(fmt::format("{}Report: {}\n", read_file(options.out / "summary.txt"),
+                             (options.out / "report.html").string()));
+  });
+}
+
+void Workspace::tell(const std::string& text) {
+  if (options.dry_run) return print_result(text + "\n");
+  monitor.note(text);
+}
+
+PlannedStudy Workspace::plan_study(const Inventory& inventory, const StudyOptions& study,
+                                   const std::vector<ColumnPart>& parts, bool check_split) const {
+  const StudyOptions options_now = settled(study, input.labelled());
+  std::vector<std::string> names;
+  for (const ColumnPart& part : parts) names.insert(names.end(), part.names.begin(), part.names.end());
+  const FeaturePool pool(names, options_now);
+  // Bad images are the likelier cause of a class that is too small, and are listed later.
+  if (check_split && team.leads() && (options.skip_bad || inventory.bad.empty())) {
+    draw_design(inventory, RowFacts::expected(inventory), options_now);
+  }
+  return {options_now, pool.candidates.size()};
+}
+
+void Workspace::write_timing() const {
+  rusage usage{};
+  getrusage(RUSAGE_SELF, &usage);
+  const auto number = [](auto value) { return static_cast<double>(value); };
+  write_file(options.out / "timing.json",
+             to_json({{"extract", timing.extract},
+                      {"select", timing.select},
+                      {"evaluate", timing.evaluate},
+                      {"extracted", number(timing.extracted)},
+                      {"total", age_.seconds()},
+                      {"report", timing.report},
+                      {"saving", timing.saving},
+                      {"ranks", team.size()},
+                      {"threads", thread_count()},
+                      {"leader_peak_bytes", 1024 * number(usage.ru_maxrss)},
+                      {"leader_messages", number(traffic().messages)},
+                      {"leader_message_bytes", number(traffic().bytes)}},
+                     {{"simd", options.simd.empty() ? simd_targets().front() : options.simd}}), Durability::later);
+}
+
+}  // namespace chromatex
