@@ -24,6 +24,8 @@ chromatex_layer(pipeline
                 PUBLIC chromatex_dataset chromatex_selection chromatex_store chromatex_report)
 
 chromatex_layer(cli PUBLIC chromatex_pipeline PRIVATE Boost::program_options)
+# Reading options takes no time, and GCC 12 warns falsely about its strings at higher levels.
+target_compile_options(chromatex_cli PRIVATE -O1)
 
 add_executable(chromatex main.cpp)
 target_link_libraries(chromatex PRIVATE chromatex_cli)
