@@ -31,7 +31,9 @@ size_t region_cell(size_t segment, size_t octant, size_t channel, size_t bin) {
 
 std::vector<RegionCell> sum_region_cells(const Truth& truth, std::span<const uint8_t> labels,
                                          int segments) {
-  std::vector<RegionCell> cells(region_cell(segments, 0, 0, 0));
+  // Side by side, the compiler would add the two as one vector, which is slow on a repeated cell.
+  std::vector<uint64_t> counts_and_sums(region_cell(segments, 0, 0, 0));
+  std::vector<uint64_t> squares(counts_and_sums.size());
   constexpr size_t batch = 64;
   for (size_t begin = 0; begin < labels.size(); begin += batch) {
     const size_t count = std::min(batch, labels.size() - begin);
@@ -53,12 +55,13 @@ std::vector<RegionCell> sum_region_cells(const Truth& truth, std::span<const uin
     for (size_t i = 0; i < count; ++i) {
       for (size_t c = 0; c < 3; ++c) {
         const uint64_t value = static_cast<uint32_t>(steps[c][i]);
-        RegionCell& cell = cells[places[c][i]];
-        cell.count_and_sum += uint64_t{1} << RegionCell::count_shift | value;
-        cell.squares += value * value;
+        counts_and_sums[places[c][i]] += uint64_t{1} << RegionCell::count_shift | value;
+        squares[places[c][i]] += value * value;
       }
     }
   }
+  std::vector<RegionCell> cells;
+  for (size_t i = 0; i < squares.size(); ++i) cells.push_back({counts_and_sums[i], squares[i]});
   return cells;
 }
 

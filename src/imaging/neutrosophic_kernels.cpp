@@ -84,7 +84,7 @@ HWY_INLINE Vector enhanced(Vector truth) {
 
 Rectangle revise_tile(const Tile& tile, Revision revision, const Doubted& doubted, int window,
                       const float* deviations) {
-  const Vector area = hn::Set(d, window * window);
+  const Vector per_area = hn::Set(d, 1.0F / (window * window));
   uint32_t columns = 0;  // a bit for each that changed
   uint32_t rows = 0;
   for (int x = 0; x < tile.width; x += hn::Lanes(d)) {
@@ -100,7 +100,7 @@ Rectangle revise_tile(const Tile& tile, Revision revision, const Doubted& doubte
       const Vector old = hn::Load(d, values);
       const Vector revised =
           revision == Revision::alpha_mean
-              ? hn::Clamp(hn::Sub(old, hn::Div(hn::Load(d, deviations + at), area)), hn::Zero(d),
+              ? hn::Clamp(hn::Sub(old, hn::Mul(hn::Load(d, deviations + at), per_area)), hn::Zero(d),
                           hn::Set(d, 1))
               : enhanced(old);
       hn::Store(hn::IfThenElse(picked, revised, old), d, values);
@@ -137,28 +137,39 @@ void stretch_values(float* values, size_t count, float low, float span) {
 std::array<uint32_t, 256> count(const std::array<const float*, 3>& deviations,
                                 const std::array<float, 3>& lows,
                                 const std::array<float, 3>& scales, size_t tiles) {
-  const hn::RebindToSigned<Floats> integers;
-  // Neighbours often share a bin. In separate tables they need not wait for each other.
-  constexpr int tables = 8;
-  uint32_t counts[256][tables] = {};
-  for (size_t tile = 0; tile < tiles; ++tile) {
-    alignas(64) int32_t bins[tile_pixels];
+  const hn::RebindToUnsigned<Floats> bits;
+  // From 256 to 511, a float's whole part less 256 is the top byte of its fraction. Taking that is
+  // quicker than Highway's conversion, which guards against overflow.
+  std::array<float, 3> offsets;
+  for (size_t c = 0; c < 3; ++c) offsets[c] = 256 - lows[c] * scales[c];
+  const auto find_bins = [&](size_t tile, uint32_t* bins) HWY_ATTR {
     for (size_t i = 0; i < tile_pixels; i += hn::Lanes(d)) {
       const auto doubt = [&](int c) HWY_ATTR {
         const Vector size = hn::Abs(hn::Load(d, deviations[c] + tile * tile_pixels + i));
-        return hn::Mul(hn::Sub(size, hn::Set(d, lows[c])), hn::Set(d, scales[c]));
+        return hn::Add(hn::Mul(size, hn::Set(d, scales[c])), hn::Set(d, offsets[c]));
       };
       const Vector most = hn::Max(hn::Max(doubt(0), doubt(1)), doubt(2));
-      hn::Store(hn::ConvertTo(integers, hn::Clamp(most, hn::Zero(d), hn::Set(d, 255))), integers,
-                bins + i);
+      const auto fraction = hn::BitCast(bits, hn::Clamp(most, hn::Set(d, 256), hn::Set(d, 511)));
+      hn::Store(hn::And(hn::ShiftRight<15>(fraction), hn::Set(bits, 255)), bits, bins + i);
     }
+  };
+
+  // Neighbours often share a bin. In separate tables they need not wait for each other, and the
+  // spare entries keep the tables from lying 4 KB apart.
+  constexpr int tables = 8;
+  uint32_t counts[tables][256 + 16] = {};
+  // Finding the bins a tile ahead lets the vector and the scalar work overlap.
+  alignas(64) uint32_t bins[2][tile_pixels];
+  find_bins(0, bins[0]);
+  for (size_t tile = 0; tile < tiles; ++tile) {
+    if (tile + 1 < tiles) find_bins(tile + 1, bins[(tile + 1) % 2]);
     for (size_t i = 0; i < tile_pixels; i += tables) {
-      for (int table = 0; table < tables; ++table) ++counts[bins[i + table]][table];
+      for (int table = 0; table < tables; ++table) ++counts[table][bins[tile % 2][i + table]];
     }
   }
   std::array<uint32_t, 256> totals{};
-  for (size_t bin = 0; bin < totals.size(); ++bin) {
-    for (uint32_t part : counts[bin]) totals[bin] += part;
+  for (const auto& table : counts) {
+    for (size_t bin = 0; bin < totals.size(); ++bin) totals[bin] += table[bin];
   }
   return totals;
 }

@@ -1,5 +1,9 @@
 #include "imaging/resize_kernels.hpp"
 
+#include <hwy/cache_control.h>
+
+#include <algorithm>
+
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "imaging/resize_kernels.cpp"
 #include <hwy/foreach_target.h>
@@ -16,7 +20,10 @@ HWY_INLINE size_t sum_vectors(D d, const uint8_t* image, size_t stride, size_t b
   const hn::Rebind<uint8_t, D> narrow;
   size_t x = begin;
   for (; x + hn::Lanes(d) <= bytes; x += hn::Lanes(d)) {
+    // The hardware does not follow so many rows at once.
+    const size_t ahead = std::min(x + 512, bytes - 1);
     const auto row = [&](int y) HWY_ATTR {
+      hwy::Prefetch(image + stride * y + ahead);
       return hn::PromoteTo(d, hn::LoadU(narrow, image + stride * y + x));
     };
     auto inner = hn::Zero(d);

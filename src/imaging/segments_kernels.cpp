@@ -67,34 +67,65 @@ void add(const Truth& truth, const uint8_t* labels, std::span<Moments> moments) 
 
 HWY_INLINE void find_nearest(const std::array<const float*, 3>& pixels, size_t count,
                              std::span<const Rival> rivals, uint8_t* nearest) {
+  const hn::RebindToUnsigned<Floats> numbers;
   const size_t lanes = hn::Lanes(d);
-  const auto [r, g, b] = pixels;
-  for (size_t i = 0; i < count; i += 2 * lanes) {
-    // Two vectors share the loads of each centre.
-    auto least0 = hn::Zero(d), least1 = least0;
-    auto label0 = hn::Zero(integers), label1 = label0, label = label0;
+  const float* r = pixels[0];
+  const float* g = pixels[1];
+  const float* b = pixels[2];
+  for (size_t i = 0; i < count; i += 4 * lanes) {
+    // Four vectors share the loads of each centre.
+    auto least0 = hn::Zero(d), least1 = least0, least2 = least0, least3 = least0;
+    auto label = hn::Zero(numbers), label0 = label, label1 = label, label2 = label, label3 = label;
     for (const Rival& rival : rivals) {
-      label = hn::Add(label, hn::Set(integers, 1));
+      label = hn::Add(label, hn::Set(numbers, 1));
       const auto challenge = [&](size_t at, auto& least, auto& winner) HWY_ATTR {
         const auto term = [&](const float* plane, int c) HWY_ATTR {
           return hn::Mul(hn::Load(d, plane + at), hn::Set(d, rival.weights[c]));
         };
         const auto excess =
             hn::Add(hn::Add(term(r, 0), term(g, 1)), hn::Add(term(b, 2), hn::Set(d, rival.bias)));
-        winner = hn::IfThenElse(hn::RebindMask(integers, hn::Lt(excess, least)), label, winner);
+        winner = hn::IfThenElse(hn::RebindMask(numbers, hn::Lt(excess, least)), label, winner);
         least = hn::Min(least, excess);
       };
       challenge(i, least0, label0);
       challenge(i + lanes, least1, label1);
+      challenge(i + 2 * lanes, least2, label2);
+      challenge(i + 3 * lanes, least3, label3);
     }
-    hn::StoreU(hn::DemoteTo(bytes, label0), bytes, nearest + i);
-    hn::StoreU(hn::DemoteTo(bytes, label1), bytes, nearest + i + lanes);
+    hn::StoreU(hn::TruncateTo(bytes, label0), bytes, nearest + i);
+    hn::StoreU(hn::TruncateTo(bytes, label1), bytes, nearest + i + lanes);
+    hn::StoreU(hn::TruncateTo(bytes, label2), bytes, nearest + i + 2 * lanes);
+    hn::StoreU(hn::TruncateTo(bytes, label3), bytes, nearest + i + 3 * lanes);
   }
+}
+
+// Lists the positions where two arrays differ, and returns how many. `positions` needs 4 spare.
+HWY_INLINE size_t list_differences(const uint8_t* a, const uint8_t* b, size_t count,
+                                   uint32_t* positions) {
+  const hn::CappedTag<uint8_t, 64> line;
+  size_t found = 0;
+  for (size_t begin = 0; begin < count; begin += 64) {
+    uint64_t different = 0;
+    for (size_t i = 0; i < 64; i += hn::Lanes(line)) {
+      uint64_t bits = 0;
+      const auto mask = hn::Ne(hn::LoadU(line, a + begin + i), hn::LoadU(line, b + begin + i));
+      hn::StoreMaskBits(line, mask, reinterpret_cast<uint8_t*>(&bits));
+      different |= bits << i;
+    }
+    // Four at a time, needed or not, spares a branch that no predictor could learn.
+    uint32_t* next = positions + found;
+    found += hwy::PopCount(different);
+    do {
+      for (int k = 0; k < 4; ++k, different &= different - 1) {
+        *next++ = begin + std::countr_zero(different | uint64_t{1} << 63);
+      }
+    } while (different != 0);
+  }
+  return found;
 }
 
 void assign(const Truth& truth, std::span<const Rival> rivals, uint8_t* labels,
             std::span<Moments> moments) {
-  const hn::CappedTag<uint8_t, 64> line;
   for (size_t begin = 0; begin < truth.pixels(); begin += batch) {
     const size_t count = std::min(batch, truth.pixels() - begin);
     const std::array<const float*, 3> pixels = {&truth.planes[0][begin], &truth.planes[1][begin],
@@ -103,23 +134,18 @@ void assign(const Truth& truth, std::span<const Rival> rivals, uint8_t* labels,
     uint8_t* current = labels + begin;
     find_nearest(pixels, round_up(count, 64), rivals, nearest);
     std::copy(current + count, current + round_up(count, 64), nearest + count);  // the padding
-    for (size_t i = 0; i < count; i += hn::Lanes(line)) {
-      uint64_t moved = 0;
-      hn::StoreMaskBits(line, hn::Ne(hn::LoadU(line, current + i), hn::Load(line, nearest + i)),
-                        reinterpret_cast<uint8_t*>(&moved));
-      for (; moved != 0; moved &= moved - 1) {
-        const size_t at = i + std::countr_zero(moved);
-        Moments& from = moments[current[at]];
-        Moments& to = moments[nearest[at]];
-        --from.count;
-        ++to.count;
-        for (size_t c = 0; c < 3; ++c) {
-          const auto steps = static_cast<int32_t>(pixels[c][at] * truth_steps);
-          from.sums[c] -= steps;
-          to.sums[c] += steps;
-        }
+    uint32_t moved[batch + 4];
+    for (uint32_t at : std::span(moved, list_differences(current, nearest, count, moved))) {
+      Moments& from = moments[current[at]];
+      Moments& to = moments[nearest[at]];
+      current[at] = nearest[at];
+      --from.count;
+      ++to.count;
+      for (size_t c = 0; c < 3; ++c) {
+        const auto steps = static_cast<int64_t>(pixels[c][at] * truth_steps);
+        from.sums[c] -= steps;
+        to.sums[c] += steps;
       }
-      hn::StoreU(hn::Load(line, nearest + i), line, current + i);
     }
   }
 }
