@@ -3,6 +3,7 @@
 #include <array>
 #include <cmath>
 #include <numbers>
+#include <vector>
 
 #include "core/random.hpp"
 #include "imaging/synthetic.hpp"
@@ -50,15 +51,16 @@ Recipe class_recipe(int label) {
   recipe.elongation = random.uniform(1, 2);
   recipe.angle = random.uniform(0, std::numbers::pi);
   recipe.fleck_grain = 1.5F + 2.5F * spread(0.5698);
-  recipe.base = tinted(130, 24, spread(0.618));
-  recipe.relief = tinted(42, 14, spread(0.4142));
-  recipe.fleck = tinted(8, 16, spread(0.3028));
+  recipe.base = tinted(130, 14, spread(0.618));
+  recipe.relief = tinted(42, 8, spread(0.4142));
+  recipe.fleck = tinted(8, 10, spread(0.3028));
   return recipe;
 }
 
-// What changes from one photograph of a material to the next.
+// What changes from one photograph of a material to the next. The colour cast is as large as the
+// classes' tints, so features of colour alone mislead and selection pays.
 Recipe photographed(Recipe recipe, RandomStream& random) {
-  recipe.grain *= random.uniform(0.93, 1.07);
+  recipe.grain *= random.uniform(0.88, 1.12);
   recipe.angle += random.uniform(-0.2, 0.2);
   const float exposure = random.uniform(0.8, 1.2);
   for (size_t c = 0; c < 3; ++c) {
@@ -66,7 +68,7 @@ Recipe photographed(Recipe recipe, RandomStream& random) {
     recipe.relief[c] *= exposure;
     recipe.fleck[c] *= exposure;
   }
-  recipe.noise = random.uniform(2, 7);
+  recipe.noise = random.uniform(2, 8);
   for (float& slope : recipe.slope) slope = random.uniform(-0.15, 0.15);
   recipe.key = random.bits();
   return recipe;
