@@ -209,9 +209,10 @@ class PatternExtractor : public Extractor {
       if (!wanted_[h]) continue;
       const uint32_t codes = tally.codes[h / planes];
       if (codes == 0) {
-        refuse("the mask leaves no pixel whose eight neighbours at radius {} are inside too, as "
-               "local binary patterns need",
-               radii[h / planes]);
+        refuse(
+            "the mask leaves no pixel whose eight neighbours at radius {} are inside too, as "
+            "local binary patterns need",
+            radii[h / planes]);
       }
       const auto& uniform = tally.uniform[h];
       for (size_t bin = 0; bin < bins - 1; ++bin) {

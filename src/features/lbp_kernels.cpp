@@ -144,9 +144,8 @@ void count_batch(const Bitmaps& zeros, const uint8_t* counted, size_t bytes,
       n7 = hn::Add(n7, run(7, i));
     }
     size_t last = first;
-    const auto add_each = [&](auto... counts) HWY_ATTR {
-      (add(counts, totals[first][last++ % 8]), ...);
-    };
+    const auto add_each = [&](auto... counts)
+                              HWY_ATTR { (add(counts, totals[first][last++ % 8]), ...); };
     add_each(n1, n2, n3, n4, n5, n6, n7);
   }
 }

@@ -19,8 +19,9 @@ using ChannelDeviations = std::array<Deviations, 3>;
 void require_no_pixel_masked(const ImageView& image) {
   for (int y = 0; image.mask != nullptr && y < image.height; ++y) {
     if (std::memchr(image.mask_row(y), 0, image.width) != nullptr) {
-      refuse("neutrosophic features describe whole pictures, and cannot honour a mask or "
-             "transparent pixels; use --features haralick,lbp");
+      refuse(
+          "neutrosophic features describe whole pictures, and cannot honour a mask or "
+          "transparent pixels; use --features haralick,lbp");
     }
   }
 }
@@ -121,7 +122,8 @@ void validate(const NeutrosophicOptions& options) {
   require(options.beta >= 0 && options.beta <= 1, "--beta", options.beta, "from 0 to 1");
   require(options.window >= 3 && options.window <= neutrosophic::widest_window &&
               options.window % 2 == 1,
-          "--window", options.window, fmt::format("odd, from 3 to {}", neutrosophic::widest_window));
+          "--window", options.window,
+          fmt::format("odd, from 3 to {}", neutrosophic::widest_window));
   require(options.tolerance >= 0 && std::isfinite(options.tolerance), "--entropy-tolerance",
           options.tolerance, "a finite number, 0 or more");
   require(options.max_rounds >= 0 && options.max_rounds <= 1000, "--enhance-rounds",

@@ -42,8 +42,8 @@ HWY_INLINE Range deviate_by(Tile tile, int window, float* deviations) {
     const auto inside = hn::FirstN(d, tile.width - x);
     for (int y = 0; y < tile.height; ++y) {
       const Vector own = hn::Mul(area, hn::Load(d, tile.values + y * tile.stride + x));
-      const Vector deviation =
-          hn::IfThenElseZero(inside, hn::Sub(own, sum_of(&across[0][0] + y * tile_width, tile_width, window)));
+      const Vector deviation = hn::IfThenElseZero(
+          inside, hn::Sub(own, sum_of(&across[0][0] + y * tile_width, tile_width, window)));
       hn::Store(deviation, d, deviations + y * tile_width + x);
       low = hn::IfThenElse(inside, hn::Min(low, hn::Abs(deviation)), low);
       high = hn::Max(high, hn::Abs(deviation));
@@ -100,8 +100,8 @@ Rectangle revise_tile(const Tile& tile, Revision revision, const Doubted& doubte
       const Vector old = hn::Load(d, values);
       const Vector revised =
           revision == Revision::alpha_mean
-              ? hn::Clamp(hn::Sub(old, hn::Mul(hn::Load(d, deviations + at), per_area)), hn::Zero(d),
-                          hn::Set(d, 1))
+              ? hn::Clamp(hn::Sub(old, hn::Mul(hn::Load(d, deviations + at), per_area)),
+                          hn::Zero(d), hn::Set(d, 1))
               : enhanced(old);
       hn::Store(hn::IfThenElse(picked, revised, old), d, values);
       uint8_t bits[8] = {};

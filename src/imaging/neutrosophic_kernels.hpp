@@ -42,7 +42,8 @@ Range replace_by_sums(const Tile& tile, int window, const float* deviations);
 
 enum class Revision { alpha_mean, beta_enhancement };
 
-/// Revises the doubted pixels of a tile. Returns the bounds of those that changed: none has width 0.
+/// Revises the doubted pixels of a tile. Returns the bounds of those that changed: none has width
+/// 0.
 Rectangle revise(const Tile& tile, Revision revision, const Doubted& doubted, int window,
                  const float* deviations);
 

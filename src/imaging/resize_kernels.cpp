@@ -40,7 +40,8 @@ void rows(const uint8_t* image, size_t stride, size_t bytes, const Cover& cover,
   sum_vectors(hn::CappedTag<int32_t, 1>(), image, stride, rest, bytes, cover, sums);
 }
 
-// Doubles hold every sum exactly. A vector is one pixel; its fourth lane is overwritten by the next.
+// Doubles hold every sum exactly. A vector is one pixel; its fourth lane is overwritten by the
+// next.
 void columns(const int32_t* sums, std::span<const Cover> covers, double total, double* scratch,
              uint8_t* rgb) {
   const hn::CappedTag<double, 4> pixel;

@@ -66,8 +66,7 @@ void add(const Truth& truth, const uint8_t* labels, std::span<Moments> moments) 
 }
 
 HWY_INLINE void find_nearest(const std::array<const float*, 3>& pixels, size_t count,
-                             std::span<const Rival> rivals, uint8_t* nearest) {
-  const hn::RebindToUnsigned<Floats> numbers;
+                             std::span<const Rival> rivals, int32_t* nearest) {
   const size_t lanes = hn::Lanes(d);
   const float* r = pixels[0];
   const float* g = pixels[1];
@@ -75,16 +74,16 @@ HWY_INLINE void find_nearest(const std::array<const float*, 3>& pixels, size_t c
   for (size_t i = 0; i < count; i += 4 * lanes) {
     // Four vectors share the loads of each centre.
     auto least0 = hn::Zero(d), least1 = least0, least2 = least0, least3 = least0;
-    auto label = hn::Zero(numbers), label0 = label, label1 = label, label2 = label, label3 = label;
+    auto label = hn::Zero(integers), label0 = label, label1 = label, label2 = label, label3 = label;
     for (const Rival& rival : rivals) {
-      label = hn::Add(label, hn::Set(numbers, 1));
+      label = hn::Add(label, hn::Set(integers, 1));
       const auto challenge = [&](size_t at, auto& least, auto& winner) HWY_ATTR {
         const auto term = [&](const float* plane, int c) HWY_ATTR {
           return hn::Mul(hn::Load(d, plane + at), hn::Set(d, rival.weights[c]));
         };
         const auto excess =
             hn::Add(hn::Add(term(r, 0), term(g, 1)), hn::Add(term(b, 2), hn::Set(d, rival.bias)));
-        winner = hn::IfThenElse(hn::RebindMask(numbers, hn::Lt(excess, least)), label, winner);
+        winner = hn::IfThenElse(hn::RebindMask(integers, hn::Lt(excess, least)), label, winner);
         least = hn::Min(least, excess);
       };
       challenge(i, least0, label0);
@@ -92,24 +91,24 @@ HWY_INLINE void find_nearest(const std::array<const float*, 3>& pixels, size_t c
       challenge(i + 2 * lanes, least2, label2);
       challenge(i + 3 * lanes, least3, label3);
     }
-    hn::StoreU(hn::TruncateTo(bytes, label0), bytes, nearest + i);
-    hn::StoreU(hn::TruncateTo(bytes, label1), bytes, nearest + i + lanes);
-    hn::StoreU(hn::TruncateTo(bytes, label2), bytes, nearest + i + 2 * lanes);
-    hn::StoreU(hn::TruncateTo(bytes, label3), bytes, nearest + i + 3 * lanes);
+    hn::Store(label0, integers, nearest + i);
+    hn::Store(label1, integers, nearest + i + lanes);
+    hn::Store(label2, integers, nearest + i + 2 * lanes);
+    hn::Store(label3, integers, nearest + i + 3 * lanes);
   }
 }
 
 // Lists the positions where two arrays differ, and returns how many. `positions` needs 4 spare.
-HWY_INLINE size_t list_differences(const uint8_t* a, const uint8_t* b, size_t count,
+HWY_INLINE size_t list_differences(const uint8_t* a, const int32_t* b, size_t count,
                                    uint32_t* positions) {
-  const hn::CappedTag<uint8_t, 64> line;
   size_t found = 0;
   for (size_t begin = 0; begin < count; begin += 64) {
     uint64_t different = 0;
-    for (size_t i = 0; i < 64; i += hn::Lanes(line)) {
+    for (size_t i = 0; i < 64; i += hn::Lanes(d)) {
       uint64_t bits = 0;
-      const auto mask = hn::Ne(hn::LoadU(line, a + begin + i), hn::LoadU(line, b + begin + i));
-      hn::StoreMaskBits(line, mask, reinterpret_cast<uint8_t*>(&bits));
+      const auto mask = hn::Ne(hn::PromoteTo(integers, hn::LoadU(bytes, a + begin + i)),
+                               hn::Load(integers, b + begin + i));
+      hn::StoreMaskBits(integers, mask, reinterpret_cast<uint8_t*>(&bits));
       different |= bits << i;
     }
     // Four at a time, needed or not, spares a branch that no predictor could learn.
@@ -130,7 +129,7 @@ void assign(const Truth& truth, std::span<const Rival> rivals, uint8_t* labels,
     const size_t count = std::min(batch, truth.pixels() - begin);
     const std::array<const float*, 3> pixels = {&truth.planes[0][begin], &truth.planes[1][begin],
                                                 &truth.planes[2][begin]};
-    alignas(64) uint8_t nearest[batch];
+    alignas(64) int32_t nearest[batch];
     uint8_t* current = labels + begin;
     find_nearest(pixels, round_up(count, 64), rivals, nearest);
     std::copy(current + count, current + round_up(count, 64), nearest + count);  // the padding

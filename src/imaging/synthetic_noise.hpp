@@ -4,10 +4,10 @@
 #include <cmath>
 #include <cstdint>
 
-
 namespace chromatex::synthetic {
 
-/// A well-mixed function of its argument: random values that need no table, however large the image.
+/// A well-mixed function of its argument: random values that need no table, however large the
+/// image.
 inline uint32_t scramble(uint32_t bits) {
   bits = (bits ^ bits >> 16) * 0x7feb352dU;
   return (bits ^ bits >> 15) * 0x846ca68bU;

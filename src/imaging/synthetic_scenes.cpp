@@ -192,9 +192,11 @@ void desert(Canvas& canvas) {
 }
 
 void city(Canvas& canvas) {
-  canvas.layer(0, 0, 0, {22, 28, 72}, mixed({70, 80, 140}, {220, 120, 110}, canvas.between(0, 1)), 0);
-  canvas.scatter(1, 1, 0.1, 0.25,
-                 [&](double x, double y, double) { canvas.oval(x, y, 0.05, 0.05, {240, 238, 215}); });
+  canvas.layer(0, 0, 0, {22, 28, 72}, mixed({70, 80, 140}, {220, 120, 110}, canvas.between(0, 1)),
+               0);
+  canvas.scatter(1, 1, 0.1, 0.25, [&](double x, double y, double) {
+    canvas.oval(x, y, 0.05, 0.05, {240, 238, 215});
+  });
   const double lit = canvas.between(0.25, 0.6);
   canvas.scatter(12, 24, 0.95, 1.02, [&](double x, double y, double) {
     const int floors = canvas.between(4, 13);

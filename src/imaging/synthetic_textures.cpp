@@ -124,9 +124,9 @@ Image render(const Recipe& recipe, int side) {
       const float noise = recipe.noise;
       float* levels = fine.data();
       for (int x = 0; x < side; ++x) {
-        levels[x] = (left_light + light_step * float(x)) *
-                        (base + depth * relief[x] + fleck * flecks[x]) +
-                    noise * lattice_value(key + 4 + c, x, y);
+        levels[x] =
+            (left_light + light_step * float(x)) * (base + depth * relief[x] + fleck * flecks[x]) +
+            noise * lattice_value(key + 4 + c, x, y);
       }
       for (int x = 0; x < side; ++x) row[3 * x + c] = to_byte(levels[x]);
     }

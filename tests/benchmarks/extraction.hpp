@@ -25,7 +25,9 @@ inline Image noise_picture(int width, int height) {
 
 /// Times an extractor on one thread under each instruction set. It takes the images in turn, so
 /// that the branch predictor cannot learn one.
-inline void register_extraction(const std::string& name, const std::shared_ptr<Extractor>& extractor, size_t columns, std::vector<Image> pictures) {
+inline void register_extraction(const std::string& name,
+                                const std::shared_ptr<Extractor>& extractor, size_t columns,
+                                std::vector<Image> pictures) {
   const auto images = std::make_shared<std::vector<Image>>(std::move(pictures));
   for (const std::string& target : simd_targets()) {
     const auto run = [=](benchmark::State& state) {
@@ -37,7 +39,8 @@ inline void register_extraction(const std::string& name, const std::shared_ptr<E
         extractor->extract((*images)[next++ % images->size()].view(), values);
       }
     };
-    benchmark::RegisterBenchmark(fmt::format("{}/{}", name, target).c_str(), run)->Unit(benchmark::kMillisecond);
+    benchmark::RegisterBenchmark(fmt::format("{}/{}", name, target).c_str(), run)
+        ->Unit(benchmark::kMillisecond);
   }
 }
 

@@ -94,8 +94,8 @@ TEST(Lbp, CodesOnePixelAsWorkedByHand) {
 
 TEST(Lbp, EqualsTheDefinitionOnEveryTarget) {
   // The last sizes take several blocks, of which some hold no centre at the larger radii.
-  for (auto [width, height] : {std::pair{9, 9}, {64, 64}, {131, 77}, {1027, 12}, {11, 258},
-                               {530, 133}}) {
+  for (auto [width, height] :
+       {std::pair{9, 9}, {64, 64}, {131, 77}, {1027, 12}, {11, 258}, {530, 133}}) {
     Image image = speckled_image(width, height, width % 2 == 0 ? 3 : 256, width);
     for (int masked = 0; masked < (width > 9 ? 2 : 1); ++masked) {
       if (masked == 1) punch_holes(image, 0.05);
@@ -111,7 +111,8 @@ RC_GTEST_PROP(Lbp, AnyPartOfAnImageAndOfTheNamesEqualsTheDefinition, (uint64_t s
   const int y = *rc::gen::inRange(0, 16);
   const ImageView part =
       image.view().part({x, y, *rc::gen::inRange(9, 41 - x), *rc::gen::inRange(9, 25 - y)});
-  const auto columns = *rc::gen::container<Indices>(5, rc::gen::resize(100, rc::gen::inRange(0, 1062)));
+  const auto columns =
+      *rc::gen::container<Indices>(5, rc::gen::resize(100, rc::gen::inRange(0, 1062)));
   RC_ASSERT(patterns_of(part, pick(lbp_names(), columns)) == pick(plain_patterns(part), columns));
 }
 

@@ -119,7 +119,8 @@ std::vector<int> plain_segments(const Truth& truth, int segments) {
     }
   }
   const Indices ranking = by_brightness(centres);
-  for (int& label : labels) label = std::find(ranking.begin(), ranking.end(), label) - ranking.begin();
+  for (int& label : labels)
+    label = std::find(ranking.begin(), ranking.end(), label) - ranking.begin();
   return labels;
 }
 
