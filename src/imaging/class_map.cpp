@@ -106,7 +106,7 @@ Image draw_class_map(const ImageView& image, const TileGrid& grid, std::span<con
   if (named < present.size()) lines.push_back(fmt::format("and {} more", present.size() - named));
   int legend_width = 0;
   for (const std::string& line : lines) {
-    legend_width = std::max(legend_width, size_of_text(line).width + 2 * legend_line);
+    legend_width = std::max(legend_width, size_of_text(line).width + legend_line + 24);
   }
 
   Image map(picture.width + legend_width,

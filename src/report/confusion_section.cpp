@@ -15,6 +15,8 @@ using Confusion = Scores::Confusion;
 constexpr size_t most_matrix_rows = 250;
 constexpr size_t most_labelled_rows = 76;
 constexpr size_t most_close_up_rows = 24;
+constexpr size_t most_rows_beside_tables = 10;
+constexpr size_t most_listed = 40;
 
 // Mistakes are mostly small shares, and hits large ones, so each ramp has its own steps.
 constexpr std::array<int, ramp_steps + 1> hit_bounds = {0, 25, 50, 70, 85, 95, 100};
@@ -49,7 +51,7 @@ Figure draw_matrix(const Result& result, const std::vector<int>& shown, size_t p
   map.columns = map.rows;
   const size_t side = map.rows.size();
   map.cell_width = map.cell_height =
-      side <= 30 ? std::clamp(420 / int(side), 22, 80) : std::floor(7600.0 / side) / 10;
+      side <= 30 ? std::clamp(360 / int(side), 22, 80) : std::floor(7600.0 / side) / 10;
 
   std::string csv = "label,predicted,count\n";
   std::vector<size_t> totals(side), hits(side), mistakes(side * side);
@@ -63,7 +65,7 @@ Figure draw_matrix(const Result& result, const std::vector<int>& shown, size_t p
   }
   for (size_t row = 0; row < side; ++row) {
     for (size_t column = 0; column < side; ++column) {
-      const bool hit = row == column && hits[row] > 0;
+      const bool hit = row == column;
       const size_t count = hit ? hits[row] : mistakes[row * side + column];
       if (count == 0) continue;
       map.cells.push_back(
@@ -83,8 +85,12 @@ Markup whole_matrix(Page& page, const Subject& subject) {
       "Test {}s by true class (rows) and predicted class (columns). Those on "
       "the diagonal are right.",
       subject.unit());
-  if (pooled > 1) caption += markup(" Each row and column pools {} classes.", pooled);
-  if (classes > most_labelled_rows) caption += " Only some are named here; the CSV names all.";
+  if (pooled > 1) {
+    caption += markup(
+        " Each row and column pools {} classes; mistakes within a pool are not drawn.", pooled);
+  }
+  if (classes > most_labelled_rows)
+    caption += " Only some classes are named here; the CSV names all.";
   return page.figure("confusion", draw_matrix(subject.result, all, pooled), caption);
 }
 
@@ -98,8 +104,6 @@ Markup close_up(Page& page, const Result& result, const std::vector<Confusion>& 
       "confusion-close-up", draw_matrix(result, {involved.begin(), involved.end()}, 1),
       markup("A close-up of the {} classes in the commonest confusions.", involved.size()));
 }
-
-constexpr size_t most_listed = 40;
 
 Markup confusions_table(const Result& result, const std::vector<Confusion>& mistakes) {
   PageTable table({"True class", "Taken for", "Times"}, 2);
@@ -125,9 +129,12 @@ Markup weakest_table(const Scores& scores) {
   }
   return markup(
       "<div><h3>Weakest classes</h3>{}<small>Recall is the share of a class that was "
-      "recognised; precision, the share of its predictions that were right. Recall is "
-      "100% for {} of {}. classes.csv has all.</small></div>",
-      table.draw(8), with_commas(flawless), counted(classes.size(), "tested class"));
+      "recognised; precision, the share of its predictions that were right. {}classes.csv has "
+      "all.</small></div>",
+      table.draw(8),
+      flawless == 0 ? Markup()
+                    : markup("Recall is 100% for {} of the {}; ", with_commas(flawless),
+                             counted(classes.size(), "tested class")));
 }
 
 }  // namespace
@@ -150,11 +157,16 @@ void add_confusion(Page& page, const Subject& subject) {
   page.paragraph(
       markup("{} of the {} {} given the wrong class.", wrong == 0 ? "None" : with_commas(wrong),
              counted(tested, std::string("test ") + subject.unit()), wrong <= 1 ? "was" : "were"));
-  if (wrong > 0) {
-    Markup tables = confusions_table(result, mistakes);
-    page.add(side_by_side(tables += weakest_table(result.scores)));
+  Markup tables;
+  if (wrong > 0)
+    tables = markup("{}{}", confusions_table(result, mistakes), weakest_table(result.scores));
+  const Markup matrix = whole_matrix(page, subject);
+  if (result.classes.size() <= most_rows_beside_tables) {
+    page.add(side_by_side(markup("{}<div>{}</div>", matrix, tables)));
+    return;
   }
-  page.add(whole_matrix(page, subject));
+  page.add(side_by_side(tables));
+  page.add(matrix);
   if (wrong > 0 && result.classes.size() > most_labelled_rows) {
     page.add(close_up(page, result, mistakes));
   }

@@ -17,8 +17,7 @@ p,li,figcaption{max-width:46rem}
 p{margin:.6em 0}
 a,summary{color:#005a8e}
 summary{margin:.4em 0;cursor:pointer;font-size:.9rem}
-code{font-size:.8rem;color:#555}
-small{display:block;font-size:.8rem;color:#555}
+small{display:block;font-size:.8rem;font-weight:400;color:#555}
 .headline{max-width:none;margin:.2em 0 0;font-size:1.4rem;line-height:1.25}
 .headline b{font-size:3rem;margin-right:.1em}
 .interval{margin-top:0;font-size:1.1rem}
@@ -61,19 +60,16 @@ figcaption{margin-top:.4em;font-size:.85rem;color:#444}
 .options{columns:17rem;gap:32px;font-size:.85rem}
 .options div{display:flex;gap:1em;justify-content:space-between;padding:.15em 0;
   border-bottom:1px solid #e4e4e4;break-inside:avoid}
-.options dt{white-space:nowrap;color:#555}
+.options dt{white-space:nowrap;color:#555;font-family:monospace,monospace}
 .options dd{margin:0;text-align:right;overflow-wrap:anywhere}
 @media screen and (max-width:600px){
   table{font-size:.8rem}
   th,td{padding-right:.5em}
   th.number,td.number{padding-left:.5em}
-  code{overflow-wrap:anywhere}
   .bar{display:none}
   .query{grid-template-columns:1fr}
   .query>.card{width:128px}
   .query .cards{grid-template-columns:repeat(5,1fr)}
-  figure svg{max-width:640px}
-  .beside figure svg{max-width:100%}
 }
 @page{margin:16mm}
 @media print{
@@ -135,7 +131,7 @@ Markup Page::figure(const std::string& name, const Figure& figure, const Markup&
   const std::string path = "figures/" + name;
   figure_files_[path + ".svg"] = figure.svg.source();
   figure_files_[path + ".csv"] = figure.csv;
-  return markup(R"(<figure><div class="scrolls">{0}</div><figcaption><b>Figure {1}.</b> {2} )"
+  return markup(R"(<figure>{0}<figcaption><b>Figure {1}.</b> {2} )"
                 R"(<span class="files"><a href="{3}.svg">SVG</a> <a href="{3}.csv">CSV</a></span>)"
                 "</figcaption></figure>\n",
                 figure.svg, figure_files_.size() / 2, caption, path);

@@ -26,7 +26,7 @@ std::optional<LineChart> size_chart(const Result& result, StepRate rate) {
   for (const RunResult& run : result.runs) {
     if (run.search == "none") {
       if (const auto level = test ? run.scores.rate : run.validation) {
-        chart.reference = {"All " + with_commas(run.features.size()), *level};
+        chart.reference = {"All " + counted(run.features.size(), "feature"), *level};
       }
       continue;
     }
@@ -78,7 +78,7 @@ Markup features_table(const RunResult& run) {
                    [&](const auto& a, const auto& b) { return shares[a] > shares[b]; });
   names.resize(std::min(names.size(), most_features));
   std::vector<Markup> headings = {"Feature"};
-  if (!run.frequency.empty()) headings.emplace_back("Folds that chose it");
+  if (!run.frequency.empty()) headings.emplace_back(markup("Share&nbsp;of&nbsp;folds"));
   PageTable table(headings, 1);
   for (const std::string& name : names) {
     const std::optional<FeatureWords> words = feature_in_words(name);
@@ -125,7 +125,8 @@ void add_search_curves(Page& page, const Result& result) {
         name, draw_lines(*chart),
         markup("How {} {} depends on the number of features. A ring marks the size that was "
                "kept{}.",
-               rate, where, chart->reference ? "; the dashed line is the model with all" : ""));
+               rate, where,
+               chart->reference ? ", and the dashed line the model without selection" : ""));
   };
   add_size_figure(&PathStep::validation, "size-validation", "in validation");
   add_size_figure(&PathStep::test, "size-test", "on the test set");
@@ -156,7 +157,7 @@ void add_chosen_features(Page& page, const Result& result) {
   if (!run->frequency.empty()) {
     words +=
         " The search was repeated in each fold of the validation. A feature that most folds chose "
-        "is a steady finding; one that few chose has stand-ins that do as well.";
+        "is a steady finding; one that few chose may owe its place to chance.";
   }
   page.paragraph(words);
   Markup blocks = features_table(*run);
