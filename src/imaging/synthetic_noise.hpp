@@ -43,6 +43,6 @@ inline float wave(float phase) {
   return 2 * t * t * (3 - 2 * t) - 1;
 }
 
-inline uint8_t to_byte(float level) { return std::clamp(static_cast<int>(level + 0.5F), 0, 255); }
+inline uint8_t to_byte(float level) { return std::clamp(static_cast<int>(level), 0, 255); }
 
 }  // namespace chromatex::synthetic
