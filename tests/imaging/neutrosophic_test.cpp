@@ -131,7 +131,7 @@ Truth truth_of(const Image& image, const NeutrosophicOptions& options) {
 }
 
 TEST(Neutrosophic, SparseRoundsFollowTheDenseEquationsWithTheSameBitsOnEveryTarget) {
-  // The first indeterminacies are fractions, and one that equals alpha may round either way.
+  // An indeterminacy within rounding of a threshold may fall either way; these cases have none.
   const std::vector<NeutrosophicOptions> cases = {
       {.size = 96},
       {.tolerance = 0.05, .size = 50},
@@ -143,7 +143,11 @@ TEST(Neutrosophic, SparseRoundsFollowTheDenseEquationsWithTheSameBitsOnEveryTarg
   };
   for (const NeutrosophicOptions& options : cases) {
     SCOPED_TRACE(options.size);
-    const Image image = synthetic_texture(options.size, 0, options.size, 1);
+    Image image(options.size, options.size);
+    RandomStream random(1, "noise on a ramp");
+    for (size_t i = 0; i < image.rgb.size(); ++i) {
+      image.rgb[i] = i * 128 / image.rgb.size() + random.below(128);
+    }
     const PlainTransform expected(image, options);
     Truth truth;
     EXPECT_EQ(neutrosophic_transform(image.view(), options, truth), expected.rounds);
