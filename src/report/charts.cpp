@@ -18,10 +18,11 @@ struct Look {
   const char* colour;  // Okabe and Ito's
   const char* marker;  // a path from its centre
 };
-constexpr std::array<Look, 3> looks = {{
+constexpr std::array<Look, 4> looks = {{
     {"#0072b2", "m-2.6 0a2.6 2.6 0 1 0 5.2 0a2.6 2.6 0 1 0-5.2 0z"},
     {"#d55e00", "m0-3.4l3.1 5.6h-6.2z"},
     {"#009e73", "m-2.4-2.4h4.8v4.8h-4.8z"},
+    {"#444", "m0-3.4l3.4 3.4l-3.4 3.4l-3.4-3.4z"},
 }};
 
 // Maps values to positions between `from` and `to`, with ticks at round values.
@@ -47,6 +48,8 @@ class Ruler {
   double operator()(double value) const {
     return from_ + (to_ - from_) * (value / step_ - first_) / (last_ - first_);
   }
+
+  double lowest() const { return first_ * step_; }
 
   /// Each tick's position and label.
   std::vector<std::pair<double, std::string>> ticks() const {
@@ -96,14 +99,23 @@ Markup dashes_at(double left, double right, double y) {
 Markup draw_series(const Series& series, const Ruler& x, const Ruler& y) {
   const Look& look = looks[series.look % looks.size()];
   const size_t count = series.points.size();
+  size_t first = count;
+  while (first > 0 && !(series.points[first - 1].y < y.lowest() - 1e-9)) --first;
   const size_t drawn_every = 1 + count / 2000;
-  const size_t marked_every = drawn_every * (1 + count / drawn_every / 26);
+  const size_t marked_every = 1 + count / drawn_every / 26;
   Markup corners, marks;
-  for (size_t i = 0; i < count; ++i) {
+  if (first > 0 && first < count) {  // the line comes in from below the axis
+    const ChartPoint &below = series.points[first - 1], &above = series.points[first];
+    const double entry = std::lerp(below.x, above.x, (y.lowest() - below.y) / (above.y - below.y));
+    corners = markup("{:.1f},{:.1f} ", x(entry), y(y.lowest()));
+  }
+  for (size_t i = first; i < count; ++i) {
     const ChartPoint& point = series.points[i];
     if (!std::isfinite(point.y) || (i % drawn_every != 0 && i + 1 < count)) continue;
     corners += markup("{:.1f},{:.1f} ", x(point.x), y(point.y));
-    if (i % marked_every == 0) marks += marker_at(look, x(point.x), y(point.y));
+    // Series take turns, so that both show where they run together.
+    if ((i / drawn_every + series.look) % marked_every == 0)
+      marks += marker_at(look, x(point.x), y(point.y));
   }
   if (series.ringed) marks += ring_at(look.colour, x(series.ringed->x), y(series.ringed->y));
   return markup(R"(<polyline points="{}" fill="none" stroke="{}" stroke-width="1.6" )"
@@ -146,7 +158,7 @@ Figure draw_lines(const LineChart& chart) {
   for (const Series& series : chart.series) {
     for (const ChartPoint& point : series.points) {
       xs.push_back(point.x);
-      ys.push_back(point.y);
+      if (point.x >= chart.fitted_from) ys.push_back(point.y);
       csv += fmt::format("{},{},{}\n", csv_cell(series.name), point.x, point.y);
     }
   }

@@ -34,6 +34,8 @@ struct LineChart {
   std::vector<Series> series;
   /// A level to compare with, drawn right across.
   std::optional<std::pair<std::string, double>> reference = {};
+  /// The y axis is fitted to the points from this x on. Earlier ones may lie below it.
+  double fitted_from = 0;
 };
 
 Figure draw_lines(const LineChart& chart);

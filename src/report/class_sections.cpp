@@ -20,7 +20,8 @@ Markup retrieval_table(const Result& result) {
   }
   return markup(
       "<div>{}<small>Weakest first; classes.csv has all. Precision and recall are those "
-      "of the first {} results. MAP, the mean average precision, judges the whole "
+      "of the first {} results, so recall stays low where classes are larger. MAP, the mean "
+      "average precision, judges the whole "
       "ranking.</small></div>",
       table.draw(), result.top);
 }
@@ -28,7 +29,7 @@ Markup retrieval_table(const Result& result) {
 Markup precision_recall_figure(Page& page, const Result& result) {
   LineChart chart{{"Recall", "recall", true}, {"Precision", "precision", true, {0, 1}}, {}};
   for (const RunResult& run : result.runs) {
-    Series series{search_title(run.search), chart.series.size(), {}};
+    Series series{search_title(run.search), look_of(run), {}};
     for (double precision : run.scores.precision_at_recall) {
       series.points.push_back({series.points.size() / 10.0, precision});
     }

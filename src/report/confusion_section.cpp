@@ -19,21 +19,21 @@ constexpr size_t most_rows_beside_tables = 10;
 constexpr size_t most_listed = 40;
 
 // Mistakes are mostly small shares, and hits large ones, so each ramp has its own steps.
-constexpr std::array<int, ramp_steps + 1> hit_bounds = {0, 25, 50, 70, 85, 95, 100};
-constexpr std::array<int, ramp_steps + 1> mistake_bounds = {0, 2, 5, 10, 25, 50, 100};
+constexpr std::array<double, ramp_steps + 1> hit_bounds = {0, 25, 50, 70, 85, 95, 100};
+constexpr std::array<double, ramp_steps + 1> mistake_bounds = {0, 2, 5, 10, 25, 50, 100};
 
 Shade confusion_shade(bool hit, double share) {
-  const auto& bounds = hit ? hit_bounds : mistake_bounds;
-  const auto above = std::upper_bound(bounds.begin() + 1, bounds.end() - 1, 100 * share + 1e-9);
-  return {hit ? Ramp::blues : Ramp::oranges, int(above - bounds.begin()) - 1};
+  return {hit ? Ramp::blues : Ramp::oranges,
+          step_within(hit ? hit_bounds : mistake_bounds, 100 * share)};
 }
 
 HeatKey confusion_key(bool hit) {
   HeatKey key{hit ? "Right, as a share of the true class" : "Wrong, as a share of the true class",
               hit ? Ramp::blues : Ramp::oranges,
               {}};
-  for (int bound : hit ? hit_bounds : mistake_bounds)
+  for (double bound : hit ? hit_bounds : mistake_bounds) {
     key.bounds.push_back(fmt::format("{}%", bound));
+  }
   return key;
 }
 

@@ -82,6 +82,11 @@ Markup draw_key(const HeatKey& key, double x, double y) {
 
 }  // namespace
 
+int step_within(std::span<const double> bounds, double value) {
+  const auto inner = bounds.subspan(1, ramp_steps - 1);
+  return int(std::upper_bound(inner.begin(), inner.end(), value + 1e-9) - inner.begin());
+}
+
 Markup draw_heat_map(const HeatMap& map) {
   const HeatLabels rows(map.rows, map.cell_height), columns(map.columns, map.cell_width);
   const bool upright = columns.length > map.cell_width - 2;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <compare>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -17,6 +18,9 @@ struct Shade {
   int step = 0;  // 0, the palest, to ramp_steps - 1
   auto operator<=>(const Shade&) const = default;
 };
+
+/// The step of a ramp that holds `value`, given the ramp_steps + 1 rising bounds of the steps.
+int step_within(std::span<const double> bounds, double value);
 
 struct HeatCell {
   size_t row = 0;

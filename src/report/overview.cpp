@@ -48,16 +48,9 @@ Markup protocol_words(const Subject& subject) {
         "tested.{}",
         subject.unit(), how);
   }
-  if (result.task == Task::classify) {
-    return markup(
-        "<b>Paper protocol: this rate is optimistic.</b> As in the published method, a "
-        "search keeps the number of features that does best on the test {}s themselves.",
-        subject.unit());
-  }
   return markup(
-      "<b>Paper protocol: this rate is optimistic.</b> As in the published method, the "
-      "model was fitted to the very {}s that test it, and a query that finds itself "
-      "counts as a hit.",
+      "<b>Paper protocol: this rate is optimistic.</b> Use it to compare with the published "
+      "method, not as the rate to expect on new {}s.",
       subject.unit());
 }
 
@@ -80,26 +73,12 @@ Markup split_words(const Subject& subject) {
 
 Markup group_words(const Subject& subject) {
   const Result& result = subject.result;
-  if (result.ignore_groups) return " Groups were ignored, so related images may be on both sides.";
-  if (result.test_groups == 0 || result.test_groups >= result.test) return {};
+  if (result.ignore_groups || result.test_groups == 0 || result.test_groups >= result.test)
+    return {};
   const bool kept_whole = result.split == "made" || result.split == "folds";
   return markup(" The test {}s come from {}{}; the interval takes only groups to be independent.",
                 subject.unit(), counted(result.test_groups, "group"),
                 kept_whole ? ", and no group was divided" : "");
-}
-
-// The lead sentences of Result::warnings, and what else the reader must know beside the rate.
-std::vector<std::string> cautions_of(const Result& result) {
-  std::vector<std::string> cautions = result.warnings;
-  if (result.overlap.identical_images > 0) {
-    cautions.push_back(fmt::format("Left out of the rates as identical to a training image: {}.",
-                                   counted(result.overlap.identical_images, "test image")));
-  }
-  if (result.overlap.shared_groups > 0) {
-    cautions.push_back(fmt::format("On both sides of the split, which flatters the rate: {}.",
-                                   counted(result.overlap.shared_groups, "group")));
-  }
-  return cautions;
 }
 
 Markup search_cell(const RunResult& run, bool saved) {
@@ -127,6 +106,10 @@ std::string search_title(const std::string& search) {
   return title;
 }
 
+size_t look_of(const RunResult& run) {
+  return run.search == "sfs" ? 0 : run.search == "sffs" ? 1 : run.search == "aco" ? 2 : 3;
+}
+
 std::string interval_words(const Interval& interval) {
   return percent(interval.low, 1) + " to " + percent(interval.high, 1);
 }
@@ -150,33 +133,29 @@ void add_headline(Page& page, const Subject& subject) {
                     percent(result.scores.rate), rate_words(result.task, result.top),
                     interval_words(result.scores.interval), meaning));
     page.add(key_facts(subject));
-    page.add(markup(R"(<div class="note{}"><p>{}</p><p>{}{}</p></div>)",
-                    result.protocol == Protocol::paper ? " caution" : "", protocol_words(subject),
+    page.add(markup(R"(<div class="note"><p>{}</p><p>{}{}</p></div>)", protocol_words(subject),
                     split_words(subject), group_words(subject)));
   }
-  add_cautions(page, cautions_of(result), result.skipped);
+  add_cautions(page, result.warnings, result.skipped);
 }
 
 void add_cautions(Page& page, const std::vector<std::string>& warnings,
                   const std::vector<BadImage>& skipped) {
   constexpr size_t most_skipped = 50;
   Markup items;
-  for (const std::string& warning : warnings)
-    items += markup("<li>{}</li>", shortened(warning, 600));
+  for (const std::string& warning : warnings) {
+    items += markup("<p>{}</p>", shortened(warning, 600));
+  }
   if (!skipped.empty()) {
     PageTable table({"File", "Cause"}, 2);
     for (size_t i = 0; i < std::min(skipped.size(), most_skipped); ++i) {
       table.add({shortened(skipped[i].path, 50), shortened(skipped[i].cause, 150)});
     }
-    items += markup(
-        "<li>Skipped as unusable, and in no rate: {}.<details><summary>{}</summary>{}"
-        "</details></li>",
-        counted(skipped.size(), "image"),
-        table.size() < skipped.size() ? markup("The first {}; result.json lists all", table.size())
-                                      : "Which, and why",
-        table.draw(most_skipped));
+    items += markup("<details><summary>The {}{}, and why</summary>{}</details>",
+                    table.size() < skipped.size() ? "first " : "",
+                    counted(table.size(), "skipped image"), table.draw(most_skipped));
   }
-  if (!items.empty()) page.add(markup(R"(<div class="note caution"><ul>{}</ul></div>)", items));
+  if (!items.empty()) page.add(markup(R"(<div class="note caution">{}</div>)", items));
 }
 
 void add_runs(Page& page, const Result& result) {
@@ -194,7 +173,9 @@ void add_runs(Page& page, const Result& result) {
   page.add(table.draw());
   Markup words = markup("Validation is the {} in cross-validation on the training set alone.",
                         rate_words(result.task, result.top));
-  if (several && result.protocol == Protocol::honest) {
+  if (result.protocol == Protocol::paper) {
+    words += " It is given for each model's best size, which need not be the size that was kept.";
+  } else if (several) {
     words += " It decided which model was saved; the test did not.";
   }
   if (several && result.split == "folds") {

@@ -13,7 +13,7 @@ body{max-width:960px;margin:0 auto;padding:28px 16px 48px;background:#fff;color:
 h1{margin:0;font-size:1rem;font-weight:400;color:#555}
 h2{margin:2.2em 0 .5em;padding-top:.6em;border-top:1px solid #ccc;font-size:1.3rem}
 h3{margin:1.2em 0 .3em;font-size:1rem}
-p,li,figcaption{max-width:46rem}
+p,figcaption{max-width:46rem}
 p{margin:.6em 0}
 a,summary{color:#005a8e}
 summary{margin:.4em 0;cursor:pointer;font-size:.9rem}
@@ -26,7 +26,6 @@ small{display:block;font-size:.8rem;font-weight:400;color:#555}
 .facts dd{margin:0;font-size:1.15rem;font-weight:600}
 .note{margin:1em 0;padding:.3em 1em;border-left:4px solid #0072b2;background:#f1f7fb}
 .note.caution{border-color:#d55e00;background:#fdf4ec}
-.note ul{margin:.6em 0;padding-left:1.1em}
 .beside{display:flex;flex-wrap:wrap;gap:0 32px;align-items:flex-start}
 .beside>*{flex:1 1 380px;min-width:0}
 .scrolls{overflow-x:auto}
@@ -42,12 +41,12 @@ tr.stressed{font-weight:700}
 figure{margin:1em 0}
 figure svg{display:block;max-width:100%;height:auto}
 figcaption{margin-top:.4em;font-size:.85rem;color:#444}
-.cards{display:grid;gap:10px 6px;grid-template-columns:repeat(auto-fill,minmax(72px,1fr));
+.cards{display:grid;gap:10px 6px;grid-template-columns:repeat(auto-fill,minmax(74px,1fr));
   align-content:start}
 .pairs{display:grid;gap:20px 28px;grid-template-columns:repeat(auto-fill,minmax(210px,1fr));
   margin:1em 0}
 .pair{display:grid;gap:6px;grid-template-columns:1fr 1fr}
-.query{display:grid;gap:8px 16px;grid-template-columns:128px 1fr;margin:1em 0;padding-top:1em;
+.query{display:grid;gap:8px 16px;grid-template-columns:112px 1fr;margin:.7em 0;padding-top:.7em;
   border-top:1px solid #e4e4e4}
 .card{min-width:0;font-size:.8rem;line-height:1.3;overflow-wrap:anywhere}
 .card small{font-size:.7rem}

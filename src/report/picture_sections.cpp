@@ -155,12 +155,27 @@ void add_example_queries(Page& page, const Subject& subject) {
   if (evidence.examples.empty()) return;
   QuerySheet sheet{{}, 20, !evidence.picture};
   std::vector<int> segmented;
-  for (size_t i : spread_evenly(evidence.examples.size(), most_segmented)) {
-    sheet.queries.push_back(&evidence.examples[i]);
-    segmented.push_back(evidence.examples[i].row);
+  // Worst first, so that a good index does not show only its successes.
+  std::vector<std::pair<size_t, const QueryExample*>> by_hits;
+  for (const QueryExample& query : evidence.examples) {
+    const std::string label = evidence.name(query.row).label;
+    const auto results = sheet.shown(query);
+    by_hits.emplace_back(std::count_if(results.begin(), results.end(),
+                                       [&](const Neighbour& result) {
+                                         return evidence.name(result.row).label == label;
+                                       }),
+                         &query);
+  }
+  std::sort(by_hits.begin(), by_hits.end());
+  for (size_t i : spread_evenly(by_hits.size(), most_segmented)) {
+    sheet.queries.push_back(by_hits[i].second);
+    segmented.push_back(by_hits[i].second->row);
   }
   const Album album(evidence, sheet.rows(), segmented);
   page.heading("Example queries");
+  page.paragraph(
+      markup("These search the saved index, which holds every {}; the query itself is left out.{}",
+             subject.unit(), subject.result.test > 0 ? " The weakest example comes first." : ""));
   add_queries(page, evidence, album, sheet);
   add_segments(page, album);
 }

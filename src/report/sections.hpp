@@ -20,6 +20,8 @@ struct Subject {
 std::string rate_words(Task task, int top);
 /// "SFS", or "All features" for `none`.
 std::string search_title(const std::string& search);
+/// For Series::look, so that a search looks the same in every figure.
+size_t look_of(const RunResult& run);
 /// "93.1% to 96.8%".
 std::string interval_words(const Interval& interval);
 void add_headline(Page& page, const Subject& subject);

@@ -10,9 +10,24 @@ namespace {
 
 using StepRate = std::optional<double> PathStep::*;
 
-// A search looks the same in every figure of every report.
-size_t look_of(const RunResult& run) {
-  return run.search == "sfs" ? 0 : run.search == "sffs" ? 1 : 2;
+// The steep rise over the first tenth of the sizes would squash the plateau, where searches differ.
+// Sets the span of the y axis to the rest, of both rates, so that the charts can be compared.
+void fit_to_plateau(LineChart& chart, const Result& result) {
+  for (const RunResult& run : result.runs) {
+    if (run.search == "none" || run.path.size() < 2) continue;
+    const double start = std::min<double>(run.path.back().size / 10.0, run.features.size());
+    chart.fitted_from = chart.fitted_from == 0 ? start : std::min(chart.fitted_from, start);
+  }
+  std::optional<double> highest;
+  for (const RunResult& run : result.runs) {
+    for (const PathStep& step : run.path) {
+      for (const auto& value : {step.validation, step.test}) {
+        if (value && step.size >= chart.fitted_from) chart.y.covers.push_back(*value);
+        highest = std::max(highest, value);
+      }
+    }
+  }
+  if (highest) chart.y.covers.push_back(*highest);
 }
 
 // Nothing unless some search has a curve.
@@ -32,10 +47,6 @@ std::optional<LineChart> size_chart(const Result& result, StepRate rate) {
     }
     Series series{search_title(run.search), look_of(run), {}};
     for (const PathStep& step : run.path) {
-      // Both charts span both rates, so that they can be compared by eye.
-      for (const auto& value : {step.validation, step.test}) {
-        if (value) chart.y.covers.push_back(*value);
-      }
       const std::optional<double>& value = step.*rate;
       if (!value) continue;
       series.points.push_back({double(step.size), *value});
@@ -45,6 +56,7 @@ std::optional<LineChart> size_chart(const Result& result, StepRate rate) {
     has_curve |= series.points.size() > 1;
     if (!series.points.empty()) chart.series.push_back(std::move(series));
   }
+  fit_to_plateau(chart, result);
   return has_curve ? std::optional(chart) : std::nullopt;
 }
 
@@ -124,9 +136,10 @@ void add_search_curves(Page& page, const Result& result) {
     figures += page.figure(
         name, draw_lines(*chart),
         markup("How {} {} depends on the number of features. A ring marks the size that was "
-               "kept{}.",
+               "kept{}.{}",
                rate, where,
-               chart->reference ? ", and the dashed line the model without selection" : ""));
+               chart->reference ? ", and the dashed line the model without selection" : "",
+               chart->fitted_from > 1 ? " The smallest sizes may lie below the axis." : ""));
   };
   add_size_figure(&PathStep::validation, "size-validation", "in validation");
   add_size_figure(&PathStep::test, "size-test", "on the test set");

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <cmath>
 #include <set>
 
 #include "core/text.hpp"
@@ -10,7 +11,7 @@ namespace chromatex {
 namespace {
 
 std::string option_title(const std::string& option) {
-  return option == "spaces" ? "Colour space" : option == "levels" ? "Levels" : "--" + option;
+  return option == "spaces" ? "Colour space" : option == "levels" ? "Levels" : option;
 }
 
 Markup settings_of(const SweepResult& sweep, const SweepCell& cell) {
@@ -31,12 +32,12 @@ void add_sweep_headline(Page& page, const SweepResult& sweep) {
                   counted(sweep.cells.size(), "combination"), percent(best.validation)));
   const bool paper = sweep.protocol == Protocol::paper;
   page.add(markup(
-      R"(<div class="note{}"><p><b>Ranked by validation, never by test.</b> Validation is )"
+      R"(<div class="note"><p><b>Ranked by validation, never by test.</b> Validation is )"
       "cross-validation on the training set alone. Another combination may have a higher test "
       "rate, but to pick it for that would flatter it.</p><p><b>{}</b> {}</p></div>",
-      paper ? " caution" : "",
+
       paper ? "Paper protocol: the test rates are optimistic." : "Honest protocol.",
-      paper ? "As in the published method, the test set had a part in making each model."
+      paper ? "Use them to compare with the published method."
             : "The test set had no influence on any model, or on the ranking."));
 }
 
@@ -65,13 +66,24 @@ std::vector<const SweepCell*> best_cells(const SweepResult& sweep,
   return cells;
 }
 
+// Quantiles, or a few poor cells would leave one shade for all the good ones.
+std::vector<double> shade_bounds(const std::vector<const SweepCell*>& best_first) {
+  std::vector<double> bounds;
+  for (int step = ramp_steps; step >= 0; --step) {
+    const double rank = (best_first.size() - 1.0) * step / ramp_steps;
+    bounds.push_back(std::lerp(*best_first[std::floor(rank)]->validation,
+                               *best_first[std::ceil(rank)]->validation, rank - std::floor(rank)));
+  }
+  return bounds;
+}
+
 Markup sweep_bars(Page& page, const SweepResult& sweep, size_t option, const std::string& rate) {
   const std::string& name = sweep.varied[option].first;
   BarChart chart{{option_title(name), name}, {rate, "validation", true}, {}};
   for (const SweepCell* cell : best_cells(sweep, {option})) {
     chart.bars.emplace_back(cell->values[option], *cell->validation);
   }
-  Markup caption = markup("{} for each value of --{}, best first.", rate, name);
+  Markup caption = markup("{} for each value of “{}”, best first.", rate, name);
   if (chart.bars.size() > most_bars) caption += markup(" The best {} are drawn.", most_bars);
   return side_by_side(page.figure("sweep", draw_bars(chart), caption));
 }
@@ -93,9 +105,7 @@ Markup sweep_heat_map(Page& page, const SweepResult& sweep, const std::vector<si
   map.cell_height = map.rows.size() > 10 ? 20 : 36;
 
   const std::vector<const SweepCell*> cells = best_cells(sweep, {down, across});
-  const double high = *cells.front()->validation;
-  const double low = std::min(*cells.back()->validation, std::max(high - 0.006, 0.0));
-  const double step = std::max(high - low, 0.006) / ramp_steps;
+  const std::vector<double> bounds = shade_bounds(cells);
   std::string csv = fmt::format("{},{},validation\n", csv_cell(row_name), csv_cell(column_name));
   for (const SweepCell* cell : cells) {
     csv += fmt::format("{},{},{}\n", csv_cell(cell->values[down]), csv_cell(cell->values[across]),
@@ -105,7 +115,7 @@ Markup sweep_heat_map(Page& page, const SweepResult& sweep, const std::vector<si
     };
     const size_t row = place(map.rows, down), column = place(map.columns, across);
     if (row == map.rows.size() || column == map.columns.size()) continue;
-    const int shade = std::clamp(int((*cell->validation - low) / step), 0, ramp_steps - 1);
+    const int shade = step_within(bounds, *cell->validation);
     map.cells.push_back({row,
                          column,
                          {Ramp::blues, shade},
@@ -114,13 +124,13 @@ Markup sweep_heat_map(Page& page, const SweepResult& sweep, const std::vector<si
   }
   std::reverse(map.cells.begin(), map.cells.end());  // so that the frame lies on top
   HeatKey key{rate + ", %", Ramp::blues, {}};
-  for (int i = 0; i <= ramp_steps; ++i) {
-    key.bounds.push_back(fmt::format("{:.1f}", 100 * (low + i * step)));
-  }
+  for (double bound : bounds) key.bounds.push_back(fmt::format("{:.1f}", 100 * bound));
   map.keys = {key};
 
-  Markup caption = markup("{} by --{} and --{}. The frame marks the first in rank.", rate, row_name,
-                          column_name);
+  Markup caption = markup(
+      "{} by “{}” and “{}”. Each shade holds about as many cells; the frame marks the first in "
+      "rank.",
+      rate, row_name, column_name);
   if (options.size() > 2) caption += " Each cell is the best over the other varied options.";
   if (map.cells.size() < cells.size()) caption += " Only the best rows and columns are drawn.";
   return page.figure("sweep", {draw_heat_map(map), csv}, caption);

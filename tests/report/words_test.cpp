@@ -69,6 +69,15 @@ TEST(FeatureWords, LeavesOtherNamesAlone) {
   }
 }
 
+TEST(LineChart, EntersFromBelowWhereEarlyPointsAreOffTheAxis) {
+  LineChart chart{{"x", "x"}, {"y", "y", true}, {{"s", 0, {{0, 0.2}, {4, 1}, {5, 0.8}}}}};
+  chart.fitted_from = 4;
+  const Figure figure = draw_lines(chart);
+  EXPECT_THAT(figure.csv, testing::HasSubstr("s,0,0.2\n"));
+  // The line passes 80% at x = 3, three fifths of the way from 66 to 420.
+  EXPECT_THAT(figure.svg.source(), testing::HasSubstr("points=\"278.4,252.0 "));
+}
+
 TEST(LineChart, KeepsEveryPointInsideItsFrame) {
   EXPECT_TRUE(rc::check([](const std::vector<int>& values, bool flat) {
     Series series{"s", 0, {}};
