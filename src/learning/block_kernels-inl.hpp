@@ -46,7 +46,8 @@ HWY_INLINE TileVector plus_term(TileVector sum, const UnitLanes<kind>& a,
   const TileTag d;
   const auto difference = a.plane[0] - b.plane[0];
   if constexpr (kind == TermKind::absolute) {
-    return sum + hn::Abs(difference);
+    // The multiplier's ports are idle, and the adder's are not.
+    return hn::MulAdd(hn::Abs(difference), hn::Set(d, 1), sum);
   } else if constexpr (kind == TermKind::colour) {
     // (p + q) / 2 - a (1 - |p - q|) min(p, q), with a = 1 - gap / (2 near) for a gap up to `near`.
     constexpr float near = 25.0F / 255;

@@ -17,17 +17,23 @@ void sum_terms_of(std::span<const float* const> units, TileSpan span, const floa
   const TileTag d;
   constexpr size_t together = kind == TermKind::colour ? 4 : 8;
   for (size_t row = span.begin; row < span.end; row += together) {
+    const size_t at = (row - span.begin) * hn::Lanes(d);
     TileVector sums[together];
     for (size_t r = 0; r < together; ++r) {
-      sums[r] = start != nullptr ? hn::LoadU(d, start + (row + r) * hn::Lanes(d)) : hn::Zero(d);
+      sums[r] = start != nullptr ? hn::LoadU(d, start + at + r * hn::Lanes(d)) : hn::Zero(d);
     }
     for (const float* unit : units) {
       const auto lanes = UnitLanes<kind>::consecutive(unit + span.first_lane, span.stride);
       for (size_t r = 0; r < together; ++r) {
+        if (kind == TermKind::colour && unit[row + r] == 0) {
+          // Many cells are empty, and then the centroids do not matter.
+          sums[r] = sums[r] + lanes.plane[0] * hn::Set(d, 0.5F);
+          continue;
+        }
         sums[r] = plus_term(sums[r], lanes, UnitLanes<kind>::repeated(unit + row + r, span.stride));
       }
     }
-    for (size_t r = 0; r < together; ++r) hn::StoreU(sums[r], d, out + (row + r) * hn::Lanes(d));
+    for (size_t r = 0; r < together; ++r) hn::StoreU(sums[r], d, out + at + r * hn::Lanes(d));
   }
 }
 

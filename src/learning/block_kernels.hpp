@@ -18,8 +18,8 @@ enum class TermKind {
 constexpr size_t plane_step = 16;
 constexpr size_t plane_count(TermKind kind) { return kind == TermKind::colour ? 4 : 1; }
 
-/// Distances are computed in tiles: element [row * tile_width() + lane] is between point `row` and
-/// point `first_lane + lane`. The width divides plane_step.
+/// Distances are computed in tiles: element [row * tile_width() + lane] is between the points
+/// `begin + row` and `first_lane + lane`. The width divides plane_step.
 size_t tile_width();
 
 /// Which part of a tile to compute.

@@ -9,8 +9,6 @@
 namespace chromatex {
 namespace {
 
-using UnitsByBlock = std::array<std::vector<const float*>, block_count>;
-
 std::vector<float> column_of(const Matrix<float>& rows, int column) {
   std::vector<float> values(rows.rows());
   for (size_t row = 0; row < rows.rows(); ++row) values[row] = rows(row, column);
@@ -52,7 +50,7 @@ BlockMetric BlockMetric::fit(const Matrix<float>& train, std::span<const std::st
   const PairSample pairs(first_indices(train.rows()));
   BlockMetric metric;
   std::vector<std::vector<float>> terms;
-  UnitsByBlock terms_by_block;
+  std::array<std::vector<const float*>, block_count> terms_by_block;
   for (int column : chosen) {
     const auto unit = std::ranges::lower_bound(units, column, {}, &FeatureUnit::column);
     if (unit == units.end() || unit->column != column) {
@@ -149,24 +147,21 @@ Matrix<float> BlockMetric::distances(const Matrix<float>& queries,
       for (size_t at = 0; at < planes.rows(); ++at) planes(at, first + point) = (*points)(point, at);
     }
   }
-  UnitsByBlock units;
+  std::vector<BlockTerms> blocks;
+  for (float weight : weights_) {
+    blocks.push_back({term_kind(static_cast<Block>(blocks.size())), weight, {}});
+  }
   size_t plane = 0;
   for (const FeatureUnit& unit : units_) {
-    units[static_cast<size_t>(unit.block)].push_back(planes.row(plane).data());
+    blocks[static_cast<size_t>(unit.block)].units.push_back(planes.row(plane).data());
     plane += plane_count(term_kind(unit.block));
   }
 
   Matrix<float> result(queries.rows(), index.rows());
   const size_t width = tile_width();
   parallel_runs(index.rows(), width, [&](size_t begin, size_t end) {
-    std::vector<float> sums(rows * width);
-    std::vector<float> tile(sums.size());
-    for (size_t block = 0; block < block_count; ++block) {
-      if (units[block].empty()) continue;
-      const TermKind kind = term_kind(static_cast<Block>(block));
-      add_terms(kind, units[block], {planes.columns(), rows + begin, 0, rows}, nullptr, sums.data());
-      add_block(kind, weights_[block], sums.data(), sums.size(), tile.data(), tile.data());
-    }
+    std::vector<float> tile(rows * width);
+    add_distances(blocks, {planes.columns(), rows + begin, 0, rows}, tile.data());
     for (size_t query = 0; query < queries.rows(); ++query) {
       std::copy_n(&tile[query * width], end - begin, &result(query, begin));
     }

@@ -12,6 +12,21 @@ TermKind term_kind(Block block) {
   return block == Block::histogram ? TermKind::absolute : TermKind::euclidean;
 }
 
+void add_distances(std::span<const BlockTerms> blocks, const TileSpan& span, float* tile) {
+  constexpr size_t cached_rows = 64;
+  alignas(64) float sums[cached_rows * plane_step];
+  const size_t width = tile_width();
+  for (TileSpan part = span; part.begin < span.end; part.begin += cached_rows) {
+    part.end = std::min(span.end, part.begin + cached_rows);
+    float* out = tile + (part.begin - span.begin) * width;
+    for (const auto& [kind, weight, units] : blocks) {
+      if (units.empty()) continue;
+      add_terms(kind, units, part, nullptr, sums);
+      add_block(kind, weight, sums, (part.end - part.begin) * width, out, out);
+    }
+  }
+}
+
 UnitScaling fit_scaling(TermKind kind, std::span<const float> values) {
   if (kind == TermKind::absolute || kind == TermKind::colour) return {};
   const auto [least, most] = std::ranges::minmax(values);

@@ -1,5 +1,5 @@
-// What the `blocks` metric and the criteria that select for it share: a unit's coordinates, and a
-// block's weight.
+// What the `blocks` metric and the criteria that select for it share: a unit's coordinates, a
+// block's weight, and the sum of the blocks.
 #pragma once
 
 #include <functional>
@@ -16,6 +16,16 @@ TermKind term_kind(Block block);
 constexpr size_t padded_plane(size_t points) {
   return (points + plane_step - 1) / plane_step * plane_step;
 }
+
+/// One block of a subset's distance.
+struct BlockTerms {
+  TermKind kind = TermKind::squared;
+  float weight = 0;
+  std::vector<const float*> units;  // their first planes
+};
+
+/// Adds the blocks' weighted distances to `tile`, which starts at row span.begin.
+void add_distances(std::span<const BlockTerms> blocks, const TileSpan& span, float* tile);
 
 /// coordinate = (value - offset) * factor
 struct UnitScaling {

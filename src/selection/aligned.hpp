@@ -1,8 +1,10 @@
 #pragma once
 
 #include <hwy/aligned_allocator.h>
+#include <sys/mman.h>
 
 #include <algorithm>
+#include <memory>
 #include <new>
 
 namespace chromatex {
@@ -15,6 +17,11 @@ template <class T>
 Aligned<T> aligned_array(size_t count) {
   Aligned<T> values = hwy::AllocateAligned<T>(std::max<size_t>(count, 1));
   if (!values) throw std::bad_alloc();
+  // Huge pages save most of the time that a large array's first use takes.
+  constexpr size_t huge_page = size_t{2} << 20;
+  void* first = values.get();
+  size_t bytes = count * sizeof(T);
+  if (std::align(huge_page, huge_page, first, bytes) != nullptr) madvise(first, bytes, MADV_HUGEPAGE);
   return values;
 }
 

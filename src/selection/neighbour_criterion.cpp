@@ -56,7 +56,6 @@ class NeighbourCriterion final : public Criterion {
     });
 
     const auto hits = sum_over_tiles(base, added.size(), [&](QueryTile& tile, int64_t* sums) {
-      tile.order_rows();
       for (size_t at = 0; at < added.size(); ++at) {
         sums[at] += tile.hits_with(block_of(added[at]), placed_[added[at]].planes.data(), weights[at]);
       }
@@ -88,7 +87,6 @@ class NeighbourCriterion final : public Criterion {
     }
 
     const auto hits = sum_over_tiles(base, base.size(), [&](QueryTile& tile, int64_t* sums) {
-      tile.order_rows();
       for (size_t block = 0; block < block_count; ++block) {
         if (wanted[block].size() == 0) continue;
         const size_t slot = first_slots[block];
@@ -109,9 +107,8 @@ class NeighbourCriterion final : public Criterion {
       if (!wish) break;
       if (scatter_.admitted_beside(features, *wish)) features.push_back(*wish);
     }
-    const auto hits = sum_over_tiles(
-        features, 1, [](QueryTile& tile, int64_t* sums) { sums[0] += tile.base_hits(); });
-    return {queries_.precision(hits[0]), features};
+    const std::vector<BlockTerms> blocks = blocks_of(features);
+    return {queries_.precision(QueryTile(queries_, blocks).all_hits()), features};
   }
 
  private:
@@ -145,15 +142,19 @@ class NeighbourCriterion final : public Criterion {
     return pairs_.weight(kind_of(block), terms);
   }
 
+  std::vector<BlockTerms> blocks_of(const Indices& subset) const {
+    std::vector<BlockTerms> blocks;
+    for (size_t block = 0; block < block_count; ++block) {
+      blocks.push_back({kind_of(block), weight(block, subset), {}});
+    }
+    for (int feature : subset) blocks[block_of(feature)].units.push_back(placed_[feature].planes.data());
+    return blocks;
+  }
+
   /// Calls `count` on every tile of queries under `base`, and adds up its `counters` numbers.
   std::vector<int64_t> sum_over_tiles(const Indices& base, size_t counters,
                                       const std::function<void(QueryTile&, int64_t*)>& count) const {
-    std::vector<BlockTerms> blocks;
-    for (size_t block = 0; block < block_count; ++block) {
-      blocks.push_back({kind_of(block), weight(block, base), {}});
-    }
-    for (int feature : base) blocks[block_of(feature)].units.push_back(placed_[feature].planes.data());
-
+    const std::vector<BlockTerms> blocks = blocks_of(base);
     std::vector<int64_t> total(counters);
     std::mutex adding;
     std::atomic<size_t> next_query = 0;

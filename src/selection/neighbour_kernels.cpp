@@ -20,10 +20,10 @@ constexpr size_t width = hn::MaxLanes(TileTag());
 constexpr float infinity = std::numeric_limits<float>::infinity();
 constexpr int32_t far = std::bit_cast<int32_t>(infinity);
 
-void mark_own_groups(const NeighbourRows& rows, size_t real_rows, size_t first_query, float* out) {
+void mark_own_groups(const NeighbourRows& rows, size_t real_rows, size_t first_query, size_t first_row, float* out) {
   const KeyTag d;
   const Keys groups = hn::LoadU(d, rows.groups + first_query);
-  for (size_t row = 0; row < real_rows; ++row) {
+  for (size_t row = first_row; row < real_rows; ++row) {
     const Keys keys = hn::IfThenElseZero(groups == hn::Set(d, rows.groups[row]), hn::Set(d, far));
     hn::Store(hn::BitCast(TileTag(), keys), TileTag(), out + row * width);
   }
@@ -179,8 +179,8 @@ HWY_EXPORT(count_tile_hits);
 HWY_EXPORT(measure_margins);
 HWY_EXPORT(measure_bounds);
 
-void bar_own_groups(const NeighbourRows& rows, size_t real_rows, size_t first_query, float* out) {
-  HWY_DYNAMIC_DISPATCH(mark_own_groups)(rows, real_rows, first_query, out);
+void bar_own_groups(const NeighbourRows& rows, size_t real_rows, size_t first_query, size_t first_row, float* out) {
+  HWY_DYNAMIC_DISPATCH(mark_own_groups)(rows, real_rows, first_query, first_row, out);
 }
 
 int64_t count_hits(const NeighbourRows& rows, const NeighbourTile& tile,

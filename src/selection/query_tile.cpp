@@ -4,6 +4,8 @@
 #include <map>
 #include <utility>
 
+#include "selection/scatter_kernels.hpp"
+
 namespace chromatex {
 namespace {
 
@@ -72,21 +74,48 @@ void QueryTile::sum_terms(size_t block, Range units, const float* start, float* 
             {rows, view_.first_query, 0, rows}, start, out);
 }
 
-void QueryTile::move_to(size_t first_query) {
-  const NeighbourRows& rows = queries_.rows();
+void QueryTile::begin_tile(size_t first_query) {
   view_.first_query = first_query;
-  bar_own_groups(rows, queries_.count(), first_query, tile(own_groups_tile));
+  // Starting with the queries' own class leaves few later rows to be kept.
+  const int own_class = queries_.rows().labels[first_query];
+  std::iota(order_.begin(), order_.end() - own_class, own_class);
+  std::iota(order_.end() - own_class, order_.end(), 0);
+}
+
+// While the rows are few, each distance is computed once: a tile leaves its later rows, transposed,
+// in the triangle from which later tiles take their earlier rows.
+int64_t QueryTile::all_hits() {
+  constexpr size_t most_mirrored_rows = 2048;
+  const NeighbourRows& rows = queries_.rows();
+  const bool mirrored = rows.count <= most_mirrored_rows;
+  const auto triangle = aligned_array<float>(mirrored ? rows.count * rows.count / 2 : 0);
+  const auto earlier_rows = [&](size_t first) { return triangle.get() + first * (first - width_) / 2; };
+  float* distances = tile(base_tile);
+  int64_t hits = 0;
+  for (size_t first = 0; first < queries_.count(); first += width_) {
+    begin_tile(first);
+    const size_t known = mirrored ? first / plane_step * plane_step : 0;
+    bar_own_groups(rows, queries_.count(), first, known, distances);
+    std::copy_n(earlier_rows(known > 0 ? first : 0), known * width_, distances);
+    add_distances(base_, {rows.count, first, known, rows.count}, distances + known * width_);
+    for (size_t later = first + width_; mirrored && later < queries_.count(); later += width_) {
+      transpose(distances + later * width_, width_, width_, earlier_rows(later) + first * width_, width_);
+    }
+    hits += base_hits();
+  }
+  return hits;
+}
+
+void QueryTile::move_to(size_t first_query) {
+  begin_tile(first_query);
+  bar_own_groups(queries_.rows(), queries_.count(), first_query, 0, tile(own_groups_tile));
   for (size_t block = 0; block < base_.size(); ++block) {
     const size_t units = base_[block].units.size();
     if (units > 0) sum_terms(block, {0, units}, nullptr, sums(block));
   }
   add_blocks_but(base_.size(), tile(base_tile));
   rest_of_ = base_.size();
-
-  // Starting with the queries' own class leaves few later rows to be kept.
-  const int own_class = rows.labels[first_query];
-  std::iota(order_.begin(), order_.end() - own_class, own_class);
-  std::iota(order_.end() - own_class, order_.end(), 0);
+  order_rows();
 }
 
 int64_t QueryTile::base_hits() {
@@ -110,7 +139,8 @@ const float* QueryTile::rest(size_t block) {
   return tile(rest_tile);
 }
 
-// A counting sort on the margin's leading bits: eight buckets to an octave.
+// Rows that are nearly among the nearest come first, so that hits_with() can stop early. This is a
+// counting sort on the margin's leading bits: eight buckets to an octave.
 void QueryTile::order_rows() {
   constexpr int dropped_bits = 20;
   std::vector<uint32_t> keys(order_.size());

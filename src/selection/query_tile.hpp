@@ -3,6 +3,7 @@
 #include <functional>
 #include <vector>
 
+#include "learning/block_terms.hpp"
 #include "selection/aligned.hpp"
 #include "selection/neighbour_kernels.hpp"
 #include "selection/training_columns.hpp"
@@ -32,23 +33,17 @@ class Queries {
   double fixed_precisions_ = 0;
 };
 
-/// One block of a subset's distance.
-struct BlockTerms {
-  TermKind kind = TermKind::squared;
-  float weight = 0;
-  std::vector<const float*> units;  // their first planes
-};
-
 /// The distances from a few queries to all rows under one subset, the base, and the hits under that
 /// subset and those next to it. One thread moves it from tile to tile.
 class QueryTile {
  public:
   QueryTile(const Queries& queries, const std::vector<BlockTerms>& base);
 
+  /// The base's hits for all the queries.
+  int64_t all_hits();
+
+  /// Prepares for the calls below, for the queries from `first_query` on.
   void move_to(size_t first_query);
-  int64_t base_hits();
-  /// Puts first the rows that are nearly among the nearest, so that hits_with() can stop early.
-  void order_rows();
 
   /// The hits with one more unit in a block, whose weight then is `weight`.
   int64_t hits_with(size_t block, const float* unit, float weight);
@@ -57,6 +52,9 @@ class QueryTile {
   void add_hits_without(size_t block, Range wanted, const float* weights, int64_t* hits);
 
  private:
+  void begin_tile(size_t first_query);
+  int64_t base_hits();
+  void order_rows();
   float* tile(size_t index);
   float* sums(size_t block);
   void add_blocks_but(size_t block, float* out);

@@ -15,17 +15,16 @@ namespace hn = hwy::HWY_NAMESPACE;
 using Doubles = hn::CappedTag<double, 8>;
 using DoubleVector = hn::Vec<Doubles>;
 
-void transpose_piece(const Matrix<float>& piece, float* out, size_t stride) {
-  const size_t width = piece.columns();
+void transpose_piece(const float* piece, size_t height, size_t width, float* out, size_t stride) {
   size_t columns = 0;
   size_t rows = 0;
 #if HWY_TARGET != HWY_SCALAR
   const hn::FixedTag<float, 4> d;
   columns = width / 4 * 4;
-  rows = piece.rows() / 4 * 4;
+  rows = height / 4 * 4;
   for (size_t column = 0; column < columns; column += 4) {
     for (size_t row = 0; row < rows; row += 4) {
-      const float* from = &piece(row, column);
+      const float* from = piece + row * width + column;
       const auto a = hn::LoadU(d, from), b = hn::LoadU(d, from + width);
       const auto c = hn::LoadU(d, from + 2 * width), e = hn::LoadU(d, from + 3 * width);
       const auto low_ac = hn::InterleaveLower(d, a, c), low_be = hn::InterleaveLower(d, b, e);
@@ -39,8 +38,8 @@ void transpose_piece(const Matrix<float>& piece, float* out, size_t stride) {
   }
 #endif
   for (size_t column = 0; column < width; ++column) {
-    for (size_t row = column < columns ? rows : 0; row < piece.rows(); ++row) {
-      out[column * stride + row] = piece(row, column);
+    for (size_t row = column < columns ? rows : 0; row < height; ++row) {
+      out[column * stride + row] = piece[row * width + column];
     }
   }
 }
@@ -151,8 +150,8 @@ HWY_EXPORT(transpose_piece);
 HWY_EXPORT(multiply_columns);
 HWY_EXPORT(eliminate_panel);
 
-void transpose(const Matrix<float>& piece, float* out, size_t stride) {
-  HWY_DYNAMIC_DISPATCH(transpose_piece)(piece, out, stride);
+void transpose(const float* piece, size_t height, size_t width, float* out, size_t stride) {
+  HWY_DYNAMIC_DISPATCH(transpose_piece)(piece, height, width, out, stride);
 }
 
 void cross_products(std::span<const ScaledColumn> columns, size_t begin, size_t end,

@@ -1,14 +1,13 @@
 #pragma once
 
+#include <cstddef>
 #include <span>
 #include <vector>
 
-#include "core/matrix.hpp"
-
 namespace chromatex {
 
-/// Writes column c of `piece` to out + c * stride.
-void transpose(const Matrix<float>& piece, float* out, size_t stride);
+/// Writes column c of the row-major `piece` to out + c * stride.
+void transpose(const float* piece, size_t height, size_t width, float* out, size_t stride);
 
 /// A feature's values, and what standardises them: (value - mean) * scale has unit length.
 struct ScaledColumn {

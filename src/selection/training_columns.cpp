@@ -47,7 +47,9 @@ void TrainingColumns::read(const SelectionProblem& problem, const Indices& colum
     const auto part =
         std::span(columns).subspan(first, std::min(piece_columns, columns.size() - first));
     parallel_runs(rows(), piece_rows, [&](size_t begin, size_t end) {
-      transpose(problem.table.read(std::span(table_rows).subspan(begin, end - begin), part),
+      const Matrix<float> piece =
+          problem.table.read(std::span(table_rows).subspan(begin, end - begin), part);
+      transpose(piece.data(), piece.rows(), piece.columns(),
                 places_[part.front()] + begin, padded_rows());
     });
   }
