@@ -65,7 +65,8 @@ void match_pairs_of(const float* left, const float* right, size_t count, float* 
 
 void match_pairs(TermKind kind, const float* left, const float* right, size_t count, float* out) {
   if (kind == TermKind::colour) return match_pairs_of<TermKind::colour>(left, right, count, out);
-  if (kind == TermKind::absolute) return match_pairs_of<TermKind::absolute>(left, right, count, out);
+  if (kind == TermKind::absolute)
+    return match_pairs_of<TermKind::absolute>(left, right, count, out);
   match_pairs_of<TermKind::squared>(left, right, count, out);
 }
 

@@ -95,7 +95,8 @@ BlockMetric BlockMetric::load(const Record& record, size_t columns) {
   for (const char* name : {"blocks", "need_counts", "offsets", "factors"}) {
     require_block_field(!naming.empty() && record.at(name).size() == naming.size(), name);
   }
-  require_block_field(std::reduce(counts.begin(), counts.end(), size_t{0}) == needs.size(), "needs");
+  require_block_field(std::reduce(counts.begin(), counts.end(), size_t{0}) == needs.size(),
+                      "needs");
   require_block_field(weights.size() == block_count && std::ranges::min(weights) >= 0 &&
                           std::ranges::max(weights) < 1e30,
                       "weights");
@@ -144,7 +145,8 @@ Matrix<float> BlockMetric::distances(const Matrix<float>& queries,
   Matrix<float> planes(dimensions(), rows + padded_plane(index.rows()));
   for (const auto& [points, first] : {std::pair{&queries, size_t{0}}, std::pair{&index, rows}}) {
     for (size_t point = 0; point < points->rows(); ++point) {
-      for (size_t at = 0; at < planes.rows(); ++at) planes(at, first + point) = (*points)(point, at);
+      for (size_t at = 0; at < planes.rows(); ++at)
+        planes(at, first + point) = (*points)(point, at);
     }
   }
   std::vector<BlockTerms> blocks;

@@ -43,7 +43,8 @@ std::vector<float> unit_planes(const FeatureUnit& unit, TermKind kind, UnitScali
                                const ColumnValues& column, size_t points) {
   const size_t stride = padded_plane(points);
   std::vector<float> planes(plane_count(kind) * stride);
-  // A histogram's bins add up in the one plane. A centroid's columns get the planes after the first.
+  // A histogram's bins add up in the one plane. A centroid's columns get the planes after the
+  // first.
   size_t centroid_plane = 0;
   for (int need : unit.needs) {
     const bool centroid = kind == TermKind::colour && need != unit.column;

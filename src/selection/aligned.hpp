@@ -21,7 +21,8 @@ Aligned<T> aligned_array(size_t count) {
   constexpr size_t huge_page = size_t{2} << 20;
   void* first = values.get();
   size_t bytes = count * sizeof(T);
-  if (std::align(huge_page, huge_page, first, bytes) != nullptr) madvise(first, bytes, MADV_HUGEPAGE);
+  if (std::align(huge_page, huge_page, first, bytes) != nullptr)
+    madvise(first, bytes, MADV_HUGEPAGE);
   return values;
 }
 

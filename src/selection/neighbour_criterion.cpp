@@ -57,7 +57,8 @@ class NeighbourCriterion final : public Criterion {
 
     const auto hits = sum_over_tiles(base, added.size(), [&](QueryTile& tile, int64_t* sums) {
       for (size_t at = 0; at < added.size(); ++at) {
-        sums[at] += tile.hits_with(block_of(added[at]), placed_[added[at]].planes.data(), weights[at]);
+        sums[at] +=
+            tile.hits_with(block_of(added[at]), placed_[added[at]].planes.data(), weights[at]);
       }
     });
     std::vector<double> scores(admitted.size(), barred);
@@ -117,7 +118,9 @@ class NeighbourCriterion final : public Criterion {
     std::vector<float> pair_terms;
   };
 
-  size_t block_of(int feature) const { return static_cast<size_t>(columns_.units()[feature].block); }
+  size_t block_of(int feature) const {
+    return static_cast<size_t>(columns_.units()[feature].block);
+  }
   /// Without `blocks` all units are in one block, and it is the square of the `range` metric.
   TermKind kind_of(size_t block) const {
     return blocks_ ? term_kind(static_cast<Block>(block)) : TermKind::squared;
@@ -147,13 +150,15 @@ class NeighbourCriterion final : public Criterion {
     for (size_t block = 0; block < block_count; ++block) {
       blocks.push_back({kind_of(block), weight(block, subset), {}});
     }
-    for (int feature : subset) blocks[block_of(feature)].units.push_back(placed_[feature].planes.data());
+    for (int feature : subset)
+      blocks[block_of(feature)].units.push_back(placed_[feature].planes.data());
     return blocks;
   }
 
   /// Calls `count` on every tile of queries under `base`, and adds up its `counters` numbers.
-  std::vector<int64_t> sum_over_tiles(const Indices& base, size_t counters,
-                                      const std::function<void(QueryTile&, int64_t*)>& count) const {
+  std::vector<int64_t> sum_over_tiles(
+      const Indices& base, size_t counters,
+      const std::function<void(QueryTile&, int64_t*)>& count) const {
     const std::vector<BlockTerms> blocks = blocks_of(base);
     std::vector<int64_t> total(counters);
     std::mutex adding;

@@ -20,7 +20,8 @@ constexpr size_t width = hn::MaxLanes(TileTag());
 constexpr float infinity = std::numeric_limits<float>::infinity();
 constexpr int32_t far = std::bit_cast<int32_t>(infinity);
 
-void mark_own_groups(const NeighbourRows& rows, size_t real_rows, size_t first_query, size_t first_row, float* out) {
+void mark_own_groups(const NeighbourRows& rows, size_t real_rows, size_t first_query,
+                     size_t first_row, float* out) {
   const KeyTag d;
   const Keys groups = hn::LoadU(d, rows.groups + first_query);
   for (size_t row = first_row; row < real_rows; ++row) {
@@ -30,7 +31,8 @@ void mark_own_groups(const NeighbourRows& rows, size_t real_rows, size_t first_q
   std::fill(out + real_rows * width, out + rows.count * width, infinity);
 }
 
-/// Empties each lane's sorted list of least keys. No key enters the list of a lane that is no query.
+/// Empties each lane's sorted list of least keys. No key enters the list of a lane that is no
+/// query.
 HWY_INLINE Keys clear_nearest(const NeighbourRows& rows, const NeighbourTile& tile) {
   const KeyTag d;
   const Keys empty = hn::IfThenElse(hn::LoadU(d, rows.counted + tile.first_query) > hn::Zero(d),
@@ -78,13 +80,15 @@ size_t visit_rows(const NeighbourRows& rows, NeighbourTile tile, NeighbourTrial 
   for (size_t step = 0; step < stride; step += plane_step) {
     if (trial.shrink > 0) {
       const auto bound = hn::Load(d, tile.bounds + step / plane_step * width);
-      if (hn::AllTrue(KeyTag(), hn::BitCast(KeyTag(), bound * hn::Set(d, trial.shrink)) > last)) break;
+      if (hn::AllTrue(KeyTag(), hn::BitCast(KeyTag(), bound * hn::Set(d, trial.shrink)) > last))
+        break;
     }
     const size_t merged = kept;
     for (size_t at = step; at < step + plane_step; ++at) {
       const int row = tile.order[at];
       auto sum = hn::Load(d, trial.sums + row * width);
-      if (with_unit) sum = plus_term(sum, queries, UnitLanes<kind>::repeated(trial.unit + row, stride));
+      if (with_unit)
+        sum = plus_term(sum, queries, UnitLanes<kind>::repeated(trial.unit + row, stride));
       const Keys keys =
           hn::BitCast(KeyTag(), hn::MulAdd(hn::Set(d, trial.weight), block_distance(kind, sum),
                                            hn::Load(d, trial.rest + row * width)));
@@ -136,8 +140,9 @@ int64_t count_tile_hits(const NeighbourRows& rows, const NeighbourTile& tile,
     for (size_t at = 0; at < kept; ++at) {
       const Keys keys = hn::Load(d, tile.kept + at * width);
       const Keys tied = hn::Set(d, rows.precedence[tile.kept_rows[at]] + 1);
-      hn::Store(hn::IfThenElse(keys > last, hn::Set(d, far), hn::IfThenElseZero(keys == last, tied)),
-                d, tile.kept + at * width);
+      hn::Store(
+          hn::IfThenElse(keys > last, hn::Set(d, far), hn::IfThenElseZero(keys == last, tied)), d,
+          tile.kept + at * width);
     }
     clear_nearest(rows, tile);
     count_up_to(merge_nearest(rows.depth, tile, 0, kept), rows, tile, kept, found, hits);
@@ -179,7 +184,8 @@ HWY_EXPORT(count_tile_hits);
 HWY_EXPORT(measure_margins);
 HWY_EXPORT(measure_bounds);
 
-void bar_own_groups(const NeighbourRows& rows, size_t real_rows, size_t first_query, size_t first_row, float* out) {
+void bar_own_groups(const NeighbourRows& rows, size_t real_rows, size_t first_query,
+                    size_t first_row, float* out) {
   HWY_DYNAMIC_DISPATCH(mark_own_groups)(rows, real_rows, first_query, first_row, out);
 }
 

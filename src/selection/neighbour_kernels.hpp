@@ -40,8 +40,10 @@ struct NeighbourTrial {
   float shrink = 0;
 };
 
-/// Fills a tile from `first_row` on with 0, or infinity where the row is in the query's group or is padding.
-void bar_own_groups(const NeighbourRows& rows, size_t real_rows, size_t first_query, size_t first_row, float* out);
+/// Fills a tile from `first_row` on with 0, or infinity where the row is in the query's group or is
+/// padding.
+void bar_own_groups(const NeighbourRows& rows, size_t real_rows, size_t first_query,
+                    size_t first_row, float* out);
 
 /// The number of the queries' `depth` nearest rows that have their query's label. Leaves the
 /// distances of the last of them, as bits, in row depth - 1 of tile.nearest.

@@ -89,7 +89,9 @@ int64_t QueryTile::all_hits() {
   const NeighbourRows& rows = queries_.rows();
   const bool mirrored = rows.count <= most_mirrored_rows;
   const auto triangle = aligned_array<float>(mirrored ? rows.count * rows.count / 2 : 0);
-  const auto earlier_rows = [&](size_t first) { return triangle.get() + first * (first - width_) / 2; };
+  const auto earlier_rows = [&](size_t first) {
+    return triangle.get() + first * (first - width_) / 2;
+  };
   float* distances = tile(base_tile);
   int64_t hits = 0;
   for (size_t first = 0; first < queries_.count(); first += width_) {
@@ -99,7 +101,8 @@ int64_t QueryTile::all_hits() {
     std::copy_n(earlier_rows(known > 0 ? first : 0), known * width_, distances);
     add_distances(base_, {rows.count, first, known, rows.count}, distances + known * width_);
     for (size_t later = first + width_; mirrored && later < queries_.count(); later += width_) {
-      transpose(distances + later * width_, width_, width_, earlier_rows(later) + first * width_, width_);
+      transpose(distances + later * width_, width_, width_, earlier_rows(later) + first * width_,
+                width_);
     }
     hits += base_hits();
   }
@@ -163,8 +166,8 @@ int64_t QueryTile::hits_with(size_t block, const float* unit, float weight) {
 }
 
 void QueryTile::add_hits_without(size_t block, Range wanted, const float* weights, int64_t* hits) {
-  leave_out(block, {0, base_[block].units.size()}, wanted, tile(zeros_tile), first_sums_tile + base_.size(),
-            [&](size_t unit, const float* others) {
+  leave_out(block, {0, base_[block].units.size()}, wanted, tile(zeros_tile),
+            first_sums_tile + base_.size(), [&](size_t unit, const float* others) {
               hits[unit] += count_hits(queries_.rows(), view_,
                                        {base_[block].kind, rest(block), others, weights[unit]});
             });

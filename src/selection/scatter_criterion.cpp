@@ -114,7 +114,9 @@ class Panels {
     return values_.get() + target / panel_width * panel_width * 2 * (steps_ + 1);
   }
   double& rest_total(size_t target) { return panel_of(target)[target % panel_width]; }
-  double& rest_within(size_t target) { return panel_of(target)[panel_width + target % panel_width]; }
+  double& rest_within(size_t target) {
+    return panel_of(target)[panel_width + target % panel_width];
+  }
 
  private:
   size_t steps_;

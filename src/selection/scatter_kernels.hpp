@@ -31,8 +31,9 @@ void cross_products(std::span<const ScaledColumn> columns, size_t begin, size_t 
                     std::span<const Probe> probes, size_t rows);
 
 /// One row of the Cholesky factor L of the subset's total scatter T, and of a factor F that is
-/// applied to the within-class scatter W. For Wilks' criterion F is W's own Cholesky factor. For the
-/// trace criterion F is L, and `whitened` is the row of inverse(L) W inverse(L)', with its diagonal.
+/// applied to the within-class scatter W. For Wilks' criterion F is W's own Cholesky factor. For
+/// the trace criterion F is L, and `whitened` is the row of inverse(L) W inverse(L)', with its
+/// diagonal.
 struct Pivot {
   std::vector<double> total;
   std::vector<double> within;

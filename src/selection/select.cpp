@@ -14,7 +14,8 @@ namespace {
 
 void check_selection(const SelectionProblem& problem, const SelectionOptions& options) {
   if (options.search == SearchKind::none) fail("the search 'none' selects nothing");
-  if (problem.labels.size() != problem.rows.size() || problem.groups.size() != problem.rows.size()) {
+  if (problem.labels.size() != problem.rows.size() ||
+      problem.groups.size() != problem.rows.size()) {
     fail("selection needs one label and one group for each row");
   }
   if (problem.rows.empty()) refuse("there are no training rows to select features on");
@@ -27,13 +28,15 @@ void check_selection(const SelectionProblem& problem, const SelectionOptions& op
   }
   for (const auto& [name, value] : {std::pair{"--max-correlation", options.max_correlation},
                                     {"the evaporation", options.evaporation}}) {
-    if (!(value > 0 && value <= 1)) refuse("{} is {}; it must be above 0 and at most 1", name, value);
+    if (!(value > 0 && value <= 1))
+      refuse("{} is {}; it must be above 0 and at most 1", name, value);
   }
 }
 
 SearchSpace search_space(const SelectionProblem& problem, const SelectionOptions& options) {
   const Indices& candidates = problem.candidates;
-  SearchSpace space{candidates.size(), std::min<size_t>(options.max_features, candidates.size()), {}};
+  SearchSpace space{
+      candidates.size(), std::min<size_t>(options.max_features, candidates.size()), {}};
   for (int column : problem.forced) {
     const auto found = std::ranges::lower_bound(candidates, column);
     if (found == candidates.end() || *found != column) fail("a forced feature is not a candidate");
@@ -83,7 +86,8 @@ struct Tally {
   }
 
   std::vector<double> packed() const {
-    std::vector<double> words{static_cast<double>(evaluations), static_cast<double>(outcomes.size())};
+    std::vector<double> words{static_cast<double>(evaluations),
+                              static_cast<double>(outcomes.size())};
     for (const auto& [candidate, score, filled] : outcomes) {
       words.insert(words.end(),
                    {static_cast<double>(candidate), score, static_cast<double>(filled.size())});

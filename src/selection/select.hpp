@@ -23,8 +23,8 @@ struct SelectionOptions {
   bool blocks = false;            // the run's metric is `blocks`
   int top = 20;                   // the depth of the `precision` criterion
   uint64_t seed = 1;
-  int ants = 30;
-  int ant_rounds = 150;
+  int ants = 20;
+  int ant_rounds = 40;
   double evaporation = 0.2;
 };
 

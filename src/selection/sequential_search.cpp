@@ -46,7 +46,8 @@ class SequentialSearch final : public Search {
   }
 
   Selection result() const override {
-    return {path_, stop_reason(space_, step_ == Step::exhausted ? subset_.size() : space_.size), {}};
+    return {
+        path_, stop_reason(space_, step_ == Step::exhausted ? subset_.size() : space_.size), {}};
   }
 
   Record save() const override {

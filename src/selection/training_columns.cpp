@@ -49,8 +49,8 @@ void TrainingColumns::read(const SelectionProblem& problem, const Indices& colum
     parallel_runs(rows(), piece_rows, [&](size_t begin, size_t end) {
       const Matrix<float> piece =
           problem.table.read(std::span(table_rows).subspan(begin, end - begin), part);
-      transpose(piece.data(), piece.rows(), piece.columns(),
-                places_[part.front()] + begin, padded_rows());
+      transpose(piece.data(), piece.rows(), piece.columns(), places_[part.front()] + begin,
+                padded_rows());
     });
   }
 }

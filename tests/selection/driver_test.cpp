@@ -1,0 +1,192 @@
+#include <cmath>
+#include <set>
+
+#include "parallel/threads.hpp"
+#include "selection/problems.hpp"
+#include "support/support.hpp"
+
+namespace chromatex {
+namespace {
+
+using testing::HasSubstr;
+
+void expect_same_bits(const Selection& actual, const Selection& expected) {
+  ASSERT_EQ(actual.path.size(), expected.path.size());
+  for (size_t at = 0; at < actual.path.size(); ++at) {
+    EXPECT_EQ(actual.path[at].score, expected.path[at].score);
+    EXPECT_EQ(actual.path[at].features, expected.path[at].features);
+  }
+  EXPECT_EQ(actual.progress, expected.progress);
+  EXPECT_EQ(actual.stop_reason, expected.stop_reason);
+  EXPECT_EQ(actual.evaluations, expected.evaluations);
+}
+
+SearchJournal journal_into(std::vector<Record>& states) {
+  return {std::nullopt, [&states](double done, const std::function<Record()>& state) {
+            EXPECT_TRUE(done >= 0 && done <= 1);
+            states.push_back(state());
+          }};
+}
+
+using SearchCheck = std::function<void(const TestProblem&, const SelectionOptions&)>;
+
+/// Under `range` the table's last columns repeat its first, so that ties cross ranks.
+void for_every_pairing(const SearchCheck& check) {
+  TestProblem plain = random_problem(40, 40, 6);
+  for (size_t row = 0; row < 40; ++row) {
+    std::ranges::copy(plain.values.row(row).first(15), &plain.values(row, 25));
+  }
+  TestProblem blocks = block_problem(40, 7);
+  blocks.forced = {10, 6};
+  for (SearchKind search : all_searches) {
+    for (CriterionKind criterion : all_criteria) {
+      SCOPED_TRACE(testing::Message() << int(search) << " " << int(criterion));
+      SelectionOptions options = options_for(search, criterion, 10, 0.9);
+      check(plain, options);
+      options.blocks = true;
+      check(blocks, options);
+    }
+  }
+}
+
+TEST(SelectionOnRanks, ResumesFromEveryRoundOnAnotherRankCount) {
+  const Team world = Team::world();
+  for_every_pairing([&](const TestProblem& problem, const SelectionOptions& options) {
+    std::vector<Record> states;
+    std::vector<Record> shared_states;
+    const Selection expected = problem.select(options, Team::solo(), journal_into(states));
+    expect_same_bits(problem.select(options, world, journal_into(shared_states)), expected);
+    EXPECT_EQ(shared_states, world.leads() ? states : std::vector<Record>());
+    ASSERT_FALSE(states.empty());
+    for (auto state = states.begin(); state != states.end(); ++state) {
+      std::vector<Record> later;
+      SearchJournal journal = journal_into(later);
+      if (world.leads()) journal.resume_from = *state;
+      expect_same_bits(problem.select(options, world, journal), expected);
+      EXPECT_EQ(later, std::vector(world.leads() ? state + 1 : states.end(), states.end()));
+    }
+  });
+}
+
+TEST(SelectionOnRanks, TiesGoToTheLowestFeature) {
+  for_every_pairing([](const TestProblem& problem, const SelectionOptions& options) {
+    if (options.blocks || options.search == SearchKind::aco) return;
+    EXPECT_THAT(problem.select(options, Team::world()).path.back().features,
+                testing::Each(testing::Lt(25)));
+  });
+}
+
+TEST(SelectionOnRanks, WorksWithMoreRanksThanCandidates) {
+  for (SearchKind search : all_searches) {
+    for (CriterionKind criterion : all_criteria) {
+      for (int columns : {1, 3}) {
+        const TestProblem problem = random_problem(20, columns, 8);
+        const SelectionOptions options = options_for(search, criterion, 2);
+        expect_same_bits(problem.select(options, Team::world()), problem.select(options));
+      }
+    }
+  }
+}
+
+TEST(SelectionOnRanks, ThreadsChangeNothing) {
+  const TestProblem problem = random_problem(150, 1000, 9);
+  const int threads = thread_count();
+  for (SearchKind search : all_searches) {
+    for (CriterionKind criterion : {CriterionKind::trace, CriterionKind::knn}) {
+      SelectionOptions options =
+          options_for(search, criterion, criterion == CriterionKind::knn ? 3 : 30);
+      set_thread_count(1);
+      const Selection expected = problem.select(options);
+      set_thread_count(2);
+      expect_same_bits(problem.select(options, Team::world()), expected);
+    }
+  }
+  set_thread_count(threads);
+}
+
+/// Notes which columns are read, and fails on one.
+class WatchedTable final : public FeatureTable {
+ public:
+  explicit WatchedTable(const TestProblem& problem) : table_(problem.values, problem.names) {}
+  const std::vector<std::string>& names() const override { return table_.names(); }
+  Matrix<float> read(std::span<const int> rows, std::span<const int> columns) const override {
+    if (std::ranges::count(columns, unreadable) > 0) fail("the disk is gone");
+    seen.insert(columns.begin(), columns.end());
+    return table_.read(rows, columns);
+  }
+
+  mutable std::set<int> seen;
+  int unreadable = -1;
+
+ private:
+  MemoryTable table_;
+};
+
+TEST(SelectionOnRanks, ARankReadsOnlyItsShareAndAllHearOfErrors) {
+  const Team world = Team::world();
+  const TestProblem source = random_problem(30, 40, 10);
+  WatchedTable table(source);
+  const SelectionProblem problem{table,         first_indices(30), source.labels,
+                                 source.groups, first_indices(40), {}};
+  const SelectionOptions options = options_for(SearchKind::sffs, CriterionKind::wilks, 8);
+  select_features(world, problem, options);
+  EXPECT_EQ(table.seen.size(), world.share(40).size());
+
+  const SearchJournal stopping{std::nullopt,
+                               [](double, const auto&) { throw Error(Status::stopped, "stop"); }};
+  EXPECT_THAT([&] { select_features(world, problem, options, stopping); },
+              testing::ThrowsMessage<AgreedError>("stop"));
+  table.unreadable = 39;
+  EXPECT_THAT([&] { select_features(world, problem, options); },
+              testing::ThrowsMessage<AgreedError>("the disk is gone"));
+}
+
+TEST(SelectionOnRanks, RefusesAnotherSearchesState) {
+  const TestProblem problem = random_problem(20, 9, 11);
+  std::vector<Record> states;
+  problem.select(options_for(SearchKind::sfs, CriterionKind::wilks, 4), Team::solo(),
+                 journal_into(states));
+  const SelectionOptions other = options_for(SearchKind::sfs, CriterionKind::trace, 4);
+  EXPECT_THAT(refusal([&] {
+                problem.select(other, Team::world(), {states.back(), {}});
+              }),
+              HasSubstr("checkpoint"));
+}
+
+std::vector<Record> damaged_copies(const Record& state, const std::string& name) {
+  std::vector<Record> copies(3, state);
+  copies[0].erase(name);
+  copies[1][name].clear();
+  copies[2][name].push_back(1);
+  for (double value : {-1.0, 0.0, 0.5, 1.0, 2.0, 3.0, 1e300, double(NAN)}) {
+    if (!state.at(name).empty()) copies.emplace_back(state)[name].back() = value;
+  }
+  return copies;
+}
+
+TEST(Selection, ADamagedStateIsRefusedOrStillGivesSubsets) {
+  for (SearchKind search : all_searches) {
+    const TestProblem problem = random_problem(20, 9, 12);
+    const SelectionOptions options = options_for(search, CriterionKind::wilks, 5);
+    std::vector<Record> states;
+    problem.select(options, Team::solo(), journal_into(states));
+    for (const Record& state : states) {
+      for (const auto& field : state) {
+        for (const Record& damaged : damaged_copies(state, field.first)) {
+          try {
+            for (const Subset& subset : problem.select(options, Team::solo(), {damaged, {}}).path) {
+              EXPECT_EQ(std::set(subset.features.begin(), subset.features.end()).size(),
+                        subset.features.size());
+            }
+            EXPECT_TRUE(damaged.contains(field.first));
+          } catch (const Error& error) {
+            EXPECT_EQ(error.status(), Status::bad_input) << error.what();
+          }
+        }
+      }
+    }
+  }
+}
+
+}  // namespace
+}  // namespace chromatex
