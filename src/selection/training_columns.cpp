@@ -58,14 +58,14 @@ void TrainingColumns::read(const SelectionProblem& problem, const Indices& colum
 void TrainingColumns::invite(const Team& team, const Indices& features, const Indices& likely) {
   const auto visits = [&](int feature) { return std::ranges::count(visitors_, feature) > 0; };
   if (std::ranges::all_of(features, visits)) return;
-  constexpr size_t spare_visitors = 64;
-  if (visitors_.size() > 2 * features.size() + spare_visitors) dismiss_all_but(features);
-  for (const Indices* list : {&features, &likely}) {
-    for (int feature : *list) {
-      if (visits(feature)) continue;
-      if (!hold_all_) receive(team, feature);
-      visitors_.push_back(feature);
-    }
+  Indices invited = features;
+  invited.insert(invited.end(), likely.begin(), likely.end());
+  constexpr size_t spare_visitors = 32;
+  if (visitors_.size() > 2 * features.size() + spare_visitors) dismiss_all_but(invited);
+  for (int feature : invited) {
+    if (visits(feature)) continue;
+    if (!hold_all_) receive(team, feature);
+    visitors_.push_back(feature);
   }
 }
 

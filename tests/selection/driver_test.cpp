@@ -104,6 +104,23 @@ TEST(SelectionOnRanks, ThreadsChangeNothing) {
   set_thread_count(threads);
 }
 
+// The runners-up are copies of the winner, so most visit in vain and are dismissed.
+TEST(SelectionOnRanks, ForesightOnALargeTableChangesNothing) {
+  constexpr size_t rows = 2100;
+  const TestProblem small = random_problem(rows, 40, 13);
+  TestProblem large(Matrix<float>(rows, 8000), small.labels);
+  for (size_t row = 0; row < rows; ++row) {
+    for (size_t copy = 0; copy < 8; ++copy) {
+      std::ranges::copy(small.values.row(row), &large.values(row, copy * 1000));
+    }
+  }
+  const SelectionOptions options = options_for(SearchKind::sffs, CriterionKind::wilks, 14);
+  const Selection selection = large.select(options, Team::world());
+  Selection expected = small.select(options);
+  expected.evaluations = selection.evaluations;
+  expect_same_bits(selection, expected);
+}
+
 /// Notes which columns are read, and fails on one.
 class WatchedTable final : public FeatureTable {
  public:
