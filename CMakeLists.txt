@@ -29,6 +29,7 @@ endif()
 include(Dependencies)
 include(Layers)
 add_subdirectory(src)
+include(Packaging)
 
 if(CHROMATEX_TESTS)
   enable_testing()

@@ -27,7 +27,5 @@ endfunction()
 
 chromatex_find(OpenCV opencv2/imgproc.hpp opencv_imgcodecs opencv_imgproc opencv_core)
 chromatex_find(xxHash xxhash.h)
-chromatex_find(Random123 Random123/philox.h)
-chromatex_find(CSV csv.h csv)
 chromatex_find(Deflate libdeflate.h deflate)
 chromatex_find(WebP webp/demux.h webpdemux webp)

@@ -1,10 +1,10 @@
 # A folder includes only folders listed above it; tests/architecture holds that order.
-chromatex_layer(core PUBLIC fmt::fmt hwy::hwy PRIVATE xxHash Random123)
+chromatex_layer(core PUBLIC fmt::fmt hwy::hwy PRIVATE xxHash)
 
 chromatex_layer(parallel PUBLIC chromatex_core
                 PRIVATE MPI::MPI_CXX OpenMP::OpenMP_CXX Threads::Threads)
 
-chromatex_layer(dataset PUBLIC chromatex_core PRIVATE CSV)
+chromatex_layer(dataset PUBLIC chromatex_core)
 
 chromatex_layer(imaging PUBLIC chromatex_parallel
                 PRIVATE OpenCV JPEG::JPEG PNG::PNG TIFF::TIFF Deflate WebP)

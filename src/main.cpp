@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <fstream>
 
 #include "cli/command.hpp"
 #include "core/simd.hpp"
@@ -58,6 +59,7 @@ Status run(const std::vector<std::string>& words) {
     return error.status();
   };
   try {
+    team.agree([&] { runtime.check_launcher(); });
     if (command != nullptr) {
       run_command(team, *command, {words.begin() + 1, words.end()});
     } else {
@@ -66,7 +68,12 @@ Status run(const std::vector<std::string>& words) {
     team.on_leader(flush_results);
     return Status::done;
   } catch (const AgreedError& error) {
-    return team.leads() ? tell(error) : error.status();
+    if (!team.leads()) return error.status();
+    // A launcher that ends the other ranks reports their signal, and hides this status.
+    if (const char* path = std::getenv("CHROMATEX_STATUS_FILE")) {
+      std::ofstream(path) << static_cast<int>(error.status()) << '\n';
+    }
+    return tell(error);
   } catch (const std::exception&) {
     Runtime::abort(tell(current_error()));
   }

@@ -5,8 +5,11 @@ chromatex_find(RapidCheck rapidcheck.h rapidcheck)
 chromatex_sources(sources support)
 add_library(test_support STATIC ${sources})
 target_include_directories(test_support PUBLIC .)
-target_link_libraries(test_support PUBLIC chromatex_parallel GTest::gmock RapidCheck)
-target_compile_definitions(test_support PRIVATE SOURCE_FOLDER="${PROJECT_SOURCE_DIR}")
+target_link_libraries(test_support PUBLIC chromatex_parallel GTest::gmock RapidCheck
+                      nlohmann_json::nlohmann_json)
+target_compile_definitions(test_support PRIVATE SOURCE_FOLDER="${PROJECT_SOURCE_DIR}"
+                           PROGRAM="$<TARGET_FILE:chromatex>" LAUNCHER="${MPIEXEC_EXECUTABLE}")
+target_compile_options(test_support PRIVATE -O1)
 
 set(test_environment
     OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1 OMPI_MCA_mpi_yield_when_idle=1
@@ -17,9 +20,6 @@ set(test_environment
 function(chromatex_test folder)
   cmake_parse_arguments(test "" "" "RANKS;LINK" ${ARGN})
   chromatex_sources(sources ${folder})
-  if(NOT sources)
-    return()
-  endif()
   add_executable(${folder}_test ${sources})
   target_link_libraries(${folder}_test PRIVATE test_support ${test_LINK})
   # Test code is not worth the optimiser's time.
@@ -52,6 +52,16 @@ chromatex_test(selection RANKS 2 3 5 LINK chromatex_selection)
 chromatex_test(store LINK chromatex_store)
 
 chromatex_test(report LINK chromatex_report chromatex_features)
+
+chromatex_test(cli LINK chromatex_cli)
+
+chromatex_test(architecture)
+
+# These run the program itself, as a user does.
+foreach(folder end_to_end resume slurm)
+  chromatex_test(${folder} LINK chromatex_imaging)
+  add_dependencies(${folder}_test chromatex)
+endforeach()
 
 # Each benchmarks/NAME_bench.cpp is a program of its own, built by the target `benchmarks`.
 add_custom_target(benchmarks)

@@ -31,14 +31,13 @@ const OptionSpec& option_named(std::string_view key, const std::string& origin) 
   if (const OptionSpec* spec = find_option(name)) return *spec;
   std::vector<std::string> known;
   for (const OptionSpec& spec : option_table()) known.push_back(spec.name);
-  refuse("{}: unknown key '{:.60}'{}", origin, trimmed(key), suggestion(name.substr(0, 60), known));
+  refuse("{}: unknown key {}{}", origin, excerpt(trimmed(key)), suggestion(name.substr(0, 60), known));
 }
 
 }  // namespace
 
 Settings read_job_file(const fs::path& path) {
-  std::string text = read_text_file(path, limits::job_file_bytes);
-  if (text.find('\n') == std::string::npos) std::replace(text.begin(), text.end(), '\r', '\n');
+  const std::string text = read_text_file(path, limits::job_file_bytes);
   Settings settings;
   int number = 0;
   for (const std::string& whole : split_text(text, '\n')) {

@@ -1,8 +1,5 @@
 #include "core/random.hpp"
 
-#include <Random123/philox.h>
-
-#include <algorithm>
 #include <cmath>
 #include <numbers>
 
@@ -11,17 +8,11 @@
 namespace chromatex {
 
 RandomStream::RandomStream(uint64_t seed, std::string_view purpose, uint64_t first, uint64_t second)
-    : key_{seed, Fingerprint::of(purpose).low}, counter_{0, 0, first, second} {}
+    : counter_{seed, Fingerprint::of(purpose).low, first, second, 0} {}
 
 uint64_t RandomStream::bits() {
-  if (left_ == 0) {
-    const auto block = r123::Philox4x64()({{counter_[0], counter_[1], counter_[2], counter_[3]}},
-                                          {{key_[0], key_[1]}});
-    std::copy(block.begin(), block.end(), block_.begin());
-    ++counter_[0];
-    left_ = block_.size();
-  }
-  return block_[--left_];
+  ++counter_.back();
+  return Fingerprint::of_bytes(counter_.data(), sizeof counter_).high;
 }
 
 double RandomStream::normal() {

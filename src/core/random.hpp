@@ -8,7 +8,7 @@
 
 namespace chromatex {
 
-/// Counter-based random numbers (Philox). A stream depends only on its arguments, such as
+/// Counter-based random numbers: each is a hash. A stream depends only on its arguments, such as
 /// (seed, "ant", round, ant), so any rank or thread can draw it.
 class RandomStream {
  public:
@@ -31,10 +31,7 @@ class RandomStream {
   }
 
  private:
-  std::array<uint64_t, 2> key_;
-  std::array<uint64_t, 4> counter_;
-  std::array<uint64_t, 4> block_{};
-  size_t left_ = 0;
+  std::array<uint64_t, 5> counter_;  // the arguments, and the number of draws
 };
 
 }  // namespace chromatex

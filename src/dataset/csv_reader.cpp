@@ -1,7 +1,5 @@
 #include "dataset/csv_reader.hpp"
 
-#include <csv.h>
-
 #include "core/error.hpp"
 #include "core/limits.hpp"
 #include "core/text.hpp"
@@ -21,14 +19,7 @@ std::string_view bare(std::string_view cell) {
 }
 
 CsvReader::CsvReader(const fs::path& path, char separator)
-    : lines_(path), separator_(separator), parser_(new csv_parser, [](csv_parser* parser) {
-        csv_free(parser);
-        delete parser;
-      }) {
-  csv_init(parser_.get(), 0);
-  csv_set_delim(parser_.get(), separator);
-  csv_set_blk_size(parser_.get(), size_t{1} << 20);
-}
+    : lines_(path), separator_(separator) {}
 
 bool CsvReader::next() {
   while (lines_.next()) {
@@ -64,36 +55,51 @@ void CsvReader::split_plain_line() {
   cells_.push_back(rest);
 }
 
-void CsvReader::parse_quoted_row() {
-  const auto end_cell = [](void* text, size_t size, void* context) {
-    auto& self = *static_cast<CsvReader*>(context);
-    if (self.ends_.size() > 2 * limits::columns) return;
-    self.unquoted_.append(static_cast<const char*>(text), size);
-    self.ends_.push_back(self.unquoted_.size());
-  };
-  const auto end_row = [](int, void* self) { static_cast<CsvReader*>(self)->row_ended_ = true; };
-  size_t fed = 0;
-  const auto feed = [&](std::string_view text) {
-    fed += text.size();
-    return fed <= LineReader::longest_line && csv_parse(parser_.get(), text.data(), text.size(),
-                                                        end_cell, end_row, this) == text.size();
-  };
+std::string_view CsvReader::read_quoted_cell(std::string_view rest) {
+  while (true) {
+    const size_t quote = rest.find('"');
+    unquoted_ += rest.substr(0, quote);
+    if (quote == std::string_view::npos) {
+      if (unquoted_.size() > LineReader::longest_line || !lines_.next()) break;
+      unquoted_ += '\n';
+      rest = lines_.text();
+      continue;
+    }
+    rest.remove_prefix(quote + 1);
+    const std::string_view after = without_padding(rest);
+    if (after.empty() || after[0] == separator_) return after;
+    if (rest[0] == '"') {
+      rest.remove_prefix(1);
+    } else if (lines_.number() != line_) {
+      // A stray quote, as in 5" tile, is harmless within a line. Across lines it would swallow rows.
+      break;
+    }
+    unquoted_ += '"';
+  }
+  refuse("{}, line {}: a quote is opened and not closed. Close it, and double any quote inside a cell",
+         lines_.name(), line_);
+}
 
+std::string_view CsvReader::without_padding(std::string_view text) const {
+  return text.substr(std::min(text.size(), text.find_first_not_of(separator_ == '\t' ? " " : " \t")));
+}
+
+void CsvReader::parse_quoted_row() {
   unquoted_.clear();
   ends_.clear();
-  row_ended_ = false;
-  // A stray quote, as in 5" tile, is harmless within a line. Across lines it would swallow rows.
-  csv_set_opts(parser_.get(), 0);
-  while (!(feed(lines_.text()) && feed("\n") && row_ended_)) {
-    if (csv_error(parser_.get()) != 0 || fed > LineReader::longest_line || !lines_.next()) {
-      refuse(
-          "{}, line {}: a quote is opened and not closed. Close it, and double any quote "
-          "inside a cell",
-          lines_.name(), line_);
+  for (std::string_view rest = lines_.text();; rest.remove_prefix(1)) {
+    rest = without_padding(rest);
+    if (rest.starts_with('"')) {
+      rest = read_quoted_cell(rest.substr(1));
+    } else {
+      const std::string_view cell = rest.substr(0, rest.find(separator_));
+      unquoted_ += cell;
+      rest.remove_prefix(cell.size());
     }
-    csv_set_opts(parser_.get(), CSV_STRICT);
+    ends_.push_back(unquoted_.size());
+    check_width(ends_.size());
+    if (rest.empty()) break;
   }
-  check_width(ends_.size());
   size_t start = 0;
   for (const size_t end : ends_) {
     cells_.emplace_back(unquoted_.data() + start, end - start);

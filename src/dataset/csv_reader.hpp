@@ -1,14 +1,11 @@
 #pragma once
 
-#include <memory>
 #include <span>
 #include <string>
 #include <string_view>
 #include <vector>
 
 #include "dataset/text_file.hpp"
-
-struct csv_parser;
 
 namespace chromatex {
 
@@ -34,14 +31,15 @@ class CsvReader {
  private:
   void split_plain_line();
   void parse_quoted_row();
+  /// From after the opening quote. Returns what follows the cell, on the line where it ends.
+  std::string_view read_quoted_cell(std::string_view rest);
+  std::string_view without_padding(std::string_view text) const;
   void check_width(size_t cells) const;
 
   LineReader lines_;
   char separator_;
-  std::unique_ptr<csv_parser, void (*)(csv_parser*)> parser_;
   std::string unquoted_;
   std::vector<size_t> ends_;  // of the cells in unquoted_
-  bool row_ended_ = false;
   std::vector<std::string_view> cells_;
   int line_ = 0;
 };

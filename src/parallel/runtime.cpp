@@ -69,6 +69,13 @@ Runtime::~Runtime() {
   if (launched_) MPI_Finalize();
 }
 
+void Runtime::check_launcher() const {
+  const bool interactive = std::getenv("SLURM_PTY_PORT") != nullptr;
+  if (!launched_ && !interactive && positive_variable("SLURM_STEP_NUM_TASKS", 1) > 1) {
+    refuse("srun started several tasks without MPI; add --mpi=pmix");
+  }
+}
+
 void Runtime::abort(Status status) {
   if (has_launcher()) MPI_Abort(MPI_COMM_WORLD, static_cast<int>(status));
   std::_Exit(static_cast<int>(status));

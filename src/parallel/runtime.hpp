@@ -13,6 +13,9 @@ class Runtime {
   Runtime& operator=(const Runtime&) = delete;
   ~Runtime();
 
+  /// Refuses tasks that Slurm started without MPI, each of which would do the whole job.
+  void check_launcher() const;
+
   /// Ends all ranks at once, for an error that they could not agree on.
   [[noreturn]] static void abort(Status status);
 

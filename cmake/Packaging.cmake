@@ -1,0 +1,26 @@
+include(GNUInstallDirs)
+
+# An installed program must find libraries from site modules or a conda environment.
+set_target_properties(chromatex PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
+install(TARGETS chromatex)
+install(DIRECTORY jobs slurm DESTINATION ${CMAKE_INSTALL_DATADIR}/chromatex USE_SOURCE_PERMISSIONS)
+install(FILES README.md CHANGELOG.md CITATION.cff DESTINATION ${CMAKE_INSTALL_DOCDIR})
+install(FILES LICENSE DESTINATION ${CMAKE_INSTALL_DOCDIR} RENAME copyright)
+install(DIRECTORY docs DESTINATION ${CMAKE_INSTALL_DOCDIR})
+# The program writes its own completion, so that the two cannot drift apart.
+file(WRITE ${PROJECT_BINARY_DIR}/completion.bash "source <(chromatex completion)\n")
+install(FILES ${PROJECT_BINARY_DIR}/completion.bash
+        DESTINATION ${CMAKE_INSTALL_DATADIR}/bash-completion/completions RENAME chromatex)
+
+set(CPACK_GENERATOR DEB)
+set(CPACK_PACKAGE_CONTACT "The chromatex developers")
+set(CPACK_PACKAGE_DESCRIPTION
+    "A batch pipeline on MPI that extracts colour texture features from images,
+selects among them, and trains and evaluates a classifier or a retrieval index.")
+set(CPACK_STRIP_FILES ON)
+set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
+set(CPACK_DEBIAN_PACKAGE_SECTION science)
+set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
+set(CPACK_DEBIAN_PACKAGE_DEPENDS openmpi-bin)
+set(CPACK_DEBIAN_PACKAGE_SUGGESTS "bash-completion, python3-h5py, slurm-client")
+include(CPack)

@@ -1,0 +1,67 @@
+#!/bin/bash
+# Runs one chromatex command, and requeues itself until that is done:
+#   sbatch [sbatch options] job.sbatch COMMAND ARGS...
+#SBATCH --job-name=chromatex
+#SBATCH --output=chromatex-%j.out
+#SBATCH --open-mode=append
+#SBATCH --requeue
+#SBATCH --signal=B:USR1@60
+
+# ---- Site settings: the only lines to edit. Take one # off to use an SBATCH line. ----------------
+##SBATCH --partition=compute
+##SBATCH --account=project
+# module load gcc openmpi hdf5
+# export PATH=$HOME/.local/bin:$PATH
+mpi_plugin=${CHROMATEX_MPI_PLUGIN:-pmix} # see `srun --mpi=list`
+most_restarts=${CHROMATEX_MOST_RESTARTS:-200}
+# --------------------------------------------------------------------------------------------------
+
+set -u
+program=$(command -v chromatex) || { echo "chromatex is not on PATH" >&2 && exit 2; }
+job=$SLURM_JOB_ID
+[[ -z ${SLURM_ARRAY_TASK_ID:-} ]] || job=${SLURM_ARRAY_JOB_ID}_$SLURM_ARRAY_TASK_ID
+
+# In `--shard %a/8`, %a is the array index.
+arguments=()
+previous=
+for argument in "$@"; do
+  [[ $previous != --shard ]] || argument=${argument/\%a/${SLURM_ARRAY_TASK_ID:-%a}}
+  arguments+=("$argument")
+  previous=$argument
+done
+
+export CHROMATEX_STATUS_FILE=$PWD/.chromatex-$job.status
+rm -f "$CHROMATEX_STATUS_FILE"
+step=
+warned=
+# These commands cannot resume, so they run on to the limit.
+case ${1:-} in
+  predict | query | export) trap : USR1 ;;
+  *) trap 'warned=1; [[ -z $step ]] || kill -USR1 "$step" 2>/dev/null' USR1 ;;
+esac
+srun --mpi="$mpi_plugin" --kill-on-bad-exit=1 --cpus-per-task="${SLURM_CPUS_PER_TASK:-1}" \
+  "$program" "${arguments[@]}" &
+step=$!
+# A trapped signal ends `wait` early.
+while kill -0 "$step" 2>/dev/null; do wait "$step"; done
+wait "$step"
+status=$?
+if [[ -s $CHROMATEX_STATUS_FILE ]]; then
+  read -r status <"$CHROMATEX_STATUS_FILE"
+elif [[ -n $warned && $status != 0 ]]; then
+  status=75 # the warning came before the program could listen
+fi
+rm -f "$CHROMATEX_STATUS_FILE"
+
+# A cancelled job also stops with 75, and must stay cancelled.
+[[ $status == 75 && $(squeue -h -j "$job" -o %T) == RUNNING ]] || exit "$status"
+if ((${SLURM_RESTART_COUNT:-0} >= most_restarts)); then
+  echo "Not finished after $most_restarts restarts; submit it again, with a longer --time" >&2
+  exit 75
+fi
+echo "Not finished; requeueing job $job" >&2
+trap '' TERM
+scontrol requeue "$job" || exit 75
+# Otherwise Slurm holds a requeued job for two minutes.
+scontrol update JobId="$job" StartTime=now
+exit 75

@@ -1,0 +1,49 @@
+#include "end_to_end/sets.hpp"
+
+namespace chromatex {
+namespace {
+
+using Terminal = Job;
+
+TEST_F(Terminal, EveryCommandHasHelpWithAnExample) {
+  const std::string overview = succeed({"--help"});
+  for (const std::string& command : words("classify retrieve extract sweep predict query export segment status demo")) {
+    EXPECT_THAT(overview, HasSubstr("chromatex " + command));
+    EXPECT_THAT(succeed({command, "--help"}), HasSubstr("Example: chromatex " + command));
+  }
+  EXPECT_THAT(succeed({"--version"}), testing::StartsWith("chromatex 0."));
+  EXPECT_THAT(refused({"clasify"}), HasSubstr("'classify'?"));
+}
+
+TEST_F(Terminal, CompletionOffersOptionsAndListItems) {
+  const auto offers = [&](const std::string& line, int word) {
+    return Process({"bash", "-c", fmt::format(R"(source <("$0" completion); COMP_WORDS=({}); COMP_CWORD={}; _chromatex; echo "${{COMPREPLY[*]}}")", line, word),
+                    program_path()}).wait().out;
+  };
+  EXPECT_EQ(offers("chromatex cl", 1), "classify\n");
+  EXPECT_EQ(offers("chromatex sweep --va", 2), "--vary\n");
+  EXPECT_EQ(offers("chromatex classify --spaces rgb,hsv", 3), "rgb,hsv\n");
+}
+
+TEST_F(Terminal, TheDemoShowsThatSelectionMatters) {
+  succeed({"demo", "--out", out}, 2);
+  const auto runs = read_json(out / "classification/result.json")["runs"];
+  EXPECT_GT(runs["sfs"]["accuracy"], double(runs["none"]["accuracy"]) + 0.03);
+  EXPECT_GT(read_json(out / "retrieval/result.json")["precision"], 0.6);
+  succeed({"segment", files_below(out / "scenes")[0], "--out", scratch / "stages.png"});
+  EXPECT_THAT(read_file(scratch / "stages.png"), testing::StartsWith("\x89PNG"));
+}
+
+TEST_F(Terminal, TheManualsPythonExamplesRun) {
+  run_job("classify", textures, scratch / "results");
+  const std::string manual = read_file(source_folder() / "docs/formats.md");
+  int examples = 0;
+  for (size_t start = 0; (start = manual.find("```python\n", start)) != std::string::npos; ++examples) {
+    start += 10;
+    EXPECT_NE(run_python(manual.substr(start, manual.find("```", start) - start), {}, scratch.path()), "");
+  }
+  EXPECT_GE(examples, 2);
+}
+
+}  // namespace
+}  // namespace chromatex

@@ -1,0 +1,91 @@
+#include <atomic>
+#include <map>
+#include <thread>
+
+#include "core/matrix.hpp"
+#include "parallel/distribute.hpp"
+#include "parallel/stop.hpp"
+#include "parallel/threads.hpp"
+#include "support/support.hpp"
+
+namespace chromatex {
+namespace {
+
+std::pair<Status, std::string> agreed_error(const std::function<void()>& work) {
+  try {
+    work();
+  } catch (const AgreedError& error) {
+    return {error.status(), error.what()};
+  }
+  return {Status::done, ""};
+}
+
+TEST(TeamOnRanks, SharesCoverEverythingOnceEvenWithFewerItemsThanRanks) {
+  const Team team = Team::world();
+  for (size_t count : {0, 1, 3, 17}) {
+    Indices mine;
+    for (size_t item = team.share(count).begin; item < team.share(count).end; ++item) mine.push_back(int(item));
+    EXPECT_EQ(team.all_gather(mine), first_indices(count));
+  }
+}
+
+TEST(TeamOnRanks, AllRanksThrowTheRealErrorOfTheLastRankOverAStop) {
+  const Team team = Team::world();
+  const auto error = agreed_error([&] {
+    team.agree([&] {
+      if (team.rank() + 1 == team.size()) refuse("cause");
+      throw Error(Status::stopped, "stop");
+    });
+  });
+  EXPECT_EQ(error, std::pair(Status::bad_input, std::string("cause")));
+}
+
+TEST(TeamOnRanks, NestedValuesReachEveryRank) {
+  using Nested = std::map<std::string, std::vector<std::string>>;
+  const Nested value{{"a", {"", "x"}}, {"", {}}};
+  EXPECT_EQ(Team::world().from_leader([&] { return Nested(value); }), value);
+}
+
+TEST(DistributeOnRanks, EveryTaskRunsOnceAndEveryRankWorks) {
+  const Team team = Team::world();
+  std::atomic<int> ran = 0;
+  Indices parts(200);
+  const auto run = [&](size_t task, const Emit& emit) {
+    ++ran;
+    // Large enough to leave MPI's eager path.
+    for (int part = 0; part < 2; ++part) emit(std::string(task * 500, char('a' + part)));
+  };
+  distribute(team, {parts.size(), 2, run, [&](size_t task, std::string_view bytes) {
+                      EXPECT_EQ(bytes, std::string(task * 500, char('a' + parts[task]++)));
+                    }});
+  EXPECT_GT(ran, 0);
+  EXPECT_THAT(parts, testing::Each(team.leads() ? 2 : 0));
+}
+
+TEST(DistributeOnRanks, AFailureStopsTheOtherTasksAndIsAgreed) {
+  const auto run = [](size_t task, const Emit&) {
+    if (task == 0) fail("broken");
+    while (true) {
+      throw_if_stopped();
+      std::this_thread::yield();
+    }
+  };
+  EXPECT_EQ(agreed_error([&] { distribute(Team::world(), {50, 2, run, {}}); }),
+            std::pair(Status::failed, std::string("broken")));
+  EXPECT_FALSE(stop_requested());
+}
+
+TEST(Threads, TheLowestFailingIndexIsReported) {
+  const int before = thread_count();
+  set_thread_count(4);
+  EXPECT_EQ(refusal([] {
+              parallel_for(100, [](size_t index) {
+                if (index >= 40) refuse("{}", index);
+              });
+            }),
+            "40");
+  set_thread_count(before);
+}
+
+}  // namespace
+}  // namespace chromatex
