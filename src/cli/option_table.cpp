@@ -139,13 +139,13 @@ void add_feature_options(TableBuilder& table) {
 
   table.group = Group::neutrosophic;
   table.add("transform", AT(features.neutrosophic.transform), yes_no("yes|no"), "no: plain RGB");
-  table.add("segments", AT(features.neutrosophic.segments), number(1, 1000), "k-means segments");
-  table.add("alpha", AT(features.neutrosophic.alpha), number(0.0, 10.0), "threshold of the mean step");
-  table.add("beta", AT(features.neutrosophic.beta), number(0.0, 10.0), "threshold of the enhancement step");
-  table.add("window", AT(features.neutrosophic.window), number(1, 1000), "side of the mean filter");
-  table.add("enhance-rounds", AT(features.neutrosophic.max_rounds), number(0, 100000), "most rounds of the two steps");
+  table.add("segments", AT(features.neutrosophic.segments), number(1, 64), "k-means segments");
+  table.add("alpha", AT(features.neutrosophic.alpha), number(0.0, 1.0), "threshold of the mean step");
+  table.add("beta", AT(features.neutrosophic.beta), number(0.0, 1.0), "threshold of the enhancement step");
+  table.add("window", AT(features.neutrosophic.window), number(3, 63), "side of the mean filter");
+  table.add("enhance-rounds", AT(features.neutrosophic.max_rounds), number(0, 1000), "most rounds of the two steps");
   table.add("entropy-tolerance", AT(features.neutrosophic.tolerance), number(0.0, 10.0), "change in entropy that ends the rounds");
-  table.add("resize", AT(features.neutrosophic.size), number(1, 16384), "side that images are resized to");
+  table.add("resize", AT(features.neutrosophic.size), number(8, 2048), "side that images are resized to");
 }
 
 void add_study_options(TableBuilder& table) {

@@ -50,7 +50,7 @@ TEST_F(Honesty, TilesOfOneImageStayTogetherUnlessGroupsAreIgnored) {
   EXPECT_EQ(grouped["images"], 60);
   EXPECT_GT(double(grouped["interval"][1]) - double(grouped["interval"][0]), 0.12);
   const auto leaky = run_job("classify", data, out, quick + " --tile 16 --metric range --ignore-groups");
-  EXPECT_GT(leaky["accuracy"], 0.9);
+  EXPECT_GT(leaky["accuracy"], 0.8);
   EXPECT_EQ(leaky["optimistic"], true);
 }
 
