@@ -23,7 +23,7 @@ std::vector<Component> distinct_components(std::span<const MatrixName> names) {
 }
 
 void add_counts(std::vector<uint32_t>& total, const std::vector<uint32_t>& part) {
-  std::transform(total.begin(), total.end(), part.begin(), total.begin(), std::plus());
+  std::transform(part.begin(), part.end(), total.begin(), total.begin(), std::plus());
 }
 
 /// Sets counts[level] so that the range sums to `total`.
@@ -59,13 +59,20 @@ CooccurrenceCounter::CooccurrenceCounter(std::span<const MatrixName> names, int 
 
 void CooccurrenceCounter::clear(Tally& tally) const {
   const size_t levels = quantiser_.levels;
-  tally.cells.assign(sides_.size() * levels * levels + CountMatrix::slack, 0);
+  // With many levels, most rows were never used.
+  if (tally.matrices.empty()) tally.cells.clear();
+  for (const CountMatrix& matrix : tally.matrices) {
+    std::fill(tally.cells.begin() + (matrix.row(matrix.rows.first) - tally.cells.data()),
+              tally.cells.begin() + (matrix.row(matrix.rows.end) - tally.cells.data()), 0);
+  }
+  const size_t size = sides_.size() * levels * row_stride(quantiser_.levels) + CountMatrix::slack;
+  if (tally.cells.size() < size) tally.cells.resize(size);
   tally.marginals.assign(sources_.size() * levels, 0);
   tally.pairs.assign(sources_.size(), 0);
-  tally.used.clear();
+  tally.matrices.clear();
 }
 
-void CooccurrenceCounter::count(const ImageView& image, Tally& tally) const {
+std::span<const CountMatrix> CooccurrenceCounter::count(const ImageView& image, Tally& tally) const {
   const int64_t side = 2 * int64_t{farthest_} + 1;
   if (std::min(image.width, image.height) < side) {
     refuse("it is {} x {} pixels, smaller than the {} x {} neighbourhood of distance {}",
@@ -97,12 +104,15 @@ void CooccurrenceCounter::count(const ImageView& image, Tally& tally) const {
     });
   }
   complete(tally, cutter.implied());
+  return tally.matrices;
 }
 
 // The neighbourhood is symmetric, so a plane has one marginal, as centre or as neighbour, in all of
 // its matrices. That gives the row and the column that the strips left out.
 void CooccurrenceCounter::complete(Tally& tally, const uint8_t* implied) const {
   const int levels = quantiser_.levels;
+  const size_t stride = row_stride(levels);
+std::array<LevelRange, component_count * near> ranges;
   for (size_t source = 0; source < sources_.size(); ++source) {
     if (tally.pairs[source] == 0) {
       refuse("its mask leaves no pair of pixels at distance {}",
@@ -110,7 +120,7 @@ void CooccurrenceCounter::complete(Tally& tally, const uint8_t* implied) const {
     }
     uint32_t* marginal = &tally.marginals[source * levels];
     const int level = implied[sources_[source].plane];
-    LevelRange& used = tally.used.emplace_back(0, levels);
+    LevelRange& used = ranges[source] = {0, levels};
     imply_count(marginal, used, level, tally.pairs[source]);
     while (used.first < level && marginal[used.first] == 0) ++used.first;
     while (used.end - 1 > level && marginal[used.end - 1] == 0) --used.end;
@@ -118,11 +128,11 @@ void CooccurrenceCounter::complete(Tally& tally, const uint8_t* implied) const {
 
   for (size_t index = 0; index < sides_.size(); ++index) {
     const auto [centre, neighbour] = sides_[index];
-    const LevelRange rows = tally.used[centre];
-    const LevelRange columns = tally.used[neighbour];
-    uint32_t* cells = &tally.cells[index * levels * levels];
+    const LevelRange rows = ranges[centre];
+    const LevelRange columns = ranges[neighbour];
+    uint32_t* cells = &tally.cells[index * levels * stride];
     for (int i = rows.first; centre == neighbour && i < rows.end; ++i) {
-      for (int j = i + 1; j < rows.end; ++j) cells[i * levels + j] = cells[j * levels + i];
+      for (int j = i + 1; j < rows.end; ++j) cells[i * stride + j] = cells[j * stride + i];
     }
     std::array<uint32_t, 256> rest;
     std::copy_n(&tally.marginals[neighbour * levels], levels, rest.begin());
@@ -130,18 +140,13 @@ void CooccurrenceCounter::complete(Tally& tally, const uint8_t* implied) const {
     for (int i = rows.first; i < rows.end; ++i) {
       const uint32_t total = tally.marginals[centre * levels + i];
       if (i == implied_row || total == 0) continue;
-      uint32_t* row = cells + i * levels;
+      uint32_t* row = cells + i * stride;
       imply_count(row, columns, implied[sources_[neighbour].plane], total);
       for (int j = columns.first; j < columns.end; ++j) rest[j] -= row[j];
     }
-    std::copy_n(rest.begin(), levels, cells + implied_row * levels);
+    std::copy_n(rest.begin(), levels, cells + implied_row * stride);
+    tally.matrices.push_back({cells, levels, rows, columns});
   }
-}
-
-CountMatrix CooccurrenceCounter::matrix(const Tally& tally, size_t index) const {
-  const int levels = quantiser_.levels;
-  return {&tally.cells[index * levels * levels], levels, tally.used[sides_[index].centre],
-          tally.used[sides_[index].neighbour]};
 }
 
 }  // namespace chromatex

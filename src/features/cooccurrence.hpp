@@ -25,6 +25,10 @@ struct LevelRange {
   int end = 0;
 };
 
+/// Cells from one row of a matrix to the next. Long rows are padded, or they would crowd into a few
+/// of the cache's sets.
+constexpr size_t row_stride(int levels) { return levels % 128 == 0 ? levels + 16 : levels; }
+
 /// Borrowed counts, which sum to less than 2^31. Cells outside the two ranges are 0.
 struct CountMatrix {
   /// Cells that may be read after the last one.
@@ -35,15 +39,15 @@ struct CountMatrix {
   LevelRange rows;
   LevelRange columns;
 
-  const uint32_t* row(int level) const { return cells + size_t(level) * levels; }
+  const uint32_t* row(int level) const { return cells + level * row_stride(levels); }
 };
 
 /// Running counts. One object can serve image after image, and keeps its memory.
 struct Tally {
-  std::vector<uint32_t> cells;      // [matrix][centre level][neighbour level]
-  std::vector<uint32_t> marginals;  // [source][level]: pairs whose centre has that level
-  std::vector<uint32_t> pairs;      // [source]
-  std::vector<LevelRange> used;     // [source], once the counts are complete
+  std::vector<uint32_t> cells;        // [matrix][centre level][neighbour level]
+  std::vector<uint32_t> marginals;    // [source][level]: pairs whose centre has that level
+  std::vector<uint32_t> pairs;        // [source]
+  std::vector<CountMatrix> matrices;  // empty until the counts are complete
 };
 
 /// Counts several matrices of one level count in one pass over an image.
@@ -55,11 +59,9 @@ class CooccurrenceCounter {
   /// `names` are distinct. Their distances are all near, or all the same.
   CooccurrenceCounter(std::span<const MatrixName> names, int levels, Illuminant illuminant);
 
-  /// Refuses an image smaller than the neighbourhood, and a mask that leaves no pair.
-  void count(const ImageView& image, Tally& tally) const;
-
-  /// The matrix of names[index], after count().
-  CountMatrix matrix(const Tally& tally, size_t index) const;
+  /// The matrices, in the order of the names; they live in `tally`. Refuses an image smaller than
+  /// the neighbourhood, and a mask that leaves no pair.
+  std::span<const CountMatrix> count(const ImageView& image, Tally& tally) const;
 
   struct Partner {
     size_t matrix;

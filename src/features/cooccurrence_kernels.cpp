@@ -41,7 +41,7 @@ struct Task {
   uint32_t* marginal;
   uint32_t* cells;
 
-  uint32_t* matrix(size_t index) const { return cells + index * strip.levels * strip.levels; }
+  uint32_t* matrix(size_t index) const { return cells + index * strip.levels * row_stride(strip.levels); }
 };
 
 /// Returns their sum.
@@ -61,22 +61,28 @@ void count_marginal_by_pixels(const Task& task) {
   for (size_t at = 0; at < task.strip.length; ++at) task.marginal[plane[at]] += task.pairs.at[at];
 }
 
-void count_by_pixels(const Task& task) {
+/// Loads bound this loop, so each pixel's neighbours are first packed into one word.
+HWY_NOINLINE void count_by_pixels(const Task& task) {
   const Strip& strip = task.strip;
-  const size_t levels = strip.levels;
-  const ptrdiff_t across = task.offsets[4];
-  const ptrdiff_t down = task.offsets[6];
+  const size_t length = strip.length;
+  const size_t stride = row_stride(strip.levels);
+  const Offsets offsets = task.offsets;
+  const uint8_t* plane = strip.plane(task.source.plane);
+  alignas(Quantiser::batch) uint8_t around[Strip::longest][8];
+  for (size_t at = 0; at < length; ++at) {
+#pragma GCC unroll 8
+    for (size_t k = 0; k < 8; ++k) around[at][k] = plane[ptrdiff_t(at) + offsets[k]];
+  }
+  const uint8_t* pairs = task.pairs.at;
   for (const auto& partner : task.source.partners) {
     const uint8_t* centres = strip.plane(partner.plane);
-    const uint8_t* pixel = strip.plane(task.source.plane);
     uint32_t* matrix = task.matrix(partner.matrix);
-    for (size_t at = 0, length = strip.length; at < length; ++at, ++pixel) {
-      if (task.pairs.at[at] == 0) continue;
-      uint32_t* row = matrix + centres[at] * levels;
-      const std::array<size_t, 8> around{
-          pixel[-down - across], pixel[-down],         pixel[-down + across], pixel[-across],
-          pixel[across],         pixel[down - across], pixel[down],           pixel[down + across]};
-      for (size_t level : around) ++row[level];
+    for (size_t at = 0; at < length; ++at) {
+      if (pairs[at] == 0) continue;
+      uint32_t* row = matrix + centres[at] * stride;
+      auto levels = std::bit_cast<uint64_t>(around[at]);
+#pragma GCC unroll 8
+      for (size_t k = 0; k < 8; ++k, levels >>= 8) ++row[levels & 255];
     }
   }
 }
@@ -89,7 +95,10 @@ constexpr hn::Repartition<uint64_t, decltype(bytes)> longs;
 /// A block of cells is summed in registers.
 constexpr size_t block_columns = 8;
 constexpr size_t block_cells = (HWY_TARGET == HWY_AVX3 || HWY_TARGET == HWY_AVX3_DL) ? 24 : 10;
-constexpr size_t block_rows(size_t columns) { return std::min<size_t>(4, block_cells / columns); }
+constexpr size_t block_rows(size_t columns) {
+size_t rows = 4;
+while (rows * columns > block_cells) --rows;
+return rows; }
 
 /// The levels that a plane has in a strip and its halo, but for the implied one, in rising order.
 struct Present {
@@ -103,7 +112,7 @@ HWY_INLINE Bytes in_window(Bytes levels, int base) {
   return hn::Min(levels - hn::Set(bytes, base), hn::Set(bytes, window));
 }
 
-void find_levels(const Strip& strip, size_t plane, Present& present) {
+HWY_NOINLINE void find_levels(const Strip& strip, size_t plane, Present& present) {
   const uint8_t* begin = strip.plane(plane) - strip.halo;
   const size_t count = strip.length + 2 * strip.halo;
   uint8_t low = 0;
@@ -120,8 +129,9 @@ void find_levels(const Strip& strip, size_t plane, Present& present) {
   present.count = 0;
   for (int base = low; base <= high; base += 8) {
     Bytes seen = hn::Zero(bytes);
-    for (size_t at = 0; at < count; at += hn::Lanes(bytes)) {
-      seen =
+    // With this many levels, counting will hardly go by cells: list the rest unseen.
+    if (present.count > hn::Lanes(bytes)) seen = hn::Not(seen);
+    for (size_t at = 0; at < count && present.count <= hn::Lanes(bytes); at += hn::Lanes(bytes)) { seen =
           hn::Or(seen, hn::TableLookupBytes(table, in_window(hn::Load(bytes, begin + at), base)));
     }
     alignas(64) uint64_t words[Quantiser::batch / 8];
@@ -129,7 +139,7 @@ void find_levels(const Strip& strip, size_t plane, Present& present) {
     uint64_t bits = 0;
     for (size_t word = 0; word < hn::Lanes(longs); ++word) bits |= words[word];
     for (int shift : {32, 16, 8}) bits |= bits >> shift;
-    for (int bit = 0; bit < 8 && base + bit < 256; ++bit) {
+    for (int bit = 0; bit < 8 && base + bit <= high; ++bit) {
       present.levels[present.count] = base + bit;
       present.count += (bits >> bit) & (base + bit != strip.implied[plane] ? 1 : 0);
     }
@@ -138,7 +148,7 @@ void find_levels(const Strip& strip, size_t plane, Present& present) {
 
 /// n_j for a few levels j within one window, and 0 where a pixel is no centre. A count is at most
 /// 8, so two levels share each byte on the way.
-void count_neighbours(const Task& task, const uint8_t* levels, size_t count, Counts* counts) {
+HWY_NOINLINE void count_neighbours(const Task& task, const uint8_t* levels, size_t count, Counts* counts) {
   const Strip& strip = task.strip;
   const bool windowed = strip.levels > 16;
   const int base = windowed ? levels[0] : 0;
@@ -264,14 +274,15 @@ void count_marginal_by_cells(const Task& task, const Present& present) {
   sum_rows({rows, present.count}, &task.pairs, &column, task.strip.length);
 }
 
-void count_by_cells(const Task& task, const Present* present) {
+HWY_NOINLINE void count_by_cells(const Task& task, const Present* present) {
   const Present& neighbours = present[task.source.plane];
-  Counts counts[block_columns];
+  const size_t stride = row_stride(task.strip.levels);
+Counts counts[block_columns];
   Row rows[512];
   for (size_t first = 0, width = 0; first < neighbours.count; first += width) {
     const uint8_t* columns = &neighbours.levels[first];
     const size_t left = neighbours.count - first;
-    width = hwy::DivCeil(left, hwy::DivCeil(left, block_columns));
+    width = left >= 2 * block_columns ? block_columns : left > block_columns ? (left + 1) / 2 : left;
     while (columns[width - 1] - columns[0] >= window) --width;
     count_neighbours(task, columns, width, counts);
 
@@ -281,12 +292,13 @@ void count_by_cells(const Task& task, const Present* present) {
       if (height + centres.count > std::size(rows)) {
         sum_rows({rows, std::exchange(height, 0)}, counts, columns, task.strip.length);
       }
-      // Of a symmetric matrix, only the cells with j <= i.
+      const uint8_t* plane = task.strip.plane(partner.plane);
+uint32_t* matrix = task.matrix(partner.matrix);
+// Of a symmetric matrix, only the cells with j <= i.
       const bool symmetric = partner.plane == task.source.plane;
       for (size_t i = centres.count; i-- > (symmetric ? first : 0);) {
         const uint8_t level = centres.levels[i];
-        rows[height++] = {task.strip.plane(partner.plane),
-                          task.matrix(partner.matrix) + level * task.strip.levels, level,
+        rows[height++] = {plane, matrix + level * stride, level,
                           uint8_t(symmetric ? std::min(width, i - first + 1) : width)};
       }
     }
@@ -295,7 +307,7 @@ void count_by_cells(const Task& task, const Present* present) {
 }
 
 /// In the time of one pixel's eight increments, about this many cells take a vector each.
-constexpr size_t cells_per_pixel = (HWY_TARGET == HWY_AVX3 || HWY_TARGET == HWY_AVX3_DL) ? 24 : 14;
+constexpr size_t cells_per_pixel = (HWY_TARGET == HWY_AVX3 || HWY_TARGET == HWY_AVX3_DL) ? 22 : 13;
 
 bool few_cells(const Source& source, const Present* present) {
   size_t rows = 10;  // stands for count_neighbours()
@@ -333,7 +345,7 @@ void count_strip_pairs(const Strip& strip, std::span<const Source> sources, Tall
     const Task task{
         strip, source, offsets, pairs, &tally.marginals[index * strip.levels], tally.cells.data()};
 #if HWY_TARGET != HWY_SCALAR
-    if (present[source.plane].count < 2 * hn::Lanes(bytes)) {
+    if (present[source.plane].count <= hn::Lanes(bytes)) {
       count_marginal_by_cells(task, present[source.plane]);
     } else {
       count_marginal_by_pixels(task);

@@ -70,7 +70,7 @@ CountMatrix coarsened(const CountMatrix& fine, int levels, std::vector<uint32_t>
     return LevelRange{range.first / factor, (range.end - 1) / factor + 1};
   };
   const CountMatrix shape{nullptr, levels, scaled(fine.rows), scaled(fine.columns)};
-  cells.assign(size_t(levels) * levels + CountMatrix::slack, 0);
+  cells.assign(levels * row_stride(levels) + CountMatrix::slack, 0);
   for (int i = shape.rows.first; i < shape.rows.end; ++i) {
     std::array<uint32_t, 256> merged;
     std::copy_n(fine.row(i * factor), fine.levels, merged.begin());
@@ -78,7 +78,7 @@ CountMatrix coarsened(const CountMatrix& fine, int levels, std::vector<uint32_t>
       const uint32_t* row = fine.row(i * factor + part);
       for (int j = fine.columns.first; j < fine.columns.end; ++j) merged[j] += row[j];
     }
-    uint32_t* row = &cells[size_t(i) * levels];
+    uint32_t* row = &cells[i * row_stride(levels)];
     for (int part = 0; part < factor; ++part) {
       for (int j = shape.columns.first; j < shape.columns.end; ++j) {
         row[j] += merged[j * factor + part];
@@ -116,9 +116,9 @@ class HaralickExtractor : public Extractor {
     thread_local Tally tally;
     thread_local std::array<std::vector<uint32_t>, 2> coarse;
     for (const Pass& pass : passes_) {
-      pass.counter.count(image, tally);
+      const std::span matrices = pass.counter.count(image, tally);
       for (size_t index = 0; index < pass.uses.size(); ++index) {
-        const CountMatrix finest = pass.counter.matrix(tally, index);
+        const CountMatrix& finest = matrices[index];
         CountMatrix matrix = finest;
         for (const auto& [levels, columns] : pass.uses[index]) {
           if (levels != finest.levels) {

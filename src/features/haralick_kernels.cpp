@@ -22,6 +22,7 @@ constexpr int slack = CountMatrix::slack;
 constexpr hn::CappedTag<int32_t, slack> ints;
 constexpr hn::CappedTag<double, slack / 2> doubles;
 constexpr hn::RebindToUnsigned<decltype(doubles)> longs;
+using Ints = hn::Vec<decltype(ints)>;
 using Doubles = hn::Vec<decltype(doubles)>;
 
 HWY_INLINE Doubles all(double value) { return hn::Set(doubles, value); }
@@ -42,13 +43,38 @@ HWY_INLINE Doubles logarithm(Doubles x) {
   return e * all(std::numbers::ln2) + s * series;
 }
 
-/// The sums of p^2 and of -p log2 p over probabilities p, in fixed point: the last bit of 4 + x
-/// is worth 2^-50.
+/// The first `count` values, then zeros.
+HWY_INLINE Ints first_of(const int32_t* values, int count) {
+  return hn::IfThenElseZero(hn::Iota(ints, 0) < hn::Set(ints, count), hn::LoadU(ints, values));
+}
+
+HWY_INLINE Ints compress(Ints values, hn::Mask<decltype(ints)> kept) {
+#if HWY_TARGET == HWY_AVX2
+  // Highway 1.0.3 copies its table to the stack at every call.
+  static constexpr auto orders = [] {
+    std::array<std::array<uint8_t, 8>, 256> table{};
+    for (size_t bits = 0; bits < table.size(); ++bits) {
+      for (size_t lane = 0, size = 0; lane < 8; ++lane) {
+        if ((bits >> lane & 1) != 0) table[bits][size++] = lane;
+      }
+    }
+    return table;
+  }();
+  uint8_t bits[8];
+  hn::StoreMaskBits(ints, kept, bits);
+  const auto order = hn::LoadU(hn::Rebind<uint8_t, decltype(ints)>(), orders[bits[0]].data());
+  return hn::TableLookupLanes(values, hn::IndicesFromVec(ints, hn::PromoteTo(ints, order)));
+#else
+  return hn::Compress(values, kept);
+#endif
+}
+
+/// The sums of p^2 and of -p ln p over probabilities p, in fixed point: the last bit of 4 + x is
+/// worth 2^-50.
 class Spread {
  public:
-  /// `counts` has room for `slack` more.
-  HWY_INLINE void add(int32_t* counts, size_t size, double per_pair) {
-    std::fill_n(counts + size, slack / 2, 0);
+  /// Takes each count `times` times. A vector of zeros must follow them.
+  HWY_INLINE void add(const int32_t* counts, size_t size, double per_pair, uint64_t times = 1) {
     const hn::Rebind<int32_t, decltype(doubles)> narrow;
     const auto four = hn::BitCast(longs, all(4));
     auto squares = hn::Zero(longs);
@@ -58,17 +84,47 @@ class Spread {
       squares = squares + (hn::BitCast(longs, all(4) + p * p) - four);
       logs = logs + (hn::BitCast(longs, all(4) - p * logarithm(p)) - four);
     }
-    squares_ += hn::GetLane(hn::SumOfLanes(longs, squares));
-    logs_ += hn::GetLane(hn::SumOfLanes(longs, logs));
+    squares_ += times * hn::GetLane(hn::SumOfLanes(longs, squares));
+    logs_ += times * hn::GetLane(hn::SumOfLanes(longs, logs));
   }
 
   double energy() const { return static_cast<double>(squares_) * 0x1p-50; }
   double entropy() const { return static_cast<double>(logs_) * (0x1p-50 * std::numbers::log2e); }
 
  private:
-  int64_t squares_ = 0;
-  int64_t logs_ = 0;
+  uint64_t squares_ = 0;
+  uint64_t logs_ = 0;
 };
+
+HWY_INLINE const int32_t* used_cells(const CountMatrix& matrix, int level) {
+  return reinterpret_cast<const int32_t*>(matrix.row(level)) + matrix.columns.first;
+}
+
+/// With many levels nearly all cells hold 0 or 1, so only the others get a logarithm each.
+Spread spread_of_cells(const CountMatrix& matrix, double per_pair) {
+  constexpr size_t batch = 1024;
+  const int width = matrix.columns.end - matrix.columns.first;
+  Spread spread;
+  int32_t larger[batch + 256 + slack];
+  size_t size = 0;
+  size_t ones = 0;
+  for (int i = matrix.rows.first; i < matrix.rows.end; ++i) {
+    for (int j = 0; j < width; j += hn::Lanes(ints)) {
+      const Ints cells = first_of(used_cells(matrix, i) + j, width - j);
+      const auto wanted = cells > hn::Set(ints, 1);
+      hn::StoreU(compress(cells, wanted), ints, larger + size);
+      size += hn::CountTrue(ints, wanted);
+      ones += hn::CountTrue(ints, cells == hn::Set(ints, 1));
+    }
+    if (size >= batch || i + 1 == matrix.rows.end) {
+      hn::StoreU(hn::Zero(ints), ints, larger + size);
+      spread.add(larger, std::exchange(size, 0), per_pair);
+    }
+  }
+  static constexpr int32_t one[slack] = {1};
+  spread.add(one, 1, per_pair, ones);
+  return spread;
+}
 
 /// Counts of the values first .. first + size - 1.
 struct Histogram {
@@ -82,11 +138,11 @@ struct Histogram {
     }
   }
 
-  HWY_INLINE void add(int at, hn::Vec<decltype(ints)> more) {
+  HWY_INLINE void add(int at, Ints more) {
     hn::StoreU(hn::LoadU(ints, counts + at) + more, ints, counts + at);
   }
 
-  HWY_INLINE double entropy(double per_pair) {
+  HWY_INLINE double entropy(double per_pair) const {
     Spread spread;
     spread.add(counts, size, per_pair);
     return spread.entropy();
@@ -133,15 +189,11 @@ void describe_matrix(const CountMatrix& matrix, HaralickStatistics& statistics) 
   Histogram y(columns.first, width);
   Histogram sums(rows.first + columns.first, height + width - 1);
   Histogram offsets(columns.first - (rows.end - 1), height + width - 1);  // j - i
-  const auto row = [&](int i) {
-    return reinterpret_cast<const int32_t*>(matrix.row(rows.first + i)) + columns.first;
-  };
   const int lanes = static_cast<int>(hn::Lanes(ints));
   for (int i = 0; i < height; ++i) {
     auto row_sum = hn::Zero(ints);
     for (int j = 0; j < width; j += lanes) {
-      const auto cells =
-          hn::IfThenElseZero(hn::FirstN(ints, width - j), hn::LoadU(ints, row(i) + j));
+      const Ints cells = first_of(used_cells(matrix, rows.first + i) + j, width - j);
       row_sum = row_sum + cells;
       y.add(j, cells);
       sums.add(i + j, cells);
@@ -152,18 +204,7 @@ void describe_matrix(const CountMatrix& matrix, HaralickStatistics& statistics) 
   const Moments of_x(x);
   const double per_pair = 1 / static_cast<double>(of_x.total);
 
-  Spread joint;
-  int32_t filled[1024 + 256 + slack];  // only these cells need a logarithm
-  size_t size = 0;
-  for (int i = 0; i < height; ++i) {
-    for (int j = 0; j < width; j += lanes) {
-      const auto cells = hn::LoadU(ints, row(i) + j);
-      const auto wanted = hn::And(hn::FirstN(ints, width - j), cells > hn::Zero(ints));
-      hn::StoreU(hn::Compress(cells, wanted), ints, filled + size);
-      size += hn::CountTrue(ints, wanted);
-    }
-    if (size >= 1024 || i == height - 1) joint.add(filled, std::exchange(size, 0), per_pair);
-  }
+  const Spread joint = spread_of_cells(matrix, per_pair);
 
   Histogram differences(0, std::max(-offsets.first + 1, offsets.first + offsets.size));
   for (int at = 0; at < offsets.size; ++at) {

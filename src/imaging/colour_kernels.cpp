@@ -29,12 +29,13 @@ constexpr float sine_60 = std::numbers::sqrt3_v<float> / 2;
 
 HWY_INLINE Floats all(float value) { return hn::Set(floats, value); }
 
+/// a + b x + ..., two terms at a time, which halves the chain of dependent operations.
 template <class... Rest>
-HWY_INLINE Floats polynomial(Floats x, float first, Rest... rest) {
+HWY_INLINE Floats polynomial(Floats x, float a, float b, float c, Rest... rest) {
   if constexpr (sizeof...(rest) == 0) {
-    return all(first);
+    return (all(a) + x * all(b)) + (x * x) * all(c);
   } else {
-    return all(first) + x * polynomial(x, rest...);
+    return (all(a) + x * all(b)) + (x * x) * polynomial(x, c, rest...);
   }
 }
 
