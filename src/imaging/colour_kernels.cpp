@@ -1,6 +1,7 @@
 // Only +, -, *, / and square roots, each correctly rounded and never fused, so that every
 // instruction set gives the same levels.
 #include <algorithm>
+#include <bit>
 #include <bitset>
 #include <climits>
 #include <numbers>
@@ -105,6 +106,7 @@ class Block {
   Block(const Quantiser& quantiser, size_t stride) : plan_(quantiser), stride_(stride) {}
 
   void convert(const uint8_t* rgb, size_t count, uint8_t* planes) {
+    rgb_ = rgb;
     count_ = count;
     planes_ = planes;
     known_.reset();
@@ -159,8 +161,9 @@ class Block {
   }
 
   /// Applies `formula` to the inputs. The fraction bits of the float 1 + u are u in fixed point,
-  /// so their product with 2 * levels has the level in its top byte.
-  template <class Formula, class... Inputs>
+  /// so their product with 2 * levels has the level in its top byte. If `Polar`, pixels near a bin
+  /// edge are done again precisely.
+  template <bool Polar = false, class Formula, class... Inputs>
   HWY_INLINE void fill(Target target, Formula formula, Inputs... inputs) {
     const size_t lanes = hn::Lanes(floats);
     const size_t count = count_;
@@ -175,8 +178,11 @@ class Block {
     const auto clip =
         hn::Set(ints, is_angle(static_cast<Component>(target.index)) ? INT_MAX : 0x3FFFFFFF);
     const auto factor = hn::Set(words, 2 * plan_.levels);
+    const int doubt = 3 * 2 * plan_.levels;  // three last bits of u, in the product
+    uint64_t doubtful = 0;
     for (size_t start = 0; start < count; start += 4 * lanes) {
       auto four = hn::Zero(words);
+      auto nearest = hn::Set(ints, INT_MAX);
 #pragma GCC unroll 4
       for (size_t part = 0; part < 4; ++part) {
         const size_t at = start + part * lanes;
@@ -185,8 +191,18 @@ class Block {
         const auto bits = hn::BitCast(ints, value * all(output.scale) + all(output.offset));
         const auto u = hn::And(hn::BitCast(words, hn::Min(bits, clip)), hn::Set(words, 0x7FFFFF));
         four = hn::OrAnd(hn::ShiftRight<8>(four), u * factor, hn::Set(words, 0xFF000000));
+        const auto past_edge = hn::BitCast(ints, u * factor) + hn::Set(ints, doubt);
+        nearest = hn::Min(nearest, hn::And(past_edge, hn::Set(ints, 0xFFFFFF)));
       }
       hn::StoreU(four, words, reinterpret_cast<uint32_t*>(plane + start));
+      if (Polar && !hn::AllFalse(ints, nearest < hn::Set(ints, 2 * doubt))) {
+        doubtful |= uint64_t{1} << (start / (4 * lanes));
+      }
+    }
+    for (; doubtful != 0; doubtful &= doubtful - 1) {
+      const size_t start = 4 * lanes * std::countr_zero(doubtful);
+      plan_.quantise_precisely(static_cast<Component>(target.index), rgb_ + 3 * start, 4 * lanes,
+                               plane + start);
     }
   }
 
@@ -206,10 +222,6 @@ class Block {
          third);
   }
   void mix_rgb(Target to, Quantiser::Weights w) { mix(to, w, values_[0], values_[1], values_[2]); }
-  /// For weights that sum to 0. Taken from R - G and B - G, the result is exactly 0 for greys.
-  void opponent(Target to, float red, float blue) {
-    mix(to, red, get(Component::rg), blue, get(Step::bg));
-  }
   HWY_NOINLINE void product(Target to, Values first, Values second) {
     fill(to, FORMULA(p * q, F p, F q), first, second);
   }
@@ -228,10 +240,10 @@ class Block {
          get(Component::s5));
   }
   HWY_NOINLINE void chroma(Target to, Values first, Values second) {
-    fill(to, FORMULA(hn::Sqrt(p * p + q * q), F p, F q), first, second);
+    fill<true>(to, FORMULA(hn::Sqrt(p * p + q * q), F p, F q), first, second);
   }
   HWY_NOINLINE void hue(Target to, Values first, Values second) {
-    fill(to, FORMULA(turns(p, q), F p, F q), first, second);
+    fill<true>(to, FORMULA(turns(p, q), F p, F q), first, second);
   }
 
   // clang-format off
@@ -262,12 +274,12 @@ class Block {
     switch (component) {
       case red: case green: case blue: return affine(to, 1, values_[to.index], 0);
       case rg: return mix(to, 1, R, -1, G);
-      case by: return opponent(to, -1, 2);
+      // Taken from R - G and B - G, these are exactly 0 for greys.
+      case by: case i2: case i3: case ch1: case ch2: case i: case q: case u: case v: {
+        const auto [of_rg, of_bg] = opponent_weights(component).value();
+        return mix(to, float(of_rg), get(rg), float(of_bg), get(Step::bg));
+      }
       case i1: return affine(to, 1.0F / 3, get(Step::sum), 0);
-      case i2: return opponent(to, 0.5F, -0.5F);
-      case i3: return opponent(to, -0.25F, -0.25F);
-      case ch1: return opponent(to, 1, -0.5F);
-      case ch2: return affine(to, sine_60, get(Step::bg), 0);
       case red_share: return ratio(to, R, get(Step::sum));
       case green_share: return ratio(to, G, get(Step::sum));
       case blue_share: return ratio(to, B, get(Step::sum));
@@ -295,33 +307,19 @@ class Block {
       case c1: return affine(to, sine_60, get(Step::log_rg), 0);
       case c2: return mix(to, 1, get(Step::log_bg), -0.5F, get(Step::log_rg));
       case luma: return mix_rgb(to, {0.299F, 0.587F, 0.114F});
-      case i: return opponent(to, 0.596F, -0.321F);
-      case q: return opponent(to, 0.212F, 0.311F);
-      case u: return opponent(to, -0.147F, 0.436F);
-      case v: return opponent(to, 0.615F, -0.1F);
       case l_star: return affine(to, 116, get(Step::fy), -16);
       case a_star: return lab_axis(to, 500, get(Step::fx), get(Step::fy));
       case b_star: return lab_axis(to, 200, get(Step::fy), get(Step::fz));
       case s_uv: return chroma(to, get(Step::du), get(Step::dv));
       case u_star: return product(to, get(l_star), get(Step::du));
       case v_star: return product(to, get(l_star), get(Step::dv));
-      case c_c1c2: return chroma(to, get(c1), get(c2));
-      case c_rgby: return chroma(to, get(rg), get(by));
-      case c_iq: return chroma(to, get(i), get(q));
-      case c_yuv: return chroma(to, get(u), get(v));
-      case c_ab: return chroma(to, get(a_star), get(b_star));
       case c_uv: return product(to, get(l_star), get(s_uv));
-      case c_ch: return chroma(to, get(ch1), get(ch2));
-      case c_i2i3: return chroma(to, get(i2), get(i3));
-      case h_c1c2: return hue(to, get(c1), get(c2));
-      case h_rgby: return hue(to, get(rg), get(by));
-      case h_iq: return hue(to, get(i), get(q));
-      case h_yuv: return hue(to, get(u), get(v));
-      case h_ab: return hue(to, get(a_star), get(b_star));
       case h_uv: return hue(to, get(Step::du), get(Step::dv));
-      case h_ch: return hue(to, get(ch1), get(ch2));
-      case h_i2i3: return hue(to, get(i2), get(i3));
-      case h1: return affine(to, -1, get(h_ch), 1);
+      case c_c1c2: case c_rgby: case c_iq: case c_yuv: case c_ab: case c_ch: case c_i2i3:
+        return chroma(to, get(axes_of(component)[0]), get(axes_of(component)[1]));
+      case h_c1c2: case h_rgby: case h_iq: case h_yuv: case h_ab: case h_ch: case h_i2i3:
+        return hue(to, get(axes_of(component)[0]), get(axes_of(component)[1]));
+      case h1: return fill<true>(to, FORMULA(all(1) - p, F p), get(h_ch));
       case h2: return fill(to, hexagon_turns, R, G, B, get(i4), get(s5));
     }
   }
@@ -332,6 +330,7 @@ class Block {
   alignas(64) int32_t channels_[3][capacity / 4];
   const Quantiser& plan_;
   size_t stride_;
+  const uint8_t* rgb_ = nullptr;
   size_t count_ = 0;
   uint8_t* planes_ = nullptr;
   std::bitset<value_count> known_;

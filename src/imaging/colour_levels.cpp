@@ -1,17 +1,81 @@
 #include "imaging/colour_levels.hpp"
 
+#include <algorithm>
+#include <cmath>
+#include <numbers>
+
 namespace chromatex {
+namespace {
+
+/// Sends a value on a bin edge up, however it was rounded.
+constexpr double tie = 0x1p-20;
+
+}  // namespace
+
+std::array<Component, 2> axes_of(Component polar) {
+  using enum Component;
+  // clang-format off
+  switch (polar) {
+    case c_c1c2: case h_c1c2: return {c1, c2};
+    case c_rgby: case h_rgby: return {rg, by};
+    case c_iq: case h_iq: return {i, q};
+    case c_yuv: case h_yuv: return {u, v};
+    case c_ab: case h_ab: return {a_star, b_star};
+    case c_ch: case h_ch: case h1: return {ch1, ch2};
+    case c_i2i3: case h_i2i3: return {i2, i3};
+    default: return {u_star, v_star};
+  }
+  // clang-format on
+}
+
+std::optional<std::array<double, 2>> opponent_weights(Component component) {
+  using enum Component;
+  // clang-format off
+  switch (component) {
+    case rg: return {{1, 0}};
+    case by: return {{-1, 2}};
+    case i2: return {{0.5, -0.5}};
+    case i3: return {{-0.25, -0.25}};
+    case ch1: return {{1, -0.5}};
+    case ch2: return {{0, std::numbers::sqrt3 / 2}};
+    case i: return {{0.596, -0.321}};
+    case q: return {{0.212, 0.311}};
+    case u: return {{-0.147, 0.436}};
+    case v: return {{0.615, -0.1}};
+    default: return std::nullopt;
+  }
+  // clang-format on
+}
+
+void Quantiser::quantise_precisely(Component component, const uint8_t* rgb, size_t count,
+                                   uint8_t* plane) const {
+  const auto first = opponent_weights(axes_of(component)[0]);
+  const auto second = opponent_weights(axes_of(component)[1]);
+  if (!first || !second) return;
+  const double longest = component_extremes(component, Illuminant::d65).high;
+  const double turn = (component == Component::h1 ? -2 : 2) * std::numbers::pi;
+  for (size_t at = 0; at < count; ++at, rgb += 3) {
+    const int rg = rgb[0] - rgb[1];
+    const int bg = rgb[2] - rgb[1];
+    const double p = (*first)[0] * rg + (*first)[1] * bg;
+    const double q = (*second)[0] * rg + (*second)[1] * bg;
+    plane[at] =
+        is_angle(component)
+            ? static_cast<int>(levels * (std::atan2(q, p) / turn + 1 + tie)) % levels
+            : std::min(static_cast<int>(levels * (std::sqrt(p * p + q * q) / longest + tie)),
+                       levels - 1);
+  }
+}
 
 Quantiser::Quantiser(std::span<const Component> components, int level_count, Illuminant illuminant)
     : levels(level_count) {
-  // The first term sends a value on a bin edge up, however it was rounded. The second takes back
-  // what rounding to a float in 1..2 adds on average before a floor.
-  constexpr double tie = 0x1p-20 - 0x1p-24;
   int plane = 0;
   for (Component component : components) {
     const auto [low, high] = component_extremes(component, illuminant);
-    outputs[static_cast<size_t>(component)] = {plane++, static_cast<float>(1 / (high - low)),
-                                               static_cast<float>(1 + tie - low / (high - low))};
+    // Before a floor, rounding to a float in 1..2 adds 2^-24 on average.
+    outputs[static_cast<size_t>(component)] = {
+        plane++, static_cast<float>(1 / (high - low)),
+        static_cast<float>(1 + tie - 0x1p-24 - low / (high - low))};
   }
 
   const auto& matrix = rgb_to_xyz(illuminant);

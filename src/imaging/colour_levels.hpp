@@ -3,11 +3,18 @@
 #include <array>
 #include <cstddef>
 #include <cstdint>
+#include <optional>
 #include <span>
 
 #include "imaging/colour_spaces.hpp"
 
 namespace chromatex {
+
+/// The two components that a chroma or a hue (but h2) is the length or the angle of.
+std::array<Component, 2> axes_of(Component polar);
+
+/// For a component that is a sum of R - G and B - G, their weights.
+std::optional<std::array<double, 2>> opponent_weights(Component component);
 
 /// Turns RGB pixels into one plane of levels for each of some components. A component scaled to u
 /// in 0..1 by its extremes has the level floor(levels (u + 2^-20)); angles wrap and the rest clip.
@@ -22,6 +29,12 @@ struct Quantiser {
 
   /// Writes the levels of the k-th component to planes[k * stride + 0 .. count - 1].
   void quantise(const uint8_t* rgb, size_t count, uint8_t* planes, size_t stride) const;
+
+  /// The same in double precision, for a chroma or hue of two opponent axes; it leaves others
+  /// alone. Up to 256 colours share each value of one, and thousands each hue, so a single value
+  /// that rounding put across a bin edge would move too many.
+  void quantise_precisely(Component component, const uint8_t* rgb, size_t count,
+                          uint8_t* plane) const;
 
   struct Output {
     int plane = -1;  // none
