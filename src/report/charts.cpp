@@ -15,11 +15,12 @@ namespace {
 constexpr double chart_width = 440;
 
 struct Look {
-  const char* colour;  // Okabe and Ito's
-  const char* marker;  // a path from its centre
+  const char* colour;   // Okabe and Ito's
+  const char* marker;   // a path from its centre
+  double weight = 1.3;  // the first is broader, so that it shows under an equal curve
 };
 constexpr std::array<Look, 4> looks = {{
-    {"#0072b2", "m-2.6 0a2.6 2.6 0 1 0 5.2 0a2.6 2.6 0 1 0-5.2 0z"},
+    {"#0072b2", "m-2.6 0a2.6 2.6 0 1 0 5.2 0a2.6 2.6 0 1 0-5.2 0z", 2.4},
     {"#d55e00", "m0-3.4l3.1 5.6h-6.2z"},
     {"#009e73", "m-2.4-2.4h4.8v4.8h-4.8z"},
     {"#444", "m0-3.4l3.4 3.4l-3.4 3.4l-3.4-3.4z"},
@@ -54,10 +55,12 @@ class Ruler {
   /// Each tick's position and label.
   std::vector<std::pair<double, std::string>> ticks() const {
     std::vector<std::pair<double, std::string>> all;
+    const int decimals = -int(std::floor(std::log10(step_) + 1e-9));
     for (int tick = first_; tick <= last_; ++tick) {
       const double value = tick * step_;
-      all.emplace_back((*this)(value),
-                       rates_ ? fmt::format("{:g}%", 100 * value) : fmt::format("{:g}", value));
+      all.emplace_back((*this)(value), rates_
+                                           ? percent(value, std::max(decimals - 2, 0))
+                                           : fmt::format("{:.{}f}", value, std::max(decimals, 0)));
     }
     return all;
   }
@@ -84,10 +87,10 @@ Markup marker_at(const Look& look, double x, double y) {
   return markup(R"(<path d="M{:.1f} {:.1f}{}" fill="{}"/>)", x, y, look.marker, look.colour);
 }
 
-Markup ring_at(const char* colour, double x, double y) {
-  return markup(R"(<circle cx="{:.1f}" cy="{:.1f}" r="7" fill="none" stroke="{}" )"
+Markup ring_at(const Look& look, double x, double y) {
+  return markup(R"(<circle cx="{:.1f}" cy="{:.1f}" r="{:.1f}" fill="none" stroke="{}" )"
                 R"(stroke-width="1.8"/>)",
-                x, y, colour);
+                x, y, 3.5 + 2 * look.weight, look.colour);
 }
 
 Markup dashes_at(double left, double right, double y) {
@@ -117,10 +120,10 @@ Markup draw_series(const Series& series, const Ruler& x, const Ruler& y) {
     if ((i / drawn_every + series.look) % marked_every == 0)
       marks += marker_at(look, x(point.x), y(point.y));
   }
-  if (series.ringed) marks += ring_at(look.colour, x(series.ringed->x), y(series.ringed->y));
-  return markup(R"(<polyline points="{}" fill="none" stroke="{}" stroke-width="1.6" )"
+  if (series.ringed) marks += ring_at(look, x(series.ringed->x), y(series.ringed->y));
+  return markup(R"(<polyline points="{}" fill="none" stroke="{}" stroke-width="{}" )"
                 "stroke-linejoin=\"round\"/>\n{}\n",
-                corners, look.colour, marks);
+                corners, look.colour, look.weight, marks);
 }
 
 // Entries flow across and wrap. Moves `y` to the last line.
@@ -141,7 +144,7 @@ Markup draw_legend(const LineChart& chart, double left, double& y) {
     const double start = place(series.name);
     svg += svg_line(start, y, start + 22, y, look.colour);
     svg += marker_at(look, start + 11, y);
-    if (series.ringed) svg += ring_at(look.colour, start + 11, y);
+    if (series.ringed) svg += ring_at(look, start + 11, y);
   }
   if (chart.reference) {
     const double start = place(chart.reference->first);

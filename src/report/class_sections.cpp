@@ -87,8 +87,7 @@ void add_votes(Page& page, const Subject& subject) {
     table.add(
         {shortened(name.path, 24), shortened(name.label, 16),
          markup("{}&nbsp;{}", is_right ? "✓" : "✗", shortened(result.classes[vote->predicted], 16)),
-         with_commas(vote->tiles), share_bar(vote->share, 0)},
-        !is_right);
+         with_commas(vote->tiles), share_bar(vote->share, 0)});
   }
   page.add(table.draw(8));
 }

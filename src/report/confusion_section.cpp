@@ -15,7 +15,7 @@ using Confusion = Scores::Confusion;
 constexpr size_t most_matrix_rows = 250;
 constexpr size_t most_labelled_rows = 76;
 constexpr size_t most_close_up_rows = 24;
-constexpr size_t most_rows_beside_tables = 10;
+constexpr size_t most_rows_beside_tables = 14;
 constexpr size_t most_listed = 40;
 
 // Mistakes are mostly small shares, and hits large ones, so each ramp has its own steps.

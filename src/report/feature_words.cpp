@@ -96,9 +96,9 @@ std::string pattern_words(size_t bin) {
   }
   const int high = std::popcount(code);
   const int start = std::countr_zero(uint8_t(code & ~std::rotl(code, 1)));
-  if (high == 1) return fmt::format("line ends (no fall to the {})", sides[start]);
+  if (high == 1) return fmt::format("line ends (high at {})", sides[start]);
   const char* shape = high == 7 ? "line ends" : high >= 3 && high <= 5 ? "edges" : "corners";
-  return fmt::format("{} (no fall from {} clockwise to {})", shape, sides[start],
+  return fmt::format("{} (high from {} clockwise to {})", shape, sides[start],
                      sides[(start + high - 1) % 8]);
 }
 

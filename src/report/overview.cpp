@@ -25,11 +25,11 @@ Markup key_facts(const Subject& subject) {
     facts += fact("Classes", with_commas(result.classes.size()));
   }
   if (!result.runs.empty()) {
-    const size_t used = result.runs[result.chosen].features.size();
-    facts += fact("Features in the saved model",
-                  used == result.columns
-                      ? markup("all {}", with_commas(used))
-                      : markup("{} of {}", with_commas(used), with_commas(result.columns)));
+    facts += fact("Features measured", with_commas(result.columns));
+    facts +=
+        fact("In the saved model", result.runs[result.chosen].search == "none"
+                                       ? "all"
+                                       : with_commas(result.runs[result.chosen].features.size()));
   }
   return markup(R"(<dl class="facts">{}</dl>)", facts);
 }
@@ -76,9 +76,11 @@ Markup group_words(const Subject& subject) {
   if (result.ignore_groups || result.test_groups == 0 || result.test_groups >= result.test)
     return {};
   const bool kept_whole = result.split == "made" || result.split == "folds";
-  return markup(" The test {}s come from {}{}; the interval takes only groups to be independent.",
-                subject.unit(), counted(result.test_groups, "group"),
-                kept_whole ? ", and no group was divided" : "");
+  return markup(
+      " The test {}s come from {} of related ones{}; the interval takes only groups to be "
+      "independent.",
+      subject.unit(), counted(result.test_groups, "group"),
+      kept_whole ? ", and no group was divided" : "");
 }
 
 Markup search_cell(const RunResult& run, bool saved) {
@@ -151,9 +153,9 @@ void add_cautions(Page& page, const std::vector<std::string>& warnings,
     for (size_t i = 0; i < std::min(skipped.size(), most_skipped); ++i) {
       table.add({shortened(skipped[i].path, 50), shortened(skipped[i].cause, 150)});
     }
-    items += markup("<details><summary>The {}{}, and why</summary>{}</details>",
-                    table.size() < skipped.size() ? "first " : "",
-                    counted(table.size(), "skipped image"), table.draw(most_skipped));
+    items += markup("<details><summary>What was skipped, and why{}</summary>{}</details>",
+                    table.size() < skipped.size() ? markup(" (the first {})", table.size()) : "",
+                    table.draw(most_skipped));
   }
   if (!items.empty()) page.add(markup(R"(<div class="note caution">{}</div>)", items));
 }
@@ -173,13 +175,20 @@ void add_runs(Page& page, const Result& result) {
   page.add(table.draw());
   Markup words = markup("Validation is the {} in cross-validation on the training set alone.",
                         rate_words(result.task, result.top));
-  if (result.protocol == Protocol::paper) {
+  const auto tried_sizes = [](const RunResult& run) { return run.path.size() > 1; };
+  if (result.protocol == Protocol::paper && std::ranges::any_of(result.runs, tried_sizes)) {
     words += " It is given for each model's best size, which need not be the size that was kept.";
-  } else if (several) {
+  }
+  if (result.protocol == Protocol::honest && several && result.runs[result.chosen].validation) {
     words += " It decided which model was saved; the test did not.";
   }
   if (several && result.split == "folds") {
     words += " For the headline each fold made that choice itself, so it may match no row here.";
+  }
+  for (const RunResult& run : result.runs) {
+    if (run.search != "none" || run.features.size() == result.columns) continue;
+    words += markup(" The table counts what a search can pick: {} for the {} measured.",
+                    with_commas(run.features.size()), with_commas(result.columns));
   }
   if (result.refit) words += " After the test, the saved model was fitted again to all the data.";
   page.paragraph(markup("<small>{}</small>", words));

@@ -75,9 +75,10 @@ figcaption{margin-top:.4em;font-size:.85rem;color:#444}
   html{font-size:12px}
   body{padding:0;font-size:1rem}
   h2,h3,h2+p{break-after:avoid}
-  figure,tr,.pair,.query,.note{break-inside:avoid}
+  figure,tr,.pair,.query,.note,.options{break-inside:avoid}
   figure svg{max-height:200mm}
   .beside>*{flex-basis:300px}
+  .scrolls{overflow:visible}
   .pairs{grid-template-columns:repeat(4,1fr);gap:12px}
   .query{grid-template-columns:80px 1fr}
   .query .cards{grid-template-columns:repeat(10,1fr)}

@@ -12,7 +12,7 @@ namespace chromatex {
 class PageTable {
  public:
   PageTable(std::vector<Markup> headings, size_t text_columns);
-  void add(const std::vector<Markup>& cells, bool stressed = false);
+  void add(const std::vector<Markup>& contents, bool stressed = false);
   size_t size() const { return rows_.size(); }
   /// A long table shows `open_rows`, and folds the others away.
   Markup draw(size_t open_rows = 12) const;

@@ -43,12 +43,13 @@ Markup mistake_pair(const Subject& subject, const Album& album, const Prediction
   const auto label = [&](int row) { return shortened(subject.evidence.name(row).label, 16); };
   return markup(
       R"(<div class="pair">{}{}</div>)",
-      album.card(mistake.row, markup("<b>{}</b><br>taken for {}{}{}", label(mistake.row),
+      album.card(mistake.row, markup("<b>{}</b><br>taken for<br>{}{}{}", label(mistake.row),
                                      shortened(subject.result.classes[mistake.predicted], 16),
                                      mistake.unfamiliar ? ", and flagged as unfamiliar" : "",
                                      album.file_name(mistake.row))),
-      album.card(mistake.nearest, markup("<b>{}</b><br>nearest{}", label(mistake.nearest),
-                                         album.file_name(mistake.nearest))));
+      album.card(mistake.nearest,
+                 markup("<b>{}</b><br>nearest in<br>training{}", label(mistake.nearest),
+                        album.file_name(mistake.nearest))));
 }
 
 // The queries to show, and how.
@@ -80,8 +81,8 @@ Markup query_block(const Evidence& evidence, const Album& album, const QueryShee
     const std::string found = evidence.name(result.row).label;
     const bool judged = !label.empty() && !found.empty(), hit = judged && found == label;
     hits += hit;
-    Markup caption = markup("{}{} {}", ++rank,
-                            !judged ? "."
+    Markup caption = markup("{}{}<br>{}", ++rank,
+                            !judged ? ""
                             : hit   ? " ✓"
                                     : " ✗",
                             hit ? "" : shortened(found, 12));
@@ -98,18 +99,17 @@ Markup query_block(const Evidence& evidence, const Album& album, const QueryShee
                 album.card(query.row, markup("{}{}", caption, album.file_name(query.row))), cards);
 }
 
-void add_queries(Page& page, const Evidence& evidence, const Album& album,
-                 const QuerySheet& sheet) {
+void add_queries(Page& page, const Evidence& evidence, const Album& album, const QuerySheet& sheet,
+                 const Markup& remarks) {
   bool labelled = false, cut = false;
   for (const QueryExample* query : sheet.queries) {
     labelled |= !evidence.name(query->row).label.empty();
     cut |= query->results.size() > sheet.most_results;
   }
   page.paragraph(markup(
-      "Each query with its {}results, nearest first.{}",
+      "Each query with its {}results, nearest first.{}{}",
       cut ? fmt::format("first {} ", sheet.most_results) : "",
-      labelled ? " ✓ marks a result of the query's class; ✗ and a dashed frame mark one of another."
-               : ""));
+      labelled ? " ✓ marks a result of the query's class; ✗ marks one of another." : "", remarks));
   for (const QueryExample* query : sheet.queries) {
     page.add(query_block(evidence, album, sheet, *query));
   }
@@ -136,6 +136,9 @@ void add_mistakes(Page& page, const Subject& subject) {
         "Each pair is a test {0} that was given the wrong class and, to its "
         "right, the training {0} nearest to it.",
         subject.unit());
+    if (subject.result.runs[subject.result.chosen].neighbours > 1) {
+      words += " Several neighbours vote, so the nearest may have been outvoted.";
+    }
     if (mistakes.size() < all) {
       words += markup(
           " These are {} of the {}, from the commonest confusions; predictions.csv has "
@@ -173,10 +176,11 @@ void add_example_queries(Page& page, const Subject& subject) {
   }
   const Album album(evidence, sheet.rows(), segmented);
   page.heading("Example queries");
-  page.paragraph(
-      markup("These search the saved index, which holds every {}; the query itself is left out.{}",
+  add_queries(
+      page, evidence, album, sheet,
+      markup(" The results come from the saved index, which holds every {}; the query itself is "
+             "left out.{}",
              subject.unit(), subject.result.test > 0 ? " The weakest example comes first." : ""));
-  add_queries(page, evidence, album, sheet);
   add_segments(page, album);
 }
 
@@ -196,7 +200,7 @@ std::string draw_contact_sheet(const Evidence& evidence) {
                               with_commas(evidence.examples.size()))},
                  {});
   }
-  add_queries(page, evidence, Album(evidence, sheet.rows(), {}), sheet);
+  add_queries(page, evidence, Album(evidence, sheet.rows(), {}), sheet, {});
   return page.html();
 }
 

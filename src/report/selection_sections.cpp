@@ -14,7 +14,7 @@ using StepRate = std::optional<double> PathStep::*;
 // Sets the span of the y axis to the rest, of both rates, so that the charts can be compared.
 void fit_to_plateau(LineChart& chart, const Result& result) {
   for (const RunResult& run : result.runs) {
-    if (run.search == "none" || run.path.size() < 2) continue;
+    if (run.search == "none" || run.path.empty()) continue;
     const double start = std::min<double>(run.path.back().size / 10.0, run.features.size());
     chart.fitted_from = chart.fitted_from == 0 ? start : std::min(chart.fitted_from, start);
   }

@@ -26,10 +26,12 @@ Markup settings_of(const SweepResult& sweep, const SweepCell& cell) {
 void add_sweep_headline(Page& page, const SweepResult& sweep) {
   const SweepCell& best = sweep.cells.front();
   page.add(markup(R"(<p class="headline"><b>{}</b> test {}</p><p class="interval">95% interval: )"
-                  "{}</p><p>That is for {}, which ranks first of {}, with {} in validation.</p>",
+                  "{}</p><p>That is for {}, which ranks first of {}, {}.</p>",
                   percent(best.rate), rate_words(sweep.task, sweep.top),
                   interval_words(best.interval), settings_of(sweep, best),
-                  counted(sweep.cells.size(), "combination"), percent(best.validation)));
+                  counted(sweep.cells.size(), "combination"),
+                  best.validation ? markup("with {} in validation", percent(best.validation))
+                                  : "though none could be validated"));
   const bool paper = sweep.protocol == Protocol::paper;
   page.add(markup(
       R"(<div class="note"><p><b>Ranked by validation, never by test.</b> Validation is )"
@@ -128,7 +130,8 @@ Markup sweep_heat_map(Page& page, const SweepResult& sweep, const std::vector<si
   map.keys = {key};
 
   Markup caption = markup(
-      "{} by “{}” and “{}”. Each shade holds about as many cells; the frame marks the first in "
+      "{} by “{}” and “{}”. The shades divide the cells into even parts; the frame marks the first "
+      "in "
       "rank.",
       rate, row_name, column_name);
   if (options.size() > 2) caption += " Each cell is the best over the other varied options.";

@@ -82,7 +82,7 @@ TEST(Report, DoesWithoutPictures) {
   made.evidence.picture = [](int, int) { return std::nullopt; };
   EXPECT_EQ(occurrences(page_of(made), "no picture"), 4);
   made.evidence.picture = nullptr;
-  EXPECT_THAT(page_of(made), AllOf(HasSubstr("8 rows for training"), HasSubstr("taken for cat"),
+  EXPECT_THAT(page_of(made), AllOf(HasSubstr("8 rows for training"), HasSubstr("taken for<br>cat"),
                                    Not(HasSubstr("<img")), Not(HasSubstr("no picture"))));
 }
 
@@ -134,11 +134,19 @@ TEST(Report, GuardsFormulasInEveryCsv) {
 TEST(RetrievalReport, MarksHitsAndMissesAndShowsSegments) {
   const Files files = report_of(made_up_retrieval({"bus", "horse"}));
   const std::string& page = files.at("report.html");
-  EXPECT_THAT(page, AllOf(HasSubstr("precision at 4"), HasSubstr("4 ✗ horse"), HasSubstr("3 ✓")));
+  EXPECT_THAT(page,
+              AllOf(HasSubstr("precision at 4"), HasSubstr("4 ✗<br>horse"), HasSubstr("3 ✓")));
   EXPECT_EQ(occurrences(page, "3 of 4 right"), 2);
   EXPECT_EQ(occurrences(page, "its segments"), 2);
   EXPECT_THAT(files.at("figures/precision-recall.csv"), HasSubstr("ACO,0.4,0.75\n"));
   EXPECT_THAT(files.at("figures/aco-progress.csv"), HasSubstr(",2,0.625\n"));
+}
+
+TEST(RetrievalReport, ShowsTheWeakestExampleFirst) {
+  MadeUp made = made_up_retrieval(numbered_classes(40));
+  made.evidence.examples.back().results[0].row = 0;
+  const std::string page = page_of(made);
+  EXPECT_LT(page.find("Query: class 39</b><br>2 of 4"), page.find("3 of 4 right"));
 }
 
 TEST(RetrievalReport, ClaimsNoRateWithoutLabels) {
