@@ -33,6 +33,14 @@ class NeighbourCriterion final : public Criterion {
     parallel_for(held.size(), [&](size_t at) { place(static_cast<int>(held.begin + at)); });
   }
 
+  size_t parts(size_t features) const override {
+    constexpr double terms_in_part = 2e10;
+    const auto rows = static_cast<double>(columns_.rows());
+    const auto wanted =
+        static_cast<size_t>(rows * rows * static_cast<double>(features) / terms_in_part);
+    return std::min(wanted + 1, columns_.padded_rows() / plane_step);
+  }
+
   void meet_visitors() override {
     scatter_.meet_visitors();
     for (int feature : columns_.visitors()) {
@@ -40,7 +48,7 @@ class NeighbourCriterion final : public Criterion {
     }
   }
 
-  std::vector<double> with_each(const Indices& base) override {
+  std::vector<double> with_each(const Indices& base, Part part) override {
     const std::vector<char> admitted = scatter_.admitted_beside(base);
     const size_t first = columns_.share().begin;
     Indices added;
@@ -55,7 +63,7 @@ class NeighbourCriterion final : public Criterion {
       weights[at] = weight(block_of(added[at]), larger);
     });
 
-    const auto hits = sum_over_tiles(base, added.size(), [&](QueryTile& tile, int64_t* sums) {
+    const auto hits = sum_over_tiles(base, part, added.size(), [&](QueryTile& tile, int64_t* sums) {
       for (size_t at = 0; at < added.size(); ++at) {
         sums[at] +=
             tile.hits_with(block_of(added[at]), placed_[added[at]].planes.data(), weights[at]);
@@ -63,12 +71,12 @@ class NeighbourCriterion final : public Criterion {
     });
     std::vector<double> scores(admitted.size(), barred);
     for (size_t at = 0; at < added.size(); ++at) {
-      scores[added[at] - first] = queries_.precision(hits[at]);
+      scores[added[at] - first] = queries_.precision(hits[at], part);
     }
     return scores;
   }
 
-  std::vector<double> without_each(const Indices& base, Range positions) override {
+  std::vector<double> without_each(const Indices& base, Range positions, Part part) override {
     // Slots list the base block by block; `wanted` counts within a block.
     std::vector<size_t> first_slots;
     std::vector<Range> wanted(block_count);
@@ -87,7 +95,7 @@ class NeighbourCriterion final : public Criterion {
       }
     }
 
-    const auto hits = sum_over_tiles(base, base.size(), [&](QueryTile& tile, int64_t* sums) {
+    const auto hits = sum_over_tiles(base, part, base.size(), [&](QueryTile& tile, int64_t* sums) {
       for (size_t block = 0; block < block_count; ++block) {
         if (wanted[block].size() == 0) continue;
         const size_t slot = first_slots[block];
@@ -96,12 +104,12 @@ class NeighbourCriterion final : public Criterion {
     });
     std::vector<double> scores;
     for (size_t at = positions.begin; at < positions.end; ++at) {
-      scores.push_back(queries_.precision(hits[slots[at]]));
+      scores.push_back(queries_.precision(hits[slots[at]], part));
     }
     return scores;
   }
 
-  Subset fill(const Indices& base, const Wishes& wishes, size_t size) const override {
+  Subset fill(const Indices& base, const Wishes& wishes, size_t size, Part part) const override {
     Indices features = base;
     while (features.size() < size) {
       const std::optional<int> wish = wishes();
@@ -109,7 +117,8 @@ class NeighbourCriterion final : public Criterion {
       if (scatter_.admitted_beside(features, *wish)) features.push_back(*wish);
     }
     const std::vector<BlockTerms> blocks = blocks_of(features);
-    return {queries_.precision(QueryTile(queries_, blocks).all_hits()), features};
+    return {queries_.precision(QueryTile(queries_, blocks).hits_of(queries_.of(part)), part),
+            features};
   }
 
  private:
@@ -155,19 +164,21 @@ class NeighbourCriterion final : public Criterion {
     return blocks;
   }
 
-  /// Calls `count` on every tile of queries under `base`, and adds up its `counters` numbers.
+  /// Calls `count` on each tile of the part's queries under `base`, and adds up its `counters`
+  /// numbers.
   std::vector<int64_t> sum_over_tiles(
-      const Indices& base, size_t counters,
+      const Indices& base, Part part, size_t counters,
       const std::function<void(QueryTile&, int64_t*)>& count) const {
     const std::vector<BlockTerms> blocks = blocks_of(base);
     std::vector<int64_t> total(counters);
     std::mutex adding;
-    std::atomic<size_t> next_query = 0;
+    const Range queries = queries_.of(part);
+    std::atomic<size_t> next_query = queries.begin;
     const size_t width = tile_width();
     parallel_for(counters > 0 ? thread_count() : 0, [&](size_t) {
       QueryTile tile(queries_, blocks);
       std::vector<int64_t> sums(counters);
-      for (size_t first = 0; (first = next_query.fetch_add(width)) < queries_.count();) {
+      for (size_t first = 0; (first = next_query.fetch_add(width)) < queries.end;) {
         tile.move_to(first);
         count(tile, sums.data());
       }

@@ -89,9 +89,11 @@ size_t visit_rows(const NeighbourRows& rows, NeighbourTile tile, NeighbourTrial 
       auto sum = hn::Load(d, trial.sums + row * width);
       if (with_unit)
         sum = plus_term(sum, queries, UnitLanes<kind>::repeated(trial.unit + row, stride));
-      const Keys keys =
-          hn::BitCast(KeyTag(), hn::MulAdd(hn::Set(d, trial.weight), block_distance(kind, sum),
-                                           hn::Load(d, trial.rest + row * width)));
+      if (kind != TermKind::squared || !with_unit) {
+        sum = hn::MulAdd(hn::Set(d, trial.weight), block_distance(kind, sum),
+                         hn::Load(d, trial.rest + row * width));
+      }
+      const Keys keys = hn::BitCast(KeyTag(), sum);
       hn::Store(keys, KeyTag(), tile.kept + kept * width);
       tile.kept_rows[kept] = row;
       kept += hn::AllTrue(KeyTag(), keys > last) ? 0 : 1;

@@ -30,6 +30,7 @@ struct NeighbourTile {
 };
 
 /// The distance rest + weight * (the block's distance for sums + the unit's term).
+/// A `squared` unit has no other blocks beside it, so its distance is sums + its term.
 struct NeighbourTrial {
   TermKind kind;
   const float* rest;

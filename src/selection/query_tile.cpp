@@ -42,8 +42,16 @@ Queries::Queries(const TrainingColumns& columns, size_t depth)
   rows_ = {padded, depth, labels_.data(), groups_.data(), precedence_.data(), counted_.data()};
 }
 
-double Queries::precision(int64_t hits) const {
-  return (static_cast<double>(hits) / static_cast<double>(rows_.depth) + fixed_precisions_) /
+Range Queries::of(Part part) const {
+  const auto edge = [&](size_t index) {
+    return std::min(count_, rows_.count / plane_step * index / part.count * plane_step);
+  };
+  return {edge(part.index), edge(part.index + 1)};
+}
+
+double Queries::precision(int64_t hits, Part part) const {
+  const double fixed = part.index == 0 ? fixed_precisions_ : 0;
+  return (static_cast<double>(hits) / static_cast<double>(rows_.depth) + fixed) /
          static_cast<double>(count_);
 }
 
@@ -84,17 +92,17 @@ void QueryTile::begin_tile(size_t first_query) {
 
 // While the rows are few, each distance is computed once: a tile leaves its later rows, transposed,
 // in the triangle from which later tiles take their earlier rows.
-int64_t QueryTile::all_hits() {
+int64_t QueryTile::hits_of(Range part) {
   constexpr size_t most_mirrored_rows = 2048;
   const NeighbourRows& rows = queries_.rows();
-  const bool mirrored = rows.count <= most_mirrored_rows;
+  const bool mirrored = part.size() == queries_.count() && rows.count <= most_mirrored_rows;
   const auto triangle = aligned_array<float>(mirrored ? rows.count * rows.count / 2 : 0);
   const auto earlier_rows = [&](size_t first) {
     return triangle.get() + first * (first - width_) / 2;
   };
   float* distances = tile(base_tile);
   int64_t hits = 0;
-  for (size_t first = 0; first < queries_.count(); first += width_) {
+  for (size_t first = part.begin; first < part.end; first += width_) {
     begin_tile(first);
     const size_t known = mirrored ? first / plane_step * plane_step : 0;
     bar_own_groups(rows, queries_.count(), first, known, distances);
@@ -160,6 +168,9 @@ void QueryTile::order_rows() {
 int64_t QueryTile::hits_with(size_t block, const float* unit, float weight) {
   constexpr float rounding = 0.99999F;
   const BlockTerms& terms = base_[block];
+  if (terms.kind == TermKind::squared) {
+    return count_hits(queries_.rows(), view_, {terms.kind, nullptr, tile(base_tile), 1, unit, 1});
+  }
   const float shrink = weight < terms.weight ? weight / terms.weight : 1;
   return count_hits(queries_.rows(), view_,
                     {terms.kind, rest(block), sums(block), weight, unit, shrink * rounding});

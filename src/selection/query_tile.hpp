@@ -5,8 +5,8 @@
 
 #include "learning/block_terms.hpp"
 #include "selection/aligned.hpp"
+#include "selection/criterion.hpp"
 #include "selection/neighbour_kernels.hpp"
-#include "selection/training_columns.hpp"
 
 namespace chromatex {
 
@@ -19,8 +19,10 @@ class Queries {
 
   size_t count() const { return count_; }
   const NeighbourRows& rows() const { return rows_; }
-  /// The mean precision, given the hits of all tiles.
-  double precision(int64_t hits) const;
+  /// The queries of a part: whole tiles.
+  Range of(Part part) const;
+  /// What a part's hits add to the mean precision.
+  double precision(int64_t hits, Part part) const;
 
  private:
   size_t count_;
@@ -39,8 +41,8 @@ class QueryTile {
  public:
   QueryTile(const Queries& queries, const std::vector<BlockTerms>& base);
 
-  /// The base's hits for all the queries.
-  int64_t all_hits();
+  /// The base's hits for the queries of a part.
+  int64_t hits_of(Range part);
 
   /// Prepares for the calls below, for the queries from `first_query` on.
   void move_to(size_t first_query);

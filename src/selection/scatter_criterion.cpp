@@ -132,9 +132,10 @@ class ScatterCriterion final : public Criterion {
         subset_(scatter_, trace_),
         panels_(share_.size(), 64) {}
 
+  size_t parts(size_t /*features*/) const override { return 1; }
   void meet_visitors() override { scatter_.meet_visitors(); }
 
-  std::vector<double> with_each(const Indices& base) override {
+  std::vector<double> with_each(const Indices& base, Part /*part*/) override {
     subset_.become(base);
     if (base.size() > panels_.steps()) {
       panels_ = Panels(share_.size(), 2 * base.size());
@@ -168,7 +169,7 @@ class ScatterCriterion final : public Criterion {
   // Eliminating the unit vector of feature i from residuals of 0 leaves -inverse(T)[i][i] and
   // -inverse(W)[i][i], the reciprocals of its residuals given all the others. For the trace
   // criterion, rows of zeros leave the within-class scatter along row i of inverse(T).
-  std::vector<double> without_each(const Indices& base, Range positions) override {
+  std::vector<double> without_each(const Indices& base, Range positions, Part /*part*/) override {
     subset_.become(base);
     const size_t width = rounded_up(base.size(), panel_width);
     std::vector<double> impulse(2 * width + 1);
@@ -193,7 +194,8 @@ class ScatterCriterion final : public Criterion {
     return scores;
   }
 
-  Subset fill(const Indices& base, const Wishes& wishes, size_t size) const override {
+  Subset fill(const Indices& base, const Wishes& wishes, size_t size,
+              Part /*part*/) const override {
     FactoredSubset subset(scatter_, trace_);
     subset.become(base);
     while (subset.features().size() < size) {

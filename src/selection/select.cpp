@@ -8,6 +8,7 @@
 
 #include "parallel/threads.hpp"
 #include "selection/search.hpp"
+#include "selection/tally.hpp"
 
 namespace chromatex {
 namespace {
@@ -64,53 +65,6 @@ std::vector<FeatureUnit> candidate_units(const SelectionProblem& problem,
   return units;
 }
 
-/// The least score that is among the `wanted` best, or ties with one of them.
-double cut_off(std::vector<double> scores, size_t wanted) {
-  std::erase(scores, barred);
-  if (scores.size() <= wanted) return std::numeric_limits<double>::lowest();
-  std::partial_sort(scores.begin(), scores.begin() + wanted, scores.end(), std::greater());
-  return scores[wanted - 1] - tie;
-}
-
-/// The best outcomes of a round, or of one rank's part in it.
-struct Tally {
-  int64_t evaluations = 0;
-  std::vector<Outcome> outcomes;
-
-  void keep_best(size_t wanted) {
-    std::vector<double> scores(outcomes.size());
-    std::ranges::transform(outcomes, scores.begin(), &Outcome::score);
-    const double least = cut_off(std::move(scores), wanted);
-    std::erase_if(outcomes, [&](const Outcome& outcome) { return outcome.score < least; });
-    std::ranges::sort(outcomes, {}, &Outcome::candidate);
-  }
-
-  std::vector<double> packed() const {
-    std::vector<double> words{static_cast<double>(evaluations),
-                              static_cast<double>(outcomes.size())};
-    for (const auto& [candidate, score, filled] : outcomes) {
-      words.insert(words.end(),
-                   {static_cast<double>(candidate), score, static_cast<double>(filled.size())});
-      words.insert(words.end(), filled.begin(), filled.end());
-    }
-    return words;
-  }
-
-  /// The sum of any number of packed tallies, end to end.
-  static Tally unpacked(const std::vector<double>& words) {
-    Tally tally;
-    for (auto word = words.begin(); word != words.end();) {
-      tally.evaluations += static_cast<int64_t>(*word++);
-      for (auto left = static_cast<size_t>(*word++); left > 0; --left) {
-        const auto end = word + 3 + static_cast<ptrdiff_t>(word[2]);
-        tally.outcomes.push_back({static_cast<int>(word[0]), word[1], {word + 3, end}});
-        word = end;
-      }
-    }
-    return tally;
-  }
-};
-
 /// Rank 0's record, on every rank.
 Record broadcast_record(const Team& team, const Record& record) {
   size_t fields = record.size();
@@ -148,6 +102,9 @@ class Driver {
     SavedState::require(state.numbers("problem") == signature_, "problem");
     evaluations_ = static_cast<int64_t>(state.whole("evaluations", size_t{1} << 52));
     search_->restore(state);
+    const Round round = search_->ask();
+    part_ = state.whole("part", parts(round) - 1);
+    earlier_parts_ = state.numbers("earlier_parts", part_ > 0 ? candidates(round) : 0);
   }
 
   Selection run(const SearchJournal& journal) {
@@ -168,7 +125,19 @@ class Driver {
     Record state = search_->save();
     state["problem"] = signature_;
     state["evaluations"] = {static_cast<double>(evaluations_)};
+    state["part"] = {static_cast<double>(part_)};
+    state["earlier_parts"] = earlier_parts_;
     return state;
+  }
+
+  size_t candidates(const Round& round) const {
+    if (round.move == Round::Move::add) return space_.features;
+    return round.move == Round::Move::fill ? round.count : round.base.size() - space_.forced.size();
+  }
+
+  size_t parts(const Round& round) const {
+    return criterion_->parts(candidates(round) *
+                             (round.move == Round::Move::fill ? space_.size : 1));
   }
 
   /// A pass over columns that overflow the cache costs little more for several features than for
@@ -178,62 +147,56 @@ class Driver {
     return columns_.rows() * space_.features > cached_values ? 8 : 0;
   }
 
+  /// Plays the round's next part.
   void play(const Round& round) {
-    const size_t foreseen = round.move == Round::Move::add ? foresight() : 0;
-    const size_t wanted = std::max(round.wanted, foreseen);
+    const Part part{part_, parts(round)};
+    const Range mine = team_.share(candidates(round));
+    std::vector<double> scores;
+    std::vector<Indices> filled(round.move == Round::Move::fill ? mine.size() : 0);
     columns_.invite(team_, round.base, likely_);
-    Tally tally;
-    team_.agree([&] {
-      criterion_->meet_visitors();
-      tally = score_share(round, wanted);
-    });
-    tally = Tally::unpacked(team_.gather(tally.packed()));
-    tally.keep_best(wanted);
-    std::vector<double> announcement = tally.packed();
-    team_.broadcast(announcement);
-    tally = Tally::unpacked(announcement);
-
-    evaluations_ += tally.evaluations;
-    if (foreseen > 0) {
-      std::vector<Outcome> ranked = tally.outcomes;
-      std::ranges::stable_sort(ranked, std::greater(), &Outcome::score);
-      likely_.resize(std::min(ranked.size(), foreseen));
-      for (size_t at = 0; at < likely_.size(); ++at) likely_[at] = ranked[at].candidate;
+    team_.agree([&] { scores = score(round, mine, part, filled); });
+    for (size_t at = 0; part_ > 0 && at < mine.size(); ++at) {
+      scores[at] += earlier_parts_[mine.begin + at];
     }
-    tally.keep_best(round.wanted);
-    search_->tell(tally.outcomes);
+    part_ = (part_ + 1) % part.count;
+    if (part_ > 0) {
+      // What is barred in one part is barred in the last.
+      std::ranges::replace(scores, barred, 0.0);
+      earlier_parts_ = team_.all_gather(scores);
+      return;
+    }
+    earlier_parts_.clear();
+
+    const size_t foreseen = round.move == Round::Move::add ? foresight() : 0;
+    Tally tally(scores, std::max(round.wanted, foreseen), [&](size_t at) {
+      const size_t index = mine.begin + at;
+      const int candidate = round.move == Round::Move::remove
+                                ? round.base[space_.forced.size() + index]
+                                : static_cast<int>(index);
+      return Outcome{candidate, scores[at], filled.empty() ? Indices() : filled[at]};
+    });
+    tally.reduce(team_);
+    evaluations_ += tally.evaluations();
+    if (foreseen > 0) likely_ = tally.leaders(foreseen);
+    search_->tell(tally.best(round.wanted));
   }
 
-  Tally score_share(const Round& round, size_t wanted) {
-    Range mine = columns_.share();
-    std::vector<double> scores;
-    std::vector<Indices> filled;
-    if (round.move == Round::Move::add) {
-      scores = criterion_->with_each(round.base);
-    } else if (round.move == Round::Move::remove) {
+  std::vector<double> score(const Round& round, Range mine, Part part,
+                            std::vector<Indices>& filled) {
+    criterion_->meet_visitors();
+    if (round.move == Round::Move::add) return criterion_->with_each(round.base, part);
+    if (round.move == Round::Move::remove) {
       const size_t forced = space_.forced.size();
-      mine = team_.share(round.base.size() - forced);
-      mine = {mine.begin + forced, mine.end + forced};
-      scores = criterion_->without_each(round.base, mine);
-    } else {
-      mine = team_.share(round.count);
-      scores.resize(mine.size());
-      filled.resize(mine.size());
-      parallel_for(mine.size(), [&](size_t at) {
-        Subset subset = criterion_->fill(round.base, round.wishes(mine.begin + at), space_.size);
-        scores[at] = subset.score;
-        filled[at] = std::move(subset.features);
-      });
+      return criterion_->without_each(round.base, {forced + mine.begin, forced + mine.end}, part);
     }
-    Tally tally{std::ssize(scores) - std::ranges::count(scores, barred), {}};
-    const double least = cut_off(scores, wanted);
-    for (size_t at = 0; at < scores.size(); ++at) {
-      if (!(scores[at] >= least)) continue;
-      const auto index = static_cast<int>(mine.begin + at);
-      tally.outcomes.push_back({round.move == Round::Move::remove ? round.base[index] : index,
-                                scores[at], filled.empty() ? Indices() : filled[at]});
-    }
-    return tally;
+    std::vector<double> scores(mine.size());
+    parallel_for(mine.size(), [&](size_t at) {
+      Subset subset =
+          criterion_->fill(round.base, round.wishes(mine.begin + at), space_.size, part);
+      scores[at] = subset.score;
+      filled[at] = std::move(subset.features);
+    });
+    return scores;
   }
 
   Team team_;
@@ -243,6 +206,8 @@ class Driver {
   std::unique_ptr<Criterion> criterion_;
   std::vector<double> signature_;  // keeps out the state of a plainly different search
   int64_t evaluations_ = 0;
+  size_t part_ = 0;                    // of the present round
+  std::vector<double> earlier_parts_;  // their sum, for each of its candidates
   Indices likely_;
 };
 

@@ -54,8 +54,8 @@ struct Selection {
 struct SearchJournal {
   /// A state that `after_round` gave for the same problem and options, on any rank count.
   std::optional<Record> resume_from;
-  /// Called between rounds with the share of the work done; `state` costs nothing unless called.
-  /// It may throw, as it does to stop: all ranks then throw that error.
+  /// Called between rounds, and within long ones, with the share of the work done; `state` costs
+  /// nothing unless called. It may throw, as it does to stop: all ranks then throw that error.
   std::function<void(double done, const std::function<Record()>& state)> after_round;
 };
 

@@ -121,6 +121,23 @@ TEST(SelectionOnRanks, ForesightOnALargeTableChangesNothing) {
   expect_same_bits(selection, expected);
 }
 
+// Constant columns count towards a round's length, but take no time.
+TEST(SelectionOnRanks, LongRoundsArePlayedAndResumedInParts) {
+  constexpr size_t rows = 2100;
+  const TestProblem small = random_problem(rows, 3, 14);
+  TestProblem large(Matrix<float>(rows, 5000), small.labels);
+  for (size_t row = 0; row < rows; ++row) {
+    for (size_t column = 0; column < 3; ++column)
+      large.values(row, column * 2000) = small.values(row, column);
+  }
+  const SelectionOptions options = options_for(SearchKind::sfs, CriterionKind::knn, 2);
+  std::vector<Record> states;
+  const Selection expected = large.select(options, Team::solo(), journal_into(states));
+  EXPECT_NEAR(expected.path.back().score, small.select(options).path.back().score, 1e-15);
+  ASSERT_EQ(states.size(), 3);
+  expect_same_bits(large.select(options, Team::world(), {states.front(), {}}), expected);
+}
+
 /// Notes which columns are read, and fails on one.
 class WatchedTable final : public FeatureTable {
  public:
