@@ -62,6 +62,6 @@ fi
 echo "Not finished; requeueing job $job" >&2
 trap '' TERM
 scontrol requeue "$job" || exit 75
-# Otherwise Slurm holds a requeued job for two minutes.
-scontrol update JobId="$job" StartTime=now
+# Slurm holds a requeued job for two minutes, unless its start is still ahead when this script ends.
+scontrol update JobId="$job" StartTime=now+5
 exit 75

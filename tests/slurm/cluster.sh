@@ -28,7 +28,7 @@ write_configuration() {
   host=$(hostname -s)
   printf '%s\n' ClusterName=chromatex "SlurmctldHost=$host(127.0.0.1)" SlurmctldPort=$port \
     SlurmUser=root CommunicationParameters=NoCtldInAddrAny,NoInAddrAny MailProg=/bin/true \
-    "AuthInfo=socket=$home/munge.socket,cred_expire=5" \
+    "AuthInfo=socket=$home/munge.socket" \
     "StateSaveLocation=$home/state" "SlurmdSpoolDir=$home/%n/spool" "TmpFS=$home/%n" \
     "SlurmctldPidFile=$home/controller.pid" "SlurmctldLogFile=$home/controller.log" \
     "SlurmdPidFile=$home/%n.pid" "SlurmdLogFile=$home/%n.log" \
