@@ -58,7 +58,7 @@ HWY_INLINE TileVector plus_term(TileVector sum, const UnitLanes<kind>& a,
     const auto alike = hn::IfThenElseZero(
         gap <= hn::Set(d, near), hn::NegMulAdd(gap, hn::Set(d, 0.5F / near), hn::Set(d, 1)));
     const auto common = hn::Min(a.plane[0], b.plane[0]);
-    const auto mean = (a.plane[0] + b.plane[0]) * hn::Set(d, 0.5F);
+    const auto mean = hn::MulAdd(hn::Abs(difference), hn::Set(d, 0.5F), common);
     return sum + hn::NegMulAdd(alike, hn::NegMulAdd(hn::Abs(difference), common, common), mean);
   } else {
     return hn::MulAdd(difference, difference, sum);

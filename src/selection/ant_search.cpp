@@ -44,7 +44,7 @@ constexpr double least_pheromone = 0.01;
 /// No feature that varies has less than this share of the best heuristic.
 constexpr double least_heuristic = 1e-3;
 /// The search ends after so many generations without a better subset.
-constexpr size_t patience = 20;
+constexpr size_t patience = 30;
 /// The climber exchanges this many features at first, and one at the end.
 constexpr size_t widest_exchange = 6;
 /// A feature that the climber has moved stays where it is for so many generations.
