@@ -151,7 +151,7 @@ void add_feature_options(TableBuilder& table) {
 void add_study_options(TableBuilder& table) {
   table.group = Group::selection;
   table.add("search", AT(study.searches),
-            or_word(list(choice<SearchKind>({"sfs", "sffs", "aco", "none"})), "auto", std::vector<SearchKind>()),
+            or_word(list(choice<SearchKind>(search_names)), "auto", std::vector<SearchKind>()),
             "of sfs, sffs, aco, none; auto is sfs,none, or none without labels");
   table.add("criterion", AT(study.selection.criterion), choice<CriterionKind>({"wilks", "trace", "knn", "precision"}),
             "what a search maximises");
@@ -167,7 +167,7 @@ void add_study_options(TableBuilder& table) {
   table.add("evaporation", AT(study.selection.evaporation), number(0.001, 1.0), "share of pheromone lost in a round");
 
   table.group = Group::evaluation;
-  table.add("metric", AT(study.metric), or_auto(choice<MetricKind>({"range", "blocks", "lda", "pca"})),
+  table.add("metric", AT(study.metric), or_auto(choice<MetricKind>(metric_names)),
             "auto is lda, or pca without labels");
   table.add("shrinkage", AT(study.shrinkage), or_auto(number(1e-5, 1e3)), "of lda; auto validates it");
   table.add("neighbours", AT(study.neighbours), or_auto(number(1, 1000)), "how many vote; auto validates 1, 5 and 15");

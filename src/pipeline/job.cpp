@@ -25,7 +25,8 @@ std::string split_table(const Inventory& inventory, const Design& design) {
   return csv;
 }
 
-Files findings(const Options& options, const Inventory& inventory, const Design& design, const Study& study) {
+Files findings(const Options& options, const Inventory& inventory, const Examiner& examiner, const Study& study) {
+  const Design& design = examiner.design();
   Evidence evidence;
   Thumbnailer thumbnailer(inventory.preparation());
   evidence.name = [&](int row) { return inventory.name(row); };
@@ -38,7 +39,8 @@ Files findings(const Options& options, const Inventory& inventory, const Design&
     }
   }
   Result result = study.result(evidence);
-  result.options = options.texts;
+  result.data = data_name(options);
+  result.options = settled_texts(options.texts, examiner.options());
   std::string model = encode_model(study.model(evidence));
   Files files = draw_report(result, evidence);
   files.merge(result_tables(result, evidence));
@@ -72,7 +74,7 @@ void study_and_report(Workspace& space, const Inventory& inventory, const Examin
     space.timing.select = study.seconds_selecting();
     space.team.on_leader([&] {
       const Stopwatch reporting;
-      space.publish_results(findings(options, inventory, examiner.design(), study));
+      space.publish_results(findings(options, inventory, examiner, study));
       space.timing.report = reporting.seconds();
       checkpoint->prune();
       checkpoint->put(key, {{"outputs", to_field(space.results_stamp())}});

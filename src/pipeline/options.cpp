@@ -30,9 +30,21 @@ StudyOptions settled(StudyOptions options, bool labelled) {
   return options;
 }
 
-const char* search_name(SearchKind search) {
-  constexpr const char* names[] = {"sfs", "sffs", "aco", "none"};
-  return names[static_cast<int>(search)];
+OptionTexts settled_texts(OptionTexts texts, const StudyOptions& study) {
+  for (auto& [name, text] : texts) {
+    if (name == "metric") text = metric_names[static_cast<int>(*study.metric)];
+    if (name != "search") continue;
+    text.clear();
+    for (SearchKind search : study.searches) {
+      text.append(text.empty() ? "" : ",").append(search_names[static_cast<int>(search)]);
+    }
+  }
+  return texts;
+}
+
+std::string data_name(const Options& options) {
+  const fs::path whole = fs::absolute(options.data / "").lexically_normal().parent_path();
+  return fs::is_directory(whole) ? whole.filename() : whole.parent_path().filename() / whole.filename();
 }
 
 }  // namespace chromatex

@@ -53,6 +53,14 @@ struct Options {
 /// `options` with the searches and the metric filled in. Refuses what cannot go together.
 StudyOptions settled(StudyOptions options, bool labelled);
 
-const char* search_name(SearchKind search);
+/// `texts` with what settled() chose in place of "auto".
+OptionTexts settled_texts(OptionTexts texts, const StudyOptions& study);
+
+/// In the order of the enumerations.
+inline const std::vector<std::string> search_names = {"sfs", "sffs", "aco", "none"};
+inline const std::vector<std::string> metric_names = {"range", "blocks", "lda", "pca"};
+
+/// The data's folder, or its file with the folder that holds it.
+std::string data_name(const Options& options);
 
 }  // namespace chromatex

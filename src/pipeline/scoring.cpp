@@ -80,7 +80,8 @@ void add_confusion(const Design& design, const std::vector<Prediction>& predicti
   for (const auto& [cell, count] : cells) {
     const auto [actual, predicted] = cell;
     scores.confusion.push_back({actual, predicted, count});
-    if (actual == predicted) scores.by_class[actual].precision = count / claimed[actual];
+    std::optional<double>& precision = scores.by_class[predicted].precision;
+    precision = actual == predicted ? count / claimed[actual] : precision.value_or(0);
   }
 }
 

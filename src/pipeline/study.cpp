@@ -32,7 +32,7 @@ std::vector<std::pair<std::string, double>> fold_frequency(const Run& run,
 RunResult describe_run(const Run& run, const Examiner& examiner) {
   const std::vector<std::string>& names = examiner.table().names();
   RunResult result;
-  result.search = search_name(run.search);
+  result.search = search_names[static_cast<int>(run.search)];
   result.validation = run.validation();
   result.features = pick(names, run.best().features);
   if (examiner.options().metric == MetricKind::lda) result.shrinkage = run.best().shrinkage;
@@ -82,7 +82,7 @@ Indices example_rows(const Design& design, const Indices& rows) {
 
 Fingerprint study_key(const Options& options, const Inventory& inventory, const Examiner& examiner) {
   const Design& design = examiner.design();
-  Fingerprint key = Fingerprint::of(version, options.study.task, examiner.key(design.rows), design.classes,
+  Fingerprint key = Fingerprint::of(version, options.study.task, options.table, examiner.key(design.rows), design.classes,
                                     design.split, design.warnings, inventory.preparation().bit_depth);
   for (const auto& [name, text] : options.texts) key.append(Fingerprint::of(name, text));
   for (const Trial& trial : design.trials) key.append(Fingerprint::of(trial.train, trial.test, trial.folds));

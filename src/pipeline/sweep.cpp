@@ -82,7 +82,9 @@ class Sweeper {
     const Stopwatch watch;
     const std::vector<Record> records = run_cells();
     if (sweep_.shard) return;
+    const Stopwatch reporting;
     team.on_leader([&] { report(records); });
+    space_.timing.report = reporting.seconds();
     space_.timing.evaluate = watch.seconds();
     space_.print_summary();
   }
@@ -139,7 +141,7 @@ class Sweeper {
       team.on_leader([&] {
         Evidence evidence;
         Result result = study.result(evidence);
-        result.options = options.texts;
+        result.options = settled_texts(options.texts, plan.study.options);
         write_file(folder / "result.json", to_json(result));
         summary = summary_record(result);
         summary["outputs"] = to_field(stamp_of(folder, {"result.json"}));
@@ -181,13 +183,12 @@ class Sweeper {
 
   void report(const std::vector<Record>& records) const {
     const Options& first = space_.options;
-    SweepResult result{first.study.task, first.study.protocol, first.study.selection.top, first.texts,
+    SweepResult result{data_name(first), first.study.task, first.study.protocol, first.study.selection.top, settled_texts(first.texts, plans_[0].study.options),
                        sweep_.varied,    {},                   shelves_[0].inventory.bad_images(), {}};
     for (size_t k = 0; k < plans_.size(); ++k) {
       result.cells.push_back(table_row(plans_[k], records[k]));
-      std::erase_if(result.options, [&](const auto& text) {
-        return std::ranges::count(plans_[k].cell->options.texts, text) == 0;
-      });
+      const OptionTexts own = settled_texts(plans_[k].cell->options.texts, plans_[k].study.options);
+      std::erase_if(result.options, [&](const auto& text) { return std::ranges::count(own, text) == 0; });
       for (const std::string& warning : designs_.at(plans_[k].design_key).warnings) {
         if (std::ranges::count(result.warnings, warning) == 0) result.warnings.push_back(warning);
       }

@@ -57,7 +57,7 @@ void add_details(Json& json, const Result& result) {
   for (const ClassResult& row : result.scores.by_class) {
     Json entry{{"label", row.name}, {"train", row.train}, {"test", row.test}};
     const auto if_tested = [&](double value) { return row.test > 0 ? Json(value) : Json(); };
-    entry["precision"] = classifies ? Json(row.precision) : if_tested(row.rate);
+    entry["precision"] = classifies ? or_null(row.precision) : if_tested(row.rate);
     entry["recall"] = if_tested(classifies ? row.rate : row.recall);
     if (!classifies) entry["map"] = if_tested(row.map);
     classes.push_back(std::move(entry));

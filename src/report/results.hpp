@@ -23,7 +23,8 @@ struct ClassResult {
   size_t train = 0;
   size_t test = 0;
   double rate = 0;
-  double precision = 0;  // classification: the share of predictions of this class that were right
+  /// Classification: the share of this class's predictions that were right, if it had any.
+  std::optional<double> precision = {};
   double recall = 0;     // retrieval
   double map = 0;        // retrieval
 };
@@ -86,6 +87,7 @@ struct Overlap {
 };
 
 struct Result {
+  std::string data;  // a name for the page's title; result.json does without it
   Task task = Task::classify;
   Protocol protocol = Protocol::honest;
   OptionTexts options;
@@ -152,6 +154,7 @@ struct SweepCell {
 };
 
 struct SweepResult {
+  std::string data;
   Task task = Task::classify;
   Protocol protocol = Protocol::honest;
   int top = 0;

@@ -26,7 +26,7 @@ std::string classes_table(const Result& result) {
     const auto tested = [&](double value) { return row.test > 0 ? fmt::format("{}", value) : ""; };
     csv += fmt::format("{},{},{},", csv_cell(row.name), row.train, row.test);
     csv += classifies
-               ? fmt::format("{},{}\n", row.precision, tested(row.rate))
+               ? fmt::format("{},{}\n", cell_or_empty(row.precision), tested(row.rate))
                : fmt::format("{},{},{}\n", tested(row.rate), tested(row.recall), tested(row.map));
   }
   return csv;
