@@ -11,6 +11,7 @@
 
 #include "core/error.hpp"
 #include "features/cooccurrence_strips.hpp"
+#include "features/cooccurrence_ways.hpp"
 #include "parallel/threads.hpp"
 
 namespace chromatex {
@@ -72,7 +73,8 @@ void CooccurrenceCounter::clear(Tally& tally) const {
   tally.matrices.clear();
 }
 
-std::span<const CountMatrix> CooccurrenceCounter::count(const ImageView& image, Tally& tally) const {
+std::span<const CountMatrix> CooccurrenceCounter::count(const ImageView& image,
+                                                        Tally& tally) const {
   const int64_t side = 2 * int64_t{farthest_} + 1;
   if (std::min(image.width, image.height) < side) {
     refuse("it is {} x {} pixels, smaller than the {} x {} neighbourhood of distance {}",
@@ -112,7 +114,7 @@ std::span<const CountMatrix> CooccurrenceCounter::count(const ImageView& image, 
 void CooccurrenceCounter::complete(Tally& tally, const uint8_t* implied) const {
   const int levels = quantiser_.levels;
   const size_t stride = row_stride(levels);
-std::array<LevelRange, component_count * near> ranges;
+  std::array<LevelRange, component_count * near> ranges;
   for (size_t source = 0; source < sources_.size(); ++source) {
     if (tally.pairs[source] == 0) {
       refuse("its mask leaves no pair of pixels at distance {}",

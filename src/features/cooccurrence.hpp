@@ -31,8 +31,8 @@ constexpr size_t row_stride(int levels) { return levels % 128 == 0 ? levels + 16
 
 /// Borrowed counts, which sum to less than 2^31. Cells outside the two ranges are 0.
 struct CountMatrix {
-  /// Cells that may be read after the last one.
-  static constexpr size_t slack = 16;
+  /// Zeros after the last cell, for vectors to overhang.
+  static constexpr size_t slack = 32;
 
   const uint32_t* cells = nullptr;
   int levels = 0;

@@ -10,6 +10,8 @@ namespace {
 // The narrower a band, the squarer its strips and the fewer levels each holds.
 constexpr size_t widest_band = 160;
 constexpr size_t tallest_tier = 512;
+constexpr size_t farthest_reach = CooccurrenceCounter::near;
+static_assert(farthest_reach * (widest_band + 3 * farthest_reach + 1) <= Strip::longest_halo);
 constexpr auto batch = static_cast<ptrdiff_t>(Quantiser::batch);
 
 size_t parts_of(size_t total, size_t part) { return (total + part - 1) / part; }
@@ -78,7 +80,7 @@ void StripCutter::copy_pixels(int x, int y, size_t count, uint8_t* rgb, uint8_t*
   if (y < 0) return;
   const uint8_t* source = image_.row(y);
   const uint8_t* mask = image_.mask != nullptr ? image_.mask_row(y) : nullptr;
-  if (columns_.empty() && mask == nullptr) {
+  if (columns_.empty() && (mask == nullptr || std::memchr(mask + x, 0, count) == nullptr)) {
     std::memcpy(rgb, source + 3 * size_t(x), 3 * count);
     std::memset(inside, 1, count);
     return;

@@ -4,7 +4,6 @@
 #include <cstddef>
 #include <cstdint>
 #include <functional>
-#include <span>
 #include <vector>
 
 #include "features/cooccurrence.hpp"
@@ -14,7 +13,8 @@ namespace chromatex {
 /// Some rows of a narrow band of the image, end to end, so that a neighbour is a fixed offset away.
 /// All arrays are aligned to 64 bytes, and valid from -halo to length + halo.
 struct Strip {
-  static constexpr size_t longest = 31 * Quantiser::batch;
+  static constexpr size_t longest = 31 * Quantiser::batch;  // a byte can sum 31 counts of 8
+  static constexpr size_t longest_halo = 24 * Quantiser::batch;
 
   size_t length = 0;  // like `halo`, a multiple of Quantiser::batch
   size_t halo = 0;
@@ -65,10 +65,5 @@ class StripCutter {
   std::array<uint8_t, 3 * Quantiser::batch> typical_{};  // one colour, repeated
   std::array<uint8_t, component_count> implied_{};
 };
-
-/// Adds the strip's pairs, with the sources' distances in steps. It may add anything to the rows
-/// and columns of implied levels, and above the diagonal of a plane's matrix with itself.
-void count_strip(const Strip& strip, std::span<const CooccurrenceCounter::Source> sources,
-                 Tally& tally);
 
 }  // namespace chromatex

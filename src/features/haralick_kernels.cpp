@@ -18,7 +18,7 @@ namespace chromatex::HWY_NAMESPACE {
 namespace {
 namespace hn = hwy::HWY_NAMESPACE;
 
-constexpr int slack = CountMatrix::slack;
+constexpr int slack = 16;  // the most lanes
 constexpr hn::CappedTag<int32_t, slack> ints;
 constexpr hn::CappedTag<double, slack / 2> doubles;
 constexpr hn::RebindToUnsigned<decltype(doubles)> longs;

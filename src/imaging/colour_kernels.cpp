@@ -161,9 +161,9 @@ class Block {
   }
 
   /// Applies `formula` to the inputs. The fraction bits of the float 1 + u are u in fixed point,
-  /// so their product with 2 * levels has the level in its top byte. If `Polar`, pixels near a bin
-  /// edge are done again precisely.
-  template <bool Polar = false, class Formula, class... Inputs>
+  /// so their product with 2 * levels has the level in its top byte. If `Checked`, pixels near a
+  /// bin edge are done again precisely.
+  template <bool Checked = false, class Formula, class... Inputs>
   HWY_INLINE void fill(Target target, Formula formula, Inputs... inputs) {
     const size_t lanes = hn::Lanes(floats);
     const size_t count = count_;
@@ -195,7 +195,7 @@ class Block {
         nearest = hn::Min(nearest, hn::And(past_edge, hn::Set(ints, 0xFFFFFF)));
       }
       hn::StoreU(four, words, reinterpret_cast<uint32_t*>(plane + start));
-      if (Polar && !hn::AllFalse(ints, nearest < hn::Set(ints, 2 * doubt))) {
+      if (Checked && !hn::AllFalse(ints, nearest < hn::Set(ints, 2 * doubt))) {
         doubtful |= uint64_t{1} << (start / (4 * lanes));
       }
     }
@@ -304,7 +304,7 @@ class Block {
       case z_share: return ratio(to, get(z), get(Step::xyz_sum));
       case a: return fill(to, FORMULA(logarithm((r + all(1)) * (g + all(1)) * (b + all(1))) *
                                       all(1.0F / 3), F r, F g, F b), R, G, B);
-      case c1: return affine(to, sine_60, get(Step::log_rg), 0);
+      case c1: return fill<true>(to, FORMULA(all(sine_60) * p, F p), get(Step::log_rg));
       case c2: return mix(to, 1, get(Step::log_bg), -0.5F, get(Step::log_rg));
       case luma: return mix_rgb(to, {0.299F, 0.587F, 0.114F});
       case l_star: return affine(to, 116, get(Step::fy), -16);

@@ -9,6 +9,19 @@ namespace {
 
 /// Sends a value on a bin edge up, however it was rounded.
 constexpr double tie = 0x1p-20;
+constexpr double sine_of_60 = std::numbers::sqrt3 / 2;
+
+/// For C1, and for a chroma or hue of two opponent axes. A hue is 1 turn too large.
+std::optional<double> precise_value(Component component, int red, int green, int blue) {
+  if (component == Component::c1) return sine_of_60 * std::log((red + 1.0) / (green + 1.0));
+  const auto first = opponent_weights(axes_of(component)[0]);
+  const auto second = opponent_weights(axes_of(component)[1]);
+  if (!first || !second) return std::nullopt;
+  const double p = (*first)[0] * (red - green) + (*first)[1] * (blue - green);
+  const double q = (*second)[0] * (red - green) + (*second)[1] * (blue - green);
+  if (!is_angle(component)) return std::sqrt(p * p + q * q);
+  return 1 + std::atan2(component == Component::h1 ? -q : q, p) / (2 * std::numbers::pi);
+}
 
 }  // namespace
 
@@ -37,7 +50,7 @@ std::optional<std::array<double, 2>> opponent_weights(Component component) {
     case i2: return {{0.5, -0.5}};
     case i3: return {{-0.25, -0.25}};
     case ch1: return {{1, -0.5}};
-    case ch2: return {{0, std::numbers::sqrt3 / 2}};
+    case ch2: return {{0, sine_of_60}};
     case i: return {{0.596, -0.321}};
     case q: return {{0.212, 0.311}};
     case u: return {{-0.147, 0.436}};
@@ -49,21 +62,12 @@ std::optional<std::array<double, 2>> opponent_weights(Component component) {
 
 void Quantiser::quantise_precisely(Component component, const uint8_t* rgb, size_t count,
                                    uint8_t* plane) const {
-  const auto first = opponent_weights(axes_of(component)[0]);
-  const auto second = opponent_weights(axes_of(component)[1]);
-  if (!first || !second) return;
-  const double longest = component_extremes(component, Illuminant::d65).high;
-  const double turn = (component == Component::h1 ? -2 : 2) * std::numbers::pi;
+  const auto [low, high] = component_extremes(component, Illuminant::d65);
   for (size_t at = 0; at < count; ++at, rgb += 3) {
-    const int rg = rgb[0] - rgb[1];
-    const int bg = rgb[2] - rgb[1];
-    const double p = (*first)[0] * rg + (*first)[1] * bg;
-    const double q = (*second)[0] * rg + (*second)[1] * bg;
-    plane[at] =
-        is_angle(component)
-            ? static_cast<int>(levels * (std::atan2(q, p) / turn + 1 + tie)) % levels
-            : std::min(static_cast<int>(levels * (std::sqrt(p * p + q * q) / longest + tie)),
-                       levels - 1);
+    const std::optional<double> value = precise_value(component, rgb[0], rgb[1], rgb[2]);
+    if (!value) return;
+    const auto level = static_cast<int>(levels * ((*value - low) / (high - low) + tie));
+    plane[at] = is_angle(component) ? level % levels : std::min(level, levels - 1);
   }
 }
 

@@ -30,9 +30,9 @@ struct Quantiser {
   /// Writes the levels of the k-th component to planes[k * stride + 0 .. count - 1].
   void quantise(const uint8_t* rgb, size_t count, uint8_t* planes, size_t stride) const;
 
-  /// The same in double precision, for a chroma or hue of two opponent axes; it leaves others
-  /// alone. Up to 256 colours share each value of one, and thousands each hue, so a single value
-  /// that rounding put across a bin edge would move too many.
+  /// The same in double precision, for C1 and for the chromas and hues of opponent axes; it leaves
+  /// others alone. Thousands of colours can share one value of these, so a single value that
+  /// rounding put across a bin edge would move too many.
   void quantise_precisely(Component component, const uint8_t* rgb, size_t count,
                           uint8_t* plane) const;
 

@@ -11,10 +11,12 @@ namespace {
 
 std::vector<uint8_t> plane_of(const ImageView& image, Component component, int levels) {
   std::vector<uint8_t> rgb;
-  for (int y = 0; y < image.height; ++y) rgb.insert(rgb.end(), image.row(y), image.row(y) + 3 * image.width);
+  for (int y = 0; y < image.height; ++y)
+    rgb.insert(rgb.end(), image.row(y), image.row(y) + 3 * image.width);
   std::vector<uint8_t> plane((rgb.size() / 3 / Quantiser::batch + 1) * Quantiser::batch);
   rgb.resize(3 * plane.size());
-  Quantiser({&component, 1}, levels, Illuminant::d65).quantise(rgb.data(), plane.size(), plane.data(), 0);
+  Quantiser({&component, 1}, levels, Illuminant::d65)
+      .quantise(rgb.data(), plane.size(), plane.data(), 0);
   return plane;
 }
 
@@ -44,8 +46,11 @@ bool counts_plainly(const ImageView& image, int levels, const std::vector<int>& 
   using enum Component;
   std::vector<MatrixName> names;
   for (int distance : distances) {
-    names.insert(names.end(), {{distance, red, red}, {distance, red, h2}, {distance, h2, h2},
-                               {distance, s_uv, h2}, {distance, l_star, by}});
+    names.insert(names.end(), {{distance, red, red},
+                               {distance, red, h2},
+                               {distance, h2, h2},
+                               {distance, s_uv, h2},
+                               {distance, l_star, by}});
   }
   std::vector<std::vector<uint32_t>> expected;
   expected.reserve(names.size());
@@ -78,10 +83,13 @@ void add_ragged_mask(Image& image, uint64_t seed) {
 
 TEST(Cooccurrence, MatchesPlainLoopsOnAnyShapeMaskLevelsAndDistance) {
   EXPECT_TRUE(rc::check([] {
-    const auto between = [](int low, int high) { return *rc::gen::resize(100, rc::gen::inRange(low, high + 1)); };
+    const auto between = [](int low, int high) {
+      return *rc::gen::resize(100, rc::gen::inRange(low, high + 1));
+    };
     const int distance = between(1, between(0, 1) == 0 ? 3 : 12);
     const int side = 2 * distance + 1;
-    Image image = patchwork(between(side, between(0, 3) == 0 ? 400 : 70), between(side, 80), between(0, 999));
+    Image image =
+        patchwork(between(side, between(0, 3) == 0 ? 400 : 70), between(side, 80), between(0, 999));
     if (between(0, 1) == 0) add_ragged_mask(image, 1);
     RC_ASSERT(counts_plainly(image.view(), between(2, 2 << between(0, 7)), {distance}));
   }));

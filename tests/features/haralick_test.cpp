@@ -27,9 +27,12 @@ HaralickStatistics statistics_of(const Cells& cells, int levels) {
     tight.rows = {std::min(tight.rows.first, i), std::max(tight.rows.end, i + 1)};
     tight.columns = {std::min(tight.columns.first, j), std::max(tight.columns.end, j + 1)};
   }
-  const HaralickStatistics loose = haralick_statistics({dense.data(), levels, {0, levels}, {0, levels}});
+  const HaralickStatistics loose =
+      haralick_statistics({dense.data(), levels, {0, levels}, {0, levels}});
   using Bits = std::array<uint32_t, loose.size()>;
-  on_every_simd_target([&] { EXPECT_EQ(std::bit_cast<Bits>(haralick_statistics(tight)), std::bit_cast<Bits>(loose)); });
+  on_every_simd_target([&] {
+    EXPECT_EQ(std::bit_cast<Bits>(haralick_statistics(tight)), std::bit_cast<Bits>(loose));
+  });
   return loose;
 }
 
@@ -42,11 +45,16 @@ struct PlainDistribution {
     for (const auto& [value, share] : p) sum += share * term(value, share);
     return sum;
   }
-  double mean() const { return expectation([](int value, double) { return value; }); }
-  double variance() const {
-    return expectation([centre = mean()](int value, double) { return std::pow(value - centre, 2); });
+  double mean() const {
+    return expectation([](int value, double) { return value; });
   }
-  double entropy() const { return expectation([](int, double share) { return -std::log2(share); }); }
+  double variance() const {
+    return expectation(
+        [centre = mean()](int value, double) { return std::pow(value - centre, 2); });
+  }
+  double entropy() const {
+    return expectation([](int, double share) { return -std::log2(share); });
+  }
 };
 
 /// Haralick's definitions, term by term.
@@ -74,9 +82,17 @@ std::array<double, 13> plain_statistics(const Cells& cells) {
     hxy1 -= p * std::log2(x.p[i] * y.p[j]);
   }
   const bool flat = x.p.size() == 1 || y.p.size() == 1;
-  return {energy, contrast, flat ? 1 : covariance / std::sqrt(x.variance() * y.variance()),
-          x.variance(), homogeneity, sums.mean(), sums.variance(), sums.entropy(), hxy,
-          differences.variance(), differences.entropy(),
+  return {energy,
+          contrast,
+          flat ? 1 : covariance / std::sqrt(x.variance() * y.variance()),
+          x.variance(),
+          homogeneity,
+          sums.mean(),
+          sums.variance(),
+          sums.entropy(),
+          hxy,
+          differences.variance(),
+          differences.entropy(),
           flat ? 0 : (hxy - hxy1) / std::max(x.entropy(), y.entropy()),
           flat ? 0 : std::sqrt(1 - std::exp(-2 * std::max(hxy1 - hxy, 0.0)))};
 }
@@ -85,7 +101,8 @@ void expect_plain_statistics(const Cells& cells, int levels) {
   const HaralickStatistics values = statistics_of(cells, levels);
   const auto expected = plain_statistics(cells);
   for (size_t k = 0; k < values.size(); ++k) {
-    EXPECT_NEAR(values[k], expected[k], 2e-5 + 1e-6 * std::abs(expected[k])) << haralick_statistic_names[k];
+    EXPECT_NEAR(values[k], expected[k], 2e-5 + 1e-6 * std::abs(expected[k]))
+        << haralick_statistic_names[k];
   }
 }
 
@@ -108,7 +125,8 @@ std::vector<std::string> names_in_all_spaces(int levels, int distance) {
 TEST(HaralickStatistics, MatchTheIbsiPhantom) {
   const std::array levels{1, 3, 4, 6};
   const std::array<uint32_t, 16> counts{190, 5, 39, 23, 5, 0, 1, 2, 39, 1, 24, 14, 23, 2, 14, 4};
-  const std::array published{0.277, 5.29, 0.182, 3.24, 0.613, 4.41, 7.65, 2.14, 2.61, 3.23, 1.67, -0.0334, 0.291};
+  const std::array published{0.277, 5.29, 0.182, 3.24, 0.613,   4.41, 7.65,
+                             2.14,  2.61, 3.23,  1.67, -0.0334, 0.291};
   Cells cells;
   for (size_t k = 0; k < counts.size(); ++k) cells[{levels[k / 4], levels[k % 4]}] = counts[k];
   const HaralickStatistics values = statistics_of(cells, 7);
@@ -124,7 +142,8 @@ TEST(HaralickStatistics, MatchTheDefinitionsOnRandomMatrices) {
     const size_t levels = 2 + random.below((2 << random.below(8)) - 1);
     const size_t largest = size_t{1} << random.below(19);
     Cells cells;
-    for (size_t left = 1 + random.below(std::min<size_t>(levels * levels, 3000)); left > 0; --left) {
+    for (size_t left = 1 + random.below(std::min<size_t>(levels * levels, 3000)); left > 0;
+         --left) {
       cells[{random.below(levels), random.below(levels)}] = 1 + random.below(largest);
     }
     expect_plain_statistics(cells, static_cast<int>(levels));
@@ -136,7 +155,8 @@ TEST(HaralickStatistics, SurviveDegenerateMatrices) {
   expect_plain_statistics({{{255, 255}, INT_MAX}}, 256);
   expect_plain_statistics({{{3, 0}, 5}, {{3, 9}, 2}}, 16);  // one plane is flat
   expect_plain_statistics({{{255, 255}, INT_MAX - 16}, {{254, 255}, 8}, {{255, 254}, 8}}, 256);
-  expect_plain_statistics({{{0, 0}, 6}, {{0, 1}, 14}, {{1, 0}, 15}, {{1, 1}, 35}}, 2);  // independent
+  expect_plain_statistics({{{0, 0}, 6}, {{0, 1}, 14}, {{1, 0}, 15}, {{1, 1}, 35}},
+                          2);  // independent
 }
 
 TEST(Haralick, NamesSayWhatIsMeasured) {
@@ -145,22 +165,31 @@ TEST(Haralick, NamesSayWhatIsMeasured) {
   EXPECT_EQ(names[0], "haralick/lab-polar/n16/d3/c1c1/energy");
   EXPECT_EQ(names[77], "haralick/lab-polar/n16/d3/c2c3/imc2");
 
-  // Red alternates by column and blue is constant. Of 3 x 4 pixels, 40 of the 58 pairs cross columns.
+  // Red alternates by column and blue is constant. Of 3 x 4 pixels, 40 of the 58 pairs cross
+  // columns.
   Image image(3, 4);
   for (int y = 0; y < 4; ++y) image.pixel(1, y)[0] = 255;
-  EXPECT_THAT(haralick_values(image, {"haralick/rgb/n4/d1/c1c1/contrast", "haralick/rgb/n4/d1/c1c3/variance",
-                                      "haralick/rgb/n4/d1/c2c3/energy"}),
-              testing::Pointwise(testing::FloatEq(), {9 * 40 / 58.0F, 9 * 26 * 32 / (58.0F * 58), 1.0F}));
+  EXPECT_THAT(
+      haralick_values(image,
+                      {"haralick/rgb/n4/d1/c1c1/contrast", "haralick/rgb/n4/d1/c1c3/variance",
+                       "haralick/rgb/n4/d1/c2c3/energy"}),
+      testing::Pointwise(testing::FloatEq(), {9 * 40 / 58.0F, 9 * 26 * 32 / (58.0F * 58), 1.0F}));
 }
 
 TEST(Haralick, RefusesMalformedNames) {
   for (const std::string name :
-       {"", "haralick", "lbp/rgb/n16/d1/c1c1/energy", "haralick/rgb/n16/d1/c1c1", "haralick/rgb/n16/d1/c1c1/energy/",
-        "haralick/rgb/16/d1/c1c1/energy", "haralick/rgb/n016/d1/c1c1/energy", "haralick/rgb/n16x/d1/c1c1/energy",
-        "haralick/rgb/n16/d99999999999/c1c1/energy", "haralick/rgb/n16/d1/c2c1/energy", "haralick/rgb/n16/d1/c1c1/vigour"}) {
-    EXPECT_THAT(refusal([&] { make_haralick_extractor({&name, 1}, Illuminant::a); }), HasSubstr("'" + name + "' is not a name"));
+       {"", "haralick", "lbp/rgb/n16/d1/c1c1/energy", "haralick/rgb/n16/d1/c1c1",
+        "haralick/rgb/n16/d1/c1c1/energy/", "haralick/rgb/16/d1/c1c1/energy",
+        "haralick/rgb/n016/d1/c1c1/energy", "haralick/rgb/n16x/d1/c1c1/energy",
+        "haralick/rgb/n16/d99999999999/c1c1/energy", "haralick/rgb/n16/d1/c2c1/energy",
+        "haralick/rgb/n16/d1/c1c1/vigour"}) {
+    EXPECT_THAT(refusal([&] {
+                  make_haralick_extractor({&name, 1}, Illuminant::a);
+                }),
+                HasSubstr("'" + name + "' is not a name"));
   }
-  EXPECT_THAT(refusal([] { haralick_values({}, {"haralick/rgb/n257/d1/c1c1/energy"}); }), HasSubstr("2 to 256"));
+  EXPECT_THAT(refusal([] { haralick_values({}, {"haralick/rgb/n257/d1/c1c1/energy"}); }),
+              HasSubstr("2 to 256"));
   EXPECT_THAT(refusal([] { haralick_names("cmyk", 16, 1); }), HasSubstr("not a colour space"));
   EXPECT_THAT(refusal([] { haralick_names("rgb", 1, 1); }), HasSubstr("2 to 256"));
   EXPECT_THAT(refusal([] { haralick_names("rgb", 16, 0); }), HasSubstr("at least 1"));
@@ -170,7 +199,8 @@ TEST(Haralick, RefusesImagesWithoutNeighbours) {
   const std::vector<std::string> names = haralick_names("hsv", 16, 3);
   EXPECT_THAT(refusal([&] { haralick_values(Image(6, 40), names); }), HasSubstr("7 x 7"));
   Image image = patchwork(7, 7, 1);
-  EXPECT_THAT(refusal([&] { haralick_values(image, haralick_names("hsv", 16, INT_MAX)); }), HasSubstr("smaller"));
+  EXPECT_THAT(refusal([&] { haralick_values(image, haralick_names("hsv", 16, INT_MAX)); }),
+              HasSubstr("smaller"));
   const std::vector<float> before = haralick_values(image, names);
 
   Image masked = image;
@@ -184,7 +214,8 @@ TEST(Haralick, ValuesDependOnTheirNamesAlone) {
   const Image image = patchwork(45, 61, 2);
   std::vector<std::string> names;
   std::vector<float> apart;
-  for (auto [levels, distance] : {std::pair{8, 1}, {16, 1}, {24, 1}, {48, 1}, {128, 1}, {10, 1}, {16, 3}, {16, 9}, {4, 9}}) {
+  for (auto [levels, distance] :
+       {std::pair{8, 1}, {16, 1}, {24, 1}, {48, 1}, {128, 1}, {10, 1}, {16, 3}, {16, 9}, {4, 9}}) {
     const std::vector<std::string> some = names_in_all_spaces(levels, distance);
     const std::vector<float> values = haralick_values(image, some);
     names.insert(names.end(), some.begin(), some.end());
@@ -221,7 +252,8 @@ TEST(Haralick, GreyAndConstantImagesGiveFiniteValues) {
   Image white(9, 9);
   std::ranges::fill(white.rgb, 255);
   for (const Image& image : {grey, white, Image(3, 3)}) {
-    for (float value : haralick_values(image, names_in_all_spaces(16, 1))) ASSERT_TRUE(std::isfinite(value));
+    for (float value : haralick_values(image, names_in_all_spaces(16, 1)))
+      ASSERT_TRUE(std::isfinite(value));
   }
 }
 

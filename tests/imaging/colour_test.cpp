@@ -247,28 +247,29 @@ TEST(ColourLevels, DISABLED_MatchPlainFormulasOnTheWholeCube) {
   }
 }
 
-// Adding grey changes none of these, so colours with a channel at 0 give every value.
-TEST(ColourLevels, AreExactForEveryChromaAndHueOfOpponentAxes) {
+// Colours with a channel at 0 give every value of these: C1 ignores blue, and the rest added grey.
+TEST(ColourLevels, AreExactWhereManyColoursShareAValue) {
   using enum Component;
-  const std::array polar{c_rgby, c_iq,  c_yuv, c_ch,   c_i2i3, h_rgby,
-                         h_iq,   h_yuv, h_ch,  h_i2i3, h1,     h2};
+  const std::array shared{c1,   c_rgby, c_iq, c_yuv,  c_ch, c_i2i3, h_rgby,
+                          h_iq, h_yuv,  h_ch, h_i2i3, h1,   h2};
   constexpr size_t count = 3 << 16;
   std::vector<uint8_t> rgb(3 * count);
-  std::vector<double> values(polar.size() * count);
+  std::vector<double> values(shared.size() * count);
   for (size_t at = 0; at < count; ++at) {
     uint8_t* pixel = &rgb[3 * at];
     pixel[at >> 16] = at & 255;
     pixel[((at >> 16) + 1) % 3] = at >> 8 & 255;
     PlainColour colour = plain_colour(pixel[0], pixel[1], pixel[2], Illuminant::d65);
-    for (size_t k = 0; k < polar.size(); ++k) values[k * count + at] = colour[polar[k]];
+    for (size_t k = 0; k < shared.size(); ++k) values[k * count + at] = colour[shared[k]];
   }
-  for (int levels : {16, 145, 208, 236, 256}) {
+  for (int levels : {16, 208, 218, 236, 256}) {
     std::vector<uint8_t> expected(values.size());
     for (size_t at = 0; at < values.size(); ++at) {
-      expected[at] = plain_level(values[at], polar[at / count], levels, Illuminant::d65);
+      expected[at] = plain_level(values[at], shared[at / count], levels, Illuminant::d65);
     }
-    on_every_simd_target(
-        [&] { EXPECT_TRUE(levels_of(rgb, polar, levels, Illuminant::d65) == expected) << levels; });
+    on_every_simd_target([&] {
+      EXPECT_TRUE(levels_of(rgb, shared, levels, Illuminant::d65) == expected) << levels;
+    });
   }
 }
 
