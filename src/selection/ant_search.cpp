@@ -190,8 +190,7 @@ class AntSearch final : public Search {
     const auto generation = static_cast<double>(progress_.size());
     std::erase_if(outcomes,
                   [&](const Outcome& move) { return free_from_[move.candidate] > generation; });
-    const Outcome move =
-        outcomes.empty() || best.score > record + tie ? best : first_best(outcomes);
+    Outcome move = outcomes.empty() || best.score > record + tie ? best : first_best(outcomes);
     free_from_[move.candidate] = generation + 1 + tenure;
     return move;
   }
@@ -210,7 +209,7 @@ class AntSearch final : public Search {
 
   void refill(const std::vector<Outcome>& outcomes) {
     if (!outcomes.empty()) {
-      const Outcome move = next_move(outcomes, best_.score);
+      Outcome move = next_move(outcomes, best_.score);
       climber_.features.push_back(move.candidate);
       climber_.score = move.score;
     }
