@@ -16,7 +16,7 @@ struct MatrixName {
   int distance = 1;
   Component centre{};
   Component neighbour{};
-  auto operator<=>(const MatrixName&) const = default;
+  auto operator<=>(const MatrixName&) const = default;  // NOLINT(modernize-use-nullptr)
 };
 
 /// The levels first .. end - 1.

@@ -111,10 +111,11 @@ class Block {
     planes_ = planes;
     known_.reset();
     split_channels(rgb);
-    // Going backwards, whatever is still unknown feeds nothing else, and need not be kept.
+    // Going backwards, whatever is still unknown feeds nothing else. Its values go to one shared
+    // place, to spare the cache.
     for (size_t index = component_count; index-- > 0;) {
       if (plan_.outputs[index].plane >= 0 && !known_[index]) {
-        compute(static_cast<Component>(index), {index, nullptr});
+        compute(static_cast<Component>(index), {index, unused_});
       }
     }
   }
@@ -123,7 +124,7 @@ class Block {
   using Values = const float*;
   struct Target {
     size_t index;
-    float* kept;
+    float* values;
   };
   static constexpr size_t value_count = static_cast<size_t>(Step::end);
 
@@ -169,7 +170,7 @@ class Block {
     const size_t count = count_;
     if (target.index >= component_count || plan_.outputs[target.index].plane < 0) {
       for (size_t at = 0; at < count; at += lanes) {
-        hn::Store(formula(hn::Load(floats, inputs + at)...), floats, target.kept + at);
+        hn::Store(formula(hn::Load(floats, inputs + at)...), floats, target.values + at);
       }
       return;
     }
@@ -183,11 +184,15 @@ class Block {
     for (size_t start = 0; start < count; start += 4 * lanes) {
       auto four = hn::Zero(words);
       auto nearest = hn::Set(ints, INT_MAX);
+      Floats values[4];  // all before any store, so that the four chains can overlap
 #pragma GCC unroll 4
       for (size_t part = 0; part < 4; ++part) {
-        const size_t at = start + part * lanes;
-        const Floats value = formula(hn::Load(floats, inputs + at)...);
-        if (target.kept != nullptr) hn::Store(value, floats, target.kept + at);
+        values[part] = formula(hn::Load(floats, inputs + start + part * lanes)...);
+      }
+#pragma GCC unroll 4
+      for (size_t part = 0; part < 4; ++part) {
+        const Floats value = values[part];
+        hn::Store(value, floats, target.values + start + part * lanes);
         const auto bits = hn::BitCast(ints, value * all(output.scale) + all(output.offset));
         const auto u = hn::And(hn::BitCast(words, hn::Min(bits, clip)), hn::Set(words, 0x7FFFFF));
         four = hn::OrAnd(hn::ShiftRight<8>(four), u * factor, hn::Set(words, 0xFF000000));
@@ -327,6 +332,7 @@ class Block {
 #undef FORMULA
 
   alignas(64) float values_[value_count][capacity];
+  alignas(64) float unused_[capacity];
   alignas(64) int32_t channels_[3][capacity / 4];
   const Quantiser& plan_;
   size_t stride_;
