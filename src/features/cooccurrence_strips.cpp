@@ -12,10 +12,12 @@ constexpr size_t widest_band = 160;
 constexpr size_t tallest_tier = 512;
 constexpr size_t farthest_reach = CooccurrenceCounter::near;
 static_assert(farthest_reach * (widest_band + 3 * farthest_reach + 1) <= Strip::longest_halo);
-constexpr auto batch = static_cast<ptrdiff_t>(Quantiser::batch);
+constexpr auto strip_batch = static_cast<ptrdiff_t>(Quantiser::batch);
 
 size_t parts_of(size_t total, size_t part) { return (total + part - 1) / part; }
-ptrdiff_t whole_batches(ptrdiff_t count) { return (count + batch - 1) / batch * batch; }
+ptrdiff_t whole_batches(ptrdiff_t count) {
+  return (count + strip_batch - 1) / strip_batch * strip_batch;
+}
 
 /// 0, step, 2 step, ..., a gap, 1, 1 + step, ...: in this order, pixels a step apart are adjacent.
 std::vector<int> interleaved_axis(int size, int step) {
@@ -69,9 +71,10 @@ StripCutter::StripCutter(const ImageView& image, const Quantiser& quantiser, siz
       tiers_(parts_of(height_, tallest_tier)) {
   const std::array<uint8_t, 3> colour = typical_colour(image);
   for (size_t at = 0; at < typical_.size(); ++at) typical_[at] = colour[at % 3];
-  alignas(batch) std::array<uint8_t, component_count * batch> levels;
-  quantiser.quantise(typical_.data(), batch, levels.data(), batch);
-  for (size_t plane = 0; plane < plane_count; ++plane) implied_[plane] = levels[plane * batch];
+  alignas(strip_batch) std::array<uint8_t, component_count * strip_batch> levels;
+  quantiser.quantise(typical_.data(), strip_batch, levels.data(), strip_batch);
+  for (size_t plane = 0; plane < plane_count; ++plane)
+    implied_[plane] = levels[plane * strip_batch];
 }
 
 /// Leaves pixels outside the mask as they are.
@@ -96,7 +99,7 @@ void StripCutter::copy_pixels(int x, int y, size_t count, uint8_t* rgb, uint8_t*
 
 void StripCutter::gather(const Window& window, ptrdiff_t begin, ptrdiff_t end, uint8_t* rgb,
                          uint8_t* inside, uint8_t* centres) const {
-  for (ptrdiff_t at = 0; at < end - begin; at += batch) {
+  for (ptrdiff_t at = 0; at < end - begin; at += strip_batch) {
     std::memcpy(rgb + 3 * at, typical_.data(), typical_.size());
   }
   std::memset(inside, 0, end - begin);
@@ -133,12 +136,12 @@ void StripCutter::cut(size_t area, const std::function<void(const Strip&)>& visi
   const ptrdiff_t total = whole_batches(row * (y_end - y));
   const ptrdiff_t length = whole_batches(parts_of(total, parts_of(total, Strip::longest)));
   // An odd number of cache lines spreads the planes over the cache's sets.
-  const size_t stride = (length + 2 * halo) | batch;
+  const size_t stride = (length + 2 * halo) | strip_batch;
 
   // The planes, then `inside` and `centres`, then room for three bytes a pixel.
   thread_local std::vector<uint8_t> memory;
-  memory.resize(std::max(memory.size(), (plane_count_ + 5) * stride + batch));
-  uint8_t* planes = memory.data() + -reinterpret_cast<uintptr_t>(memory.data()) % batch;
+  memory.resize(std::max(memory.size(), (plane_count_ + 5) * stride + strip_batch));
+  uint8_t* planes = memory.data() + -reinterpret_cast<uintptr_t>(memory.data()) % strip_batch;
   uint8_t* inside = planes + plane_count_ * stride;
   uint8_t* centres = inside + stride;
   uint8_t* rgb = centres + stride;
