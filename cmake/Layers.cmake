@@ -3,8 +3,16 @@ target_include_directories(chromatex_options INTERFACE ${PROJECT_SOURCE_DIR}/src
 # Without contraction, every instruction set rounds alike.
 target_compile_options(chromatex_options INTERFACE
   -ffp-contract=off -fno-math-errno -Wall -Wextra -Wshadow $<$<BOOL:${CHROMATEX_WERROR}>:-Werror>)
+# Kernels keep vectors in arrays, which SVE forbids. The other targets would add build time only.
+set(unused_targets HWY_SSSE3|HWY_SVE|HWY_SVE2|HWY_SVE_256|HWY_SVE2_128)
+if(hwy_VERSION VERSION_GREATER_EQUAL 1.0.5)
+  string(APPEND unused_targets |HWY_AVX3_ZEN4|HWY_AVX3_SPR)
+endif()
+if(hwy_VERSION VERSION_GREATER_EQUAL 1.3)
+  string(APPEND unused_targets |HWY_AVX10_2)
+endif()
 target_compile_definitions(chromatex_options INTERFACE
-  HWY_WANT_AVX3_DL HWY_DISABLED_TARGETS=HWY_SSSE3)
+  HWY_WANT_AVX3_DL "HWY_DISABLED_TARGETS=(${unused_targets})")
 if(CHROMATEX_SANITIZE)
   target_compile_options(chromatex_options INTERFACE
     -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer)

@@ -1,6 +1,6 @@
 #include "core/simd.hpp"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <hwy/targets.h>
 
 #include <algorithm>

@@ -1,6 +1,6 @@
 #include "features/neutrosophic_features.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "features/name_positions.hpp"
 #include "features/region_features.hpp"

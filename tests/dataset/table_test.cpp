@@ -1,6 +1,6 @@
 #include "dataset/table.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <rapidcheck.h>
 
 #include <bit>

@@ -1,6 +1,6 @@
 #include "features/neutrosophic_features.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <gtest/gtest.h>
 #include <rapidcheck/gtest.h>
 

@@ -1,7 +1,7 @@
 // The `blocks` metric by its definition, in double precision, for tests to compare with.
 #pragma once
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cmath>
