@@ -8,9 +8,8 @@
 #include "parallel/team.hpp"
 
 namespace chromatex {
-namespace {
 
-struct Transfer {
+struct Mailbox::Transfer {
   std::string bytes;
   MPI_Request request = MPI_REQUEST_NULL;
 
@@ -20,8 +19,6 @@ struct Transfer {
     return flag != 0;
   }
 };
-
-}  // namespace
 
 struct Mailbox::Transfers {
   std::deque<Transfer> outgoing;

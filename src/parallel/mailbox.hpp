@@ -37,6 +37,7 @@ class Mailbox {
   bool busy() const;
 
  private:
+  struct Transfer;
   struct Transfers;
   std::unique_ptr<Transfers> transfers_;
 };
