@@ -6,6 +6,8 @@
 #include <tuple>
 #include <vector>
 
+#include "core/aligned.hpp"
+
 namespace chromatex {
 
 /// A dense row-major matrix, zero when new.
@@ -13,7 +15,11 @@ template <class T>
 class Matrix {
  public:
   Matrix() = default;
-  Matrix(size_t rows, size_t columns) : rows_(rows), columns_(columns), values_(rows * columns) {}
+  Matrix(size_t rows, size_t columns) : rows_(rows), columns_(columns) {
+    values_.reserve(rows * columns);
+    prefer_huge_pages(values_.data(), rows * columns * sizeof(T));
+    values_.resize(rows * columns);
+  }
 
   size_t rows() const { return rows_; }
   size_t columns() const { return columns_; }

@@ -34,15 +34,15 @@ std::vector<RegionCell> sum_region_cells(const Truth& truth, std::span<const uin
   // Side by side, the compiler would add the two as one vector, which is slow on a repeated cell.
   std::vector<uint64_t> counts_and_sums(region_cell(segments, 0, 0, 0));
   std::vector<uint64_t> squares(counts_and_sums.size());
-  constexpr size_t batch = 64;
-  for (size_t begin = 0; begin < labels.size(); begin += batch) {
-    const size_t count = std::min(batch, labels.size() - begin);
-    std::array<std::array<int32_t, batch>, 3> steps;
+  constexpr size_t run_length = 64;
+  for (size_t begin = 0; begin < labels.size(); begin += run_length) {
+    const size_t count = std::min(run_length, labels.size() - begin);
+    std::array<std::array<int32_t, run_length>, 3> steps;
     for (size_t c = 0; c < 3; ++c) {
       const float* values = &truth.planes[c][begin];
-      for (size_t i = 0; i < batch; ++i) steps[c][i] = int32_t(values[i] * truth_steps);
+      for (size_t i = 0; i < run_length; ++i) steps[c][i] = int32_t(values[i] * truth_steps);
     }
-    std::array<std::array<uint32_t, batch>, 3> places;
+    std::array<std::array<uint32_t, run_length>, 3> places;
     for (size_t i = 0; i < count; ++i) {
       const auto upper = [&](int c) { return int(steps[c][i] >= truth_steps / 2); };
       const int first =

@@ -1,7 +1,7 @@
 #pragma once
 
-#include <compare>
-#include <span>
+#include <bit>
+#include <cstdint>
 
 #include "core/matrix.hpp"
 
@@ -12,9 +12,9 @@ struct Neighbour {
   int row = 0;
   bool operator==(const Neighbour&) const = default;
   /// Nearer first; ties go to the lower row.
-  bool operator<(const Neighbour& other) const {
-    return distance != other.distance ? distance < other.distance : row < other.row;
-  }
+  bool operator<(const Neighbour& other) const { return key() < other.key(); }
+  /// Distances are not negative, so they order as their bits do.
+  uint64_t key() const { return uint64_t{std::bit_cast<uint32_t>(distance)} << 32 | uint32_t(row); }
 };
 
 /// The squared distance from each query (a row) to each row of `index` (a column).

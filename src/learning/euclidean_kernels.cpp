@@ -1,7 +1,10 @@
-#include <hwy/aligned_allocator.h>
+#include <hwy/cache_control.h>
 
 #include <limits>
+#include <numeric>
+#include <utility>
 
+#include "core/aligned.hpp"
 #include "learning/euclidean.hpp"
 #include "parallel/threads.hpp"
 
@@ -45,14 +48,21 @@ class Shortlist {
 
   float reach() const { return size_ < heap_.size() ? infinity : heap_[0].distance; }
 
-  /// Rows must come in rising order, so that ties stay with the lower.
   HWY_INLINE void offer(float distance, size_t row) {
-    if (size_ == heap_.size()) {
-      if (!(distance < heap_[0].distance)) return;
-      std::pop_heap(heap_.begin(), heap_.begin() + size_--);
+    const Neighbour offered{distance, static_cast<int>(row)};
+    if (size_ < heap_.size()) {
+      heap_[size_++] = offered;
+      std::push_heap(heap_.begin(), heap_.begin() + size_);
+      return;
     }
-    heap_[size_++] = {distance, static_cast<int>(row)};
-    std::push_heap(heap_.begin(), heap_.begin() + size_);
+    if (!(offered < heap_[0])) return;
+    size_t hole = 0;
+    for (size_t child = 1; child < size_; child = 2 * hole + 1) {
+      child += child + 1 < size_ && heap_[child] < heap_[child + 1];
+      if (!(offered < heap_[child])) break;
+      heap_[std::exchange(hole, child)] = heap_[child];
+    }
+    heap_[hole] = offered;
   }
 
   void finish() { std::sort_heap(heap_.begin(), heap_.end()); }
@@ -62,106 +72,119 @@ class Shortlist {
   size_t size_ = 0;
 };
 
-/// |q - x|^2 < reach  implies  h(x) - q.x < reach / 2 - h(q), where h is half the squared length,
+/// |q - x|^2 <= reach  implies  h(x) - q.x < reach / 2 - h(q), where h is half the squared length,
 /// shrunk by more than all rounding. That test costs one matrix product, and only the few pairs
 /// that pass it get their true distance.
 class Screen {
  public:
   explicit Screen(const Matrix<float>& index)
-      : index_(index),
-        depth_(index.columns()),
-        origin_(depth_),
-        rows_(round_up(index.rows(), Dots::width)),
-        panels_(hwy::AllocateAligned<float>(rows_ * depth_ + 1)),
-        halves_(rows_, infinity) {
-    if (!panels_) throw std::bad_alloc();
-    parallel_runs(index.rows(), 64 * Dots::width, [&](size_t begin, size_t end) HWY_ATTR {
-      for (size_t row = begin; row < end; ++row) {
-        if (row % Dots::width == 0) pack_panel<Dots::width>(index, row, &panels_[row * depth_]);
-        halves_[row] = half_length(index.row(row).data());
-      }
+      : index_(index), depth_(index.columns()), origin_(depth_), halves_(index.rows()) {
+    parallel_runs(index.rows(), 4096, [&](size_t begin, size_t end) HWY_ATTR {
+      for (size_t row = begin; row < end; ++row) halves_[row] = half_length(index.row(row).data());
     });
   }
 
+  /// The queries lie across the lanes and stay in cache, and the index streams past them.
   void search(const Matrix<float>& queries, size_t begin, size_t end,
               Matrix<Neighbour>& found) const {
-    const size_t count = round_up(end - begin, Dots::height);
-    std::vector<float> panels(count * depth_ + 1), halves(count), bounds(count, -infinity);
+    const size_t count = round_up(end - begin, Dots::width);
+    AlignedVector<float> panels(count * depth_), halves(count), bounds(count, -infinity);
     std::vector<Shortlist> lists;
     for (size_t q = 0; q < end - begin; ++q) {
-      if (q % Dots::height == 0) pack_panel<Dots::height>(queries, begin + q, &panels[q * depth_]);
+      if (q % Dots::width == 0) pack_panel<Dots::width>(queries, begin + q, panels.data() + q * depth_);
       halves[q] = half_length(queries.row(begin + q).data());
       bounds[q] = infinity;
       lists.emplace_back(found.row(begin + q));
     }
-    const size_t block = round_up(6144 / (depth_ + 1) + 1, Dots::width);  // stays in cache
     HWY_ALIGN float gaps[Dots::height * Dots::width];
-    for (size_t first = 0; first < rows_; first += block) {
-      const size_t last = std::min(first + block, rows_);
-      for (size_t top = 0; top < count; top += Dots::height) {
-        for (size_t row = first; row < last; row += Dots::width) {
-          row = next_passing(&panels[top * depth_], &bounds[top], row, last, gaps);
-          for (size_t q = top; row < last && q < top + Dots::height; ++q) {
-            for (uint64_t bits = below(gaps + (q - top) * Dots::width, bounds[q]); bits != 0;
-                 bits &= bits - 1) {
-              const size_t j = hwy::Num0BitsBelowLS1Bit_Nonzero64(bits);
-              if (gaps[(q - top) * Dots::width + j] >= bounds[q]) continue;
-              lists[q].offer(squared_distance(queries.row(begin + q).data(),
-                                              index_.row(row + j).data(), depth_),
-                             row + j);
-              bounds[q] = lists[q].reach() / 2 - halves[q];
-            }
+    for_each_batch([&](const Batch& batch) HWY_ATTR {
+      for (size_t left = 0; (left = next_passing(batch, panels.data(), bounds, left, gaps)) < count;
+           left += Dots::width) {
+        for (size_t i = 0; i < Dots::height; ++i) {
+          for (uint64_t bits = below(gaps + i * Dots::width, &bounds[left]); bits != 0; bits &= bits - 1) {
+            const size_t q = left + hwy::Num0BitsBelowLS1Bit_Nonzero64(bits);
+            lists[q].offer(squared_distance(queries.row(begin + q).data(), batch.points[i], depth_), batch.rows[i]);
+            bounds[q] = lists[q].reach() / 2 - halves[q] + std::numeric_limits<float>::min();
           }
         }
       }
-    }
+    });
     for (Shortlist& list : lists) list.finish();
   }
 
  private:
+  /// Rows of the index. Past its end, a row repeats with an infinite length.
+  struct Batch {
+    size_t rows[Dots::height];
+    const float* points[Dots::height];
+    float halves[Dots::height];
+  };
+
+  /// Rows often come class by class, each class nearer than the last. Batches taken a golden
+  /// section apart tighten a shortlist early, so that few pairs pass.
+  template <class Visit>
+  void for_each_batch(const Visit& visit) const {
+    const size_t batches = round_up(index_.rows(), Dots::height) / Dots::height;
+    size_t step = batches * 618 / 1000;
+    while (std::gcd(step, batches) != 1) ++step;
+    for (size_t turn = 0, at = 0; turn < batches; ++turn) {
+      Batch batch;
+      for (size_t i = 0, row = at * Dots::height; i < Dots::height; ++i, ++row) {
+        batch.rows[i] = std::min(row, index_.rows() - 1);
+        batch.points[i] = index_.row(batch.rows[i]).data();
+        batch.halves[i] = row < index_.rows() ? halves_[row] : infinity;
+      }
+      at = (at + step) % batches;
+      const auto next = index_.values().subspan(at * Dots::height * depth_);
+      for (size_t k = 0; k < std::min(next.size(), Dots::height * depth_); k += 16) hwy::Prefetch(&next[k]);
+      hwy::Prefetch(&halves_[at * Dots::height]);
+      visit(batch);
+    }
+  }
+
   float half_length(const float* point) const {
     const float shrink = 1 - static_cast<float>(depth_ + 16) * 0x1p-22F;
     return squared_distance(point, origin_.data(), depth_) * shrink / 2;
   }
 
-  static HWY_INLINE uint64_t below(const float* gaps, float bound) {
+  static HWY_INLINE uint64_t below(const float* gaps, const float* bounds) {
     const Dots::Tag tag;
     uint64_t bits = 0;
     for (size_t j = 0; j < Dots::width; j += Dots::lanes) {
       uint8_t bytes[8] = {};
-      hn::StoreMaskBits(tag, hn::Lt(hn::Load(tag, gaps + j), hn::Set(tag, bound)), bytes);
+      hn::StoreMaskBits(tag, hn::Lt(hn::Load(tag, gaps + j), hn::Load(tag, bounds + j)), bytes);
       bits |= (bytes[0] | uint64_t{bytes[1]} << 8) << j;
     }
     return bits;
   }
 
-  /// The first tile from `row` on in which a pair passes, with its left sides in `gaps`; or `last`.
-  HWY_NOINLINE size_t next_passing(const float* queries, const float* bounds, size_t row,
-                                   size_t last, float* gaps) const {
+  /// The first panel of queries from `left` on in which a pair passes, with its left sides in
+  /// `gaps`; or the number of queries.
+  HWY_NOINLINE size_t next_passing(const Batch& batch, const float* panels, std::span<const float> bounds,
+                                   size_t left, float* gaps) const {
     const Dots::Tag tag;
-    for (; row < last; row += Dots::width) {
-      Dots tile(queries, &panels_[row * depth_], depth_);
-      auto least = hn::Set(tag, infinity);
-      auto passed = hn::Lt(least, least);
+    for (; left < bounds.size(); left += Dots::width) {
+      Dots tile([&](size_t i, size_t k) { return batch.points[i][k]; }, panels + left * depth_, depth_);
+      hn::Vec<Dots::Tag> least[Dots::vectors];
+      auto passed = hn::FirstN(tag, 0);
       Dots::for_each([&](size_t i, size_t j) HWY_ATTR {
         auto& gap = tile.sums[i][j];
-        gap = hn::Sub(hn::LoadU(tag, &halves_[row + j * Dots::lanes]), gap);
-        least = j == 0 ? gap : hn::Min(least, gap);
-        if (j + 1 == Dots::vectors) passed = hn::Or(passed, hn::Lt(least, hn::Set(tag, bounds[i])));
+        gap = hn::Sub(hn::Set(tag, batch.halves[i]), gap);
+        least[j] = i == 0 ? gap : hn::Min(least[j], gap);
+        if (i + 1 < Dots::height) return;
+        passed = hn::Or(passed, hn::Lt(least[j], hn::Load(tag, &bounds[left + j * Dots::lanes])));
       });
       if (!hn::AllFalse(tag, passed)) {
         tile.store(gaps);
         break;
       }
     }
-    return row;
+    return left;
   }
 
   const Matrix<float>& index_;
   size_t depth_;
   std::vector<float> origin_;
-  size_t rows_;
-  hwy::AlignedFreeUniquePtr<float[]> panels_;
   std::vector<float> halves_;
 };
 
@@ -182,10 +205,12 @@ void measure_all(const Matrix<float>& queries, const Matrix<float>& index,
 
 void find_nearest(const Matrix<float>& queries, const Matrix<float>& index,
                   Matrix<Neighbour>& found) {
-  // Packing the index costs about as much as this many plain scans.
-  if (queries.rows() > 8) {
+  // Fewer would leave most lanes empty.
+  if (queries.rows() > 6) {
     const Screen screen(index);
-    parallel_runs(queries.rows(), 240, [&](size_t begin, size_t end) HWY_ATTR {
+    const size_t in_cache = 65536 / (index.columns() + 2 * found.columns());
+    const size_t run = round_up(std::min(in_cache, queries.rows() / thread_count()) + 1, Dots::width);
+    parallel_runs(queries.rows(), run, [&](size_t begin, size_t end) HWY_ATTR {
       screen.search(queries, begin, end, found);
     });
     return;

@@ -28,12 +28,13 @@ struct Tile {
 
   hn::Vec<Tag> sums[height][vectors];
 
-  /// `a` and `b` are panels from pack_panel().
-  HWY_INLINE Tile(const T* HWY_RESTRICT a, const T* HWY_RESTRICT b, size_t depth) {
+  /// `a(i, k)` is term k of row i; `b` is a panel from pack_panel().
+  template <class Rows>
+  HWY_INLINE Tile(const Rows& a, const T* HWY_RESTRICT b, size_t depth) {
     for_each([&](size_t i, size_t j) HWY_ATTR { sums[i][j] = hn::Zero(Tag()); });
-    for (size_t k = 0; k < depth; ++k, a += height, b += width) {
+    for (size_t k = 0; k < depth; ++k, b += width) {
       for_each([&](size_t i, size_t j) HWY_ATTR {
-        sums[i][j] = hn::MulAdd(hn::Set(Tag(), a[i]), hn::Load(Tag(), b + j * lanes), sums[i][j]);
+        sums[i][j] = hn::MulAdd(hn::Set(Tag(), a(i, k)), hn::Load(Tag(), b + j * lanes), sums[i][j]);
       });
     }
   }

@@ -26,7 +26,7 @@ HWY_NOINLINE void add_tile(const T* a, const T* b, size_t depth, double factor,
     for (size_t j = 0; j < columns; j += 8) hwy::Prefetch(target + i * stride + j);
   }
   HWY_ALIGN T sums[Tile<T>::height * Tile<T>::width];
-  Tile<T>(a, b, depth).store(sums);
+  Tile<T>([a](size_t i, size_t k) { return a[k * Tile<T>::height + i]; }, b, depth).store(sums);
   for (size_t i = 0; i < rows; ++i) {
     for (size_t j = 0; j < columns; ++j) {
       target[i * stride + j] += factor * sums[i * Tile<T>::width + j];

@@ -73,7 +73,7 @@ Cost study_cost(const PlannedStudy& study, double rows, int ranks) {
       cost.bytes = std::max(cost.bytes, 10 * rows * d + (learns ? 16 * m * m : 0));
       continue;
     }
-    const double subsets = search == SearchKind::aco ? selection.ants * double(selection.ant_rounds) : d;
+    const double subsets = search == SearchKind::aco ? 3.0 * selection.ants * selection.ant_rounds : d;
     cost.seconds += subsets * k * rows * (wraps ? rows / product_flops : 2 / streaming_flops) +
                     20 * rows * rows / streaming_flops;
     cost.bytes = std::max(cost.bytes, 4 * rows * d / (search == SearchKind::aco ? 1 : ranks));
