@@ -22,7 +22,8 @@ const Command* find_command(const std::string& name) {
 void answer_without_command(const std::vector<std::string>& words) {
   if (words.empty()) refuse("a command is needed.\n\n{}", trimmed(general_help()));
   if (words[0] == "--version") {
-    return print_result(fmt::format("chromatex {} (vector code: {})\n", version, fmt::join(simd_targets(), ", ")));
+    return print_result(
+        fmt::format("chromatex {} (vector code: {})\n", version, fmt::join(simd_targets(), ", ")));
   }
   if (words[0] == "--help" || words[0] == "-h" || words[0] == "help") {
     const Command* command = words.size() > 1 ? find_command(words[1]) : nullptr;
@@ -34,7 +35,8 @@ void answer_without_command(const std::vector<std::string>& words) {
   refuse("unknown command '{}'{}", words[0], hint.empty() ? "; see chromatex --help" : hint);
 }
 
-void run_command(const Team& team, const Command& command, const std::vector<std::string>& arguments) {
+void run_command(const Team& team, const Command& command,
+                 const std::vector<std::string>& arguments) {
   Invocation invocation;
   team.agree([&] {
     invocation = parse(command, arguments);
@@ -42,7 +44,8 @@ void run_command(const Team& team, const Command& command, const std::vector<std
     if (options.threads > 0) set_thread_count(options.threads);
     if (!options.simd.empty()) use_simd_target(options.simd);
     // The margin is for the step under way, and for saving.
-    if (options.time_limit > 0) stop_after(options.time_limit - std::min(options.time_limit / 10, 60.0));
+    if (options.time_limit > 0)
+      stop_after(options.time_limit - std::min(options.time_limit / 10, 60.0));
   });
   if (invocation.help) return team.on_leader([&] { print_result(help_for(command)); });
   command.run(team, invocation);
@@ -82,4 +85,6 @@ Status run(const std::vector<std::string>& words) {
 }  // namespace
 }  // namespace chromatex
 
-int main(int argc, char** argv) { return static_cast<int>(chromatex::run({argv + 1, argv + argc})); }
+int main(int argc, char** argv) {
+  return static_cast<int>(chromatex::run({argv + 1, argv + argc}));
+}

@@ -22,7 +22,8 @@ po::parsed_options tokenise(const Command& command, const std::vector<std::strin
   }
   try {
     // An abbreviation would stop working when an option is added.
-    constexpr int style = po::command_line_style::unix_style & ~po::command_line_style::allow_guessing;
+    constexpr int style =
+        po::command_line_style::unix_style & ~po::command_line_style::allow_guessing;
     return po::command_line_parser(arguments).options(known).style(style).run();
   } catch (const po::unknown_option& error) {
     std::string name = error.get_option_name();
@@ -51,8 +52,9 @@ void check_operands(const Command& command, const std::vector<std::string>& give
     refuse("`{}` needs {}. For example: {}", command.name, command.operands, command.example);
   }
   if (given.size() > wanted && !command.operands.ends_with("...")) {
-    refuse("unexpected '{}'. A list takes commas and no spaces, and a path with spaces needs quotes",
-           given[wanted]);
+    refuse(
+        "unexpected '{}'. A list takes commas and no spaces, and a path with spaces needs quotes",
+        given[wanted]);
   }
 }
 
@@ -64,7 +66,8 @@ std::string Invocation::text(const std::string& name, const std::string& otherwi
 
 int Invocation::number(const std::string& name, int otherwise, int least, int most) const {
   if (!settings.contains(name)) return otherwise;
-  read_setting(name, settings.at(name), [&](const std::string& value) { otherwise = read_number(value, least, most); });
+  read_setting(name, settings.at(name),
+               [&](const std::string& value) { otherwise = read_number(value, least, most); });
   return otherwise;
 }
 
@@ -81,8 +84,8 @@ std::vector<const OptionSpec*> Command::options() const {
 
 const std::vector<Command>& commands() {
   static const std::vector<Command> all = {
-      classify_command(), retrieve_command(), extract_command(), sweep_command(),
-      predict_command(),  query_command(),    export_command(),  segment_command(),
+      classify_command(), retrieve_command(), extract_command(),   sweep_command(),
+      predict_command(),  query_command(),    export_command(),    segment_command(),
       status_command(),   demo_command(),     completion_command()};
   return all;
 }

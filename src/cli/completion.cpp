@@ -42,7 +42,13 @@ void print_completion() {
 }  // namespace
 
 Command completion_command() {
-  return {"completion", "", "Print the bash completion script", "source <(chromatex completion)", {}, {}, false,
+  return {"completion",
+          "",
+          "Print the bash completion script",
+          "source <(chromatex completion)",
+          {},
+          {},
+          false,
           [](const Team& team, const Invocation&) { team.on_leader(print_completion); }};
 }
 

@@ -8,7 +8,8 @@ namespace {
 std::string option_lines(const OptionSpec& spec) {
   const std::string usage = fmt::format("--{} {}", spec.name, spec.value);
   std::string help = spec.help;
-  if (spec.write && !spec.value.empty() && !spec.write({}).empty()) help += fmt::format(" ({})", spec.write({}));
+  if (spec.write && !spec.value.empty() && !spec.write({}).empty())
+    help += fmt::format(" ({})", spec.write({}));
   return usage.size() < 26 ? fmt::format("  {:<26}{}\n", usage, help)
                            : fmt::format("  {}\n  {:<26}{}\n", usage, "", help);
 }
@@ -20,19 +21,23 @@ std::string general_help() {
       "chromatex classifies and retrieves images by colour and texture.\n\n"
       "Usage: chromatex COMMAND [OPTIONS]     alone, under mpirun or under srun\n\n";
   for (const Command& command : commands()) {
-    text += fmt::format("  {:<12}{}\n  {:<14}{}\n", command.name, command.summary, "", command.example);
+    text +=
+        fmt::format("  {:<12}{}\n  {:<14}{}\n", command.name, command.summary, "", command.example);
   }
   return text +
-         "\n`chromatex COMMAND --help` lists a command's options; `chromatex --version` the version.\n"
-         "Exit status: 0 done; 2 bad options or input; 75 stopped early, run it again; 1 otherwise.\n";
+         "\n`chromatex COMMAND --help` lists a command's options; `chromatex --version` the "
+         "version.\n"
+         "Exit status: 0 done; 2 bad options or input; 75 stopped early, run it again; 1 "
+         "otherwise.\n";
 }
 
 std::string help_for(const Command& command) {
-  std::string text = fmt::format("Usage: chromatex {} {} [OPTIONS]\n\n{}.\n\nExample: {}\n", command.name,
-                                 command.operands, command.summary, command.example);
+  std::string text = fmt::format("Usage: chromatex {} {} [OPTIONS]\n\n{}.\n\nExample: {}\n",
+                                 command.name, command.operands, command.summary, command.example);
   if (command.operands == "DATA") {
-    text += "\nDATA is a folder of class folders, a folder with train/ and test/, a plain folder of\n"
-            "images, an Outex suite, or a CSV with the columns path, label, split, group and mask.\n";
+    text +=
+        "\nDATA is a folder of class folders, a folder with train/ and test/, a plain folder of\n"
+        "images, an Outex suite, or a CSV with the columns path, label, split, group and mask.\n";
   }
   if (!command.own.empty()) text += "\nOptions:\n";
   for (const OptionSpec& spec : command.own) text += option_lines(spec);

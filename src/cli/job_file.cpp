@@ -19,19 +19,23 @@ std::string_view without_comment(std::string_view line) {
 }
 
 std::string_view unquoted(std::string_view value) {
-  const bool quoted = value.size() >= 2 && value.front() == value.back() && (value[0] == '"' || value[0] == '\'');
+  const bool quoted =
+      value.size() >= 2 && value.front() == value.back() && (value[0] == '"' || value[0] == '\'');
   return quoted ? value.substr(1, value.size() - 2) : value;
 }
 
 const OptionSpec& option_named(std::string_view key, const std::string& origin) {
   std::string name = lower_case(trimmed(key));
-  std::replace_if(name.begin(), name.end(), [](char c) { return c == '_' || c == ' '; }, '-');
+  std::replace_if(
+      name.begin(), name.end(), [](char c) { return c == '_' || c == ' '; }, '-');
   if (name.starts_with("--")) name.erase(0, 2);
-  if (name == "job" || name == "shard") refuse("{}: '{}' belongs on the command line", origin, name);
+  if (name == "job" || name == "shard")
+    refuse("{}: '{}' belongs on the command line", origin, name);
   if (const OptionSpec* spec = find_option(name)) return *spec;
   std::vector<std::string> known;
   for (const OptionSpec& spec : option_table()) known.push_back(spec.name);
-  refuse("{}: unknown key {}{}", origin, excerpt(trimmed(key)), suggestion(name.substr(0, 60), known));
+  refuse("{}: unknown key {}{}", origin, excerpt(trimmed(key)),
+         suggestion(name.substr(0, 60), known));
 }
 
 }  // namespace
@@ -49,7 +53,8 @@ Settings read_job_file(const fs::path& path) {
     const OptionSpec& spec = option_named(line.substr(0, sign), origin);
     const std::string value(sign == std::string::npos ? (spec.value.empty() ? "yes" : "")
                                                       : unquoted(trimmed(line.substr(sign + 1))));
-    if (value.empty()) refuse("{}: {} has no value; write `{} = VALUE`", origin, spec.name, spec.name);
+    if (value.empty())
+      refuse("{}: {} has no value; write `{} = VALUE`", origin, spec.name, spec.name);
     Setting& setting = settings[spec.name];
     if (std::ranges::count(setting.values, value) > 0) continue;
     if (!setting.values.empty() && !spec.repeats) {

@@ -27,18 +27,28 @@ LookupOptions lookup_of(const Invocation& invocation) {
 }  // namespace
 
 Command predict_command() {
-  return {"predict", "MODEL IMAGE_OR_FOLDER...", "Classify new images, or those of one manifest; CSV on standard output",
-          "chromatex predict results/model.h5 new-photos", {Group::running},
-          lookup_options({{"maps", "DIR", "where a tiled model's class maps go (class-maps)"},
-                          {"skip-maps", "", "draw no class maps"}}),
-          false, [](const Team& team, const Invocation& invocation) { predict(team, lookup_of(invocation)); }};
+  return {
+      "predict",
+      "MODEL IMAGE_OR_FOLDER...",
+      "Classify new images, or those of one manifest; CSV on standard output",
+      "chromatex predict results/model.h5 new-photos",
+      {Group::running},
+      lookup_options({{"maps", "DIR", "where a tiled model's class maps go (class-maps)"},
+                      {"skip-maps", "", "draw no class maps"}}),
+      false,
+      [](const Team& team, const Invocation& invocation) { predict(team, lookup_of(invocation)); }};
 }
 
 Command query_command() {
-  return {"query", "MODEL IMAGE_OR_FOLDER...", "Find the indexed images most like new ones; CSV on standard output",
-          "chromatex query index/model.h5 sample.jpg --top 10", {Group::running},
-          lookup_options({*find_option("top"), {"sheet", "HTML", "also write a contact sheet"}}),
-          false, [](const Team& team, const Invocation& invocation) { query(team, lookup_of(invocation)); }};
+  return {
+      "query",
+      "MODEL IMAGE_OR_FOLDER...",
+      "Find the indexed images most like new ones; CSV on standard output",
+      "chromatex query index/model.h5 sample.jpg --top 10",
+      {Group::running},
+      lookup_options({*find_option("top"), {"sheet", "HTML", "also write a contact sheet"}}),
+      false,
+      [](const Team& team, const Invocation& invocation) { query(team, lookup_of(invocation)); }};
 }
 
 }  // namespace chromatex

@@ -29,10 +29,16 @@ void segment(const Team& team, const Invocation& invocation) {
 }  // namespace
 
 Command segment_command() {
-  return {"segment", "IMAGE", "Draw the neutrosophic stages and the segments side by side",
-          "chromatex segment photo.jpg --out stages.png", {Group::neutrosophic, Group::running},
-          {{"out", "PNG", "the picture to write (required)"}, *find_option("job"), *find_option("bit-depth")},
-          false, segment};
+  return {"segment",
+          "IMAGE",
+          "Draw the neutrosophic stages and the segments side by side",
+          "chromatex segment photo.jpg --out stages.png",
+          {Group::neutrosophic, Group::running},
+          {{"out", "PNG", "the picture to write (required)"},
+           *find_option("job"),
+           *find_option("bit-depth")},
+          false,
+          segment};
 }
 
 }  // namespace chromatex

@@ -5,10 +5,15 @@ namespace chromatex {
 namespace {
 
 Command study_command(const char* name, const char* summary, const char* example, Task task) {
-  return {name, "DATA", summary, example,
-          {Group::job, Group::input, Group::texture, Group::neutrosophic, Group::selection, Group::ants,
-           Group::evaluation, Group::running},
-          {}, true, [task](const Team& team, const Invocation& invocation) {
+  return {name,
+          "DATA",
+          summary,
+          example,
+          {Group::job, Group::input, Group::texture, Group::neutrosophic, Group::selection,
+           Group::ants, Group::evaluation, Group::running},
+          {},
+          true,
+          [task](const Team& team, const Invocation& invocation) {
             Options options = invocation.options;
             options.study.task = task;
             run_study(team, options);
@@ -29,9 +34,12 @@ Command retrieve_command() {
 
 // It takes the other two's options, so that their command lines serve it unchanged.
 Command extract_command() {
-  Command command = study_command("extract", "Fill the feature store only",
-                                  "chromatex extract photos --out results --spaces rgb,lab", Task::classify);
-  command.run = [](const Team& team, const Invocation& invocation) { run_extraction(team, invocation.options); };
+  Command command =
+      study_command("extract", "Fill the feature store only",
+                    "chromatex extract photos --out results --spaces rgb,lab", Task::classify);
+  command.run = [](const Team& team, const Invocation& invocation) {
+    run_extraction(team, invocation.options);
+  };
   return command;
 }
 

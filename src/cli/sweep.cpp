@@ -27,7 +27,8 @@ Varied read_varied(std::string_view text) {
   std::set<std::string> seen;
   for (const std::string& item : split_text(text.substr(sign + 1), ',')) {
     const std::string value(trimmed(item));
-    for (const std::string& one : name == "spaces" && value == "each" ? colour_space_names() : std::vector{value}) {
+    for (const std::string& one :
+         name == "spaces" && value == "each" ? colour_space_names() : std::vector{value}) {
       if (!one.empty() && seen.insert(one).second) values.push_back(one);
     }
   }
@@ -44,7 +45,8 @@ std::vector<Varied> varied_options(const Settings& settings) {
     for (const std::string& text : settings.at(source).values) {
       read_setting("vary", {{text}, settings.at(source).origin}, [&](const std::string& value) {
         Varied varied = read_varied(value);
-        const bool fixed = settings.contains(varied.first) && settings.at(varied.first).origin.empty();
+        const bool fixed =
+            settings.contains(varied.first) && settings.at(varied.first).origin.empty();
         if (fixed && source == "vary") refuse("--{} is given too", varied.first);
         if (fixed) return;
         const auto earlier = std::ranges::find(all, varied.first, &Varied::first);
@@ -69,13 +71,16 @@ Sweep plan_sweep(const Invocation& invocation) {
   Settings settings = invocation.settings;
   Sweep sweep{varied_options(settings), {}, invocation.is_on("extract-only"), {}};
   if (settings.contains("shard")) {
-    read_setting("shard", settings.at("shard"), [&](const std::string& text) { sweep.shard = read_shard(text); });
+    read_setting("shard", settings.at("shard"),
+                 [&](const std::string& text) { sweep.shard = read_shard(text); });
   }
   size_t count = 1;
   for (const auto& [name, values] : sweep.varied) {
     count *= values.size();
-    if (count > limits::sweep_cells) refuse("the sweep has more than the limit of {} cells", limits::sweep_cells);
-    if (name == "spaces" || name == "levels") settings.emplace("features", Setting{{"haralick"}, ""});
+    if (count > limits::sweep_cells)
+      refuse("the sweep has more than the limit of {} cells", limits::sweep_cells);
+    if (name == "spaces" || name == "levels")
+      settings.emplace("features", Setting{{"haralick"}, ""});
   }
   for (size_t number = 0; number < count; ++number) {
     Sweep::Cell& cell = sweep.cells.emplace_back();
@@ -92,7 +97,8 @@ Sweep plan_sweep(const Invocation& invocation) {
   // Cells that differ only in an option that nothing uses would look like a finding.
   for (const auto& varied : sweep.varied) {
     const auto uses = [&](const Sweep::Cell& cell) {
-      return std::ranges::count(cell.options.texts, varied.first, &OptionTexts::value_type::first) > 0;
+      return std::ranges::count(cell.options.texts, varied.first, &OptionTexts::value_type::first) >
+             0;
     };
     if (std::ranges::none_of(sweep.cells, uses)) {
       refuse("--vary {} has no effect with these --features and this --search", varied.first);
@@ -107,7 +113,8 @@ Command sweep_command() {
   Command command = classify_command();
   command.name = "sweep";
   command.summary = "Run every combination of some options, and rank them by validation";
-  command.example = "chromatex sweep photos --out grid --vary levels=8,16,32 --vary spaces=rgb,lab,all";
+  command.example =
+      "chromatex sweep photos --out grid --vary levels=8,16,32 --vary spaces=rgb,lab,all";
   command.groups.insert(command.groups.begin(), Group::sweep);
   command.run = [](const Team& team, const Invocation& invocation) {
     Sweep sweep;

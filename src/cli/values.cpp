@@ -15,7 +15,8 @@ bool read_switch(std::string_view text) {
 double read_duration(std::string_view text) {
   constexpr double year = 366 * 86400.0;
   try {
-    const size_t unit = text.empty() ? std::string::npos : std::string_view("smhd").find(text.back());
+    const size_t unit =
+        text.empty() ? std::string::npos : std::string_view("smhd").find(text.back());
     if (unit != std::string::npos) {
       constexpr double units[] = {1, 60, 3600, 86400};
       return units[unit] * read_number(text.substr(0, text.size() - 1), 1e-3, year / units[unit]);

@@ -21,7 +21,8 @@ Number read_number(std::string_view text, Number least, Number most) {
   const char* end = digits.data() + digits.size();
   const auto [stop, error] = std::from_chars(digits.data(), end, value);
   if (error != std::errc() || stop != end || !(value >= least && value <= most)) {
-    refuse("it must be a {} from {} to {}", std::is_integral_v<Number> ? "whole number" : "number", least, most);
+    refuse("it must be a {} from {} to {}", std::is_integral_v<Number> ? "whole number" : "number",
+           least, most);
   }
   return value;
 }
@@ -38,7 +39,8 @@ double read_duration(std::string_view text);
 template <class Read>
 auto read_list(std::string_view text, const Read& read) {
   std::string items(text);
-  std::replace_if(items.begin(), items.end(), [](char c) { return c == ';' || c == ' ' || c == '\t'; }, ',');
+  std::replace_if(
+      items.begin(), items.end(), [](char c) { return c == ';' || c == ' ' || c == '\t'; }, ',');
   std::vector<decltype(read(text))> values;
   for (const std::string& item : split_text(items, ',')) {
     if (item.empty()) continue;

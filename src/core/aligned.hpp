@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <memory>
 #include <new>
 #include <vector>
 
@@ -23,6 +24,23 @@ struct CacheLineAllocator {
 /// Starts on a cache line, so that vector loads do not straddle two.
 template <class T>
 using AlignedVector = std::vector<T, CacheLineAllocator<T>>;
+
+/// Huge pages save most of the time that a large array's first use takes.
+void prefer_huge_pages(void* first, size_t bytes);
+
+struct FreeAligned {
+  void operator()(void* values) const { ::operator delete(values, CacheLineAllocator<char>::line); }
+};
+template <class T>
+using Aligned = std::unique_ptr<T[], FreeAligned>;
+
+/// An array of numbers for vector loads. It is not cleared, so untouched pages cost nothing.
+template <class T>
+Aligned<T> aligned_array(size_t count) {
+  Aligned<T> values(CacheLineAllocator<T>().allocate(count));
+  prefer_huge_pages(values.get(), count * sizeof(T));
+  return values;
+}
 
 constexpr size_t round_up(size_t count, size_t step) { return (count + step - 1) / step * step; }
 

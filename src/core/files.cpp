@@ -111,7 +111,8 @@ void make_folder(const fs::path& path) {
 }
 
 void print_result(std::string_view text) {
-  if (std::fwrite(text.data(), 1, text.size(), stdout) < text.size()) cannot_write("the output", errno);
+  if (std::fwrite(text.data(), 1, text.size(), stdout) < text.size())
+    cannot_write("the output", errno);
 }
 
 void flush_results() {

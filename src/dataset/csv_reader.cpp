@@ -18,8 +18,7 @@ std::string_view bare(std::string_view cell) {
   return cell;
 }
 
-CsvReader::CsvReader(const fs::path& path, char separator)
-    : lines_(path), separator_(separator) {}
+CsvReader::CsvReader(const fs::path& path, char separator) : lines_(path), separator_(separator) {}
 
 bool CsvReader::next() {
   while (lines_.next()) {
@@ -71,17 +70,20 @@ std::string_view CsvReader::read_quoted_cell(std::string_view rest) {
     if (rest[0] == '"') {
       rest.remove_prefix(1);
     } else if (lines_.number() != line_) {
-      // A stray quote, as in 5" tile, is harmless within a line. Across lines it would swallow rows.
+      // A stray quote, as in 5" tile, is harmless within a line. Across lines it would swallow
+      // rows.
       break;
     }
     unquoted_ += '"';
   }
-  refuse("{}, line {}: a quote is opened and not closed. Close it, and double any quote inside a cell",
-         lines_.name(), line_);
+  refuse(
+      "{}, line {}: a quote is opened and not closed. Close it, and double any quote inside a cell",
+      lines_.name(), line_);
 }
 
 std::string_view CsvReader::without_padding(std::string_view text) const {
-  return text.substr(std::min(text.size(), text.find_first_not_of(separator_ == '\t' ? " " : " \t")));
+  return text.substr(
+      std::min(text.size(), text.find_first_not_of(separator_ == '\t' ? " " : " \t")));
 }
 
 void CsvReader::parse_quoted_row() {

@@ -14,10 +14,10 @@ enum class Side : uint8_t { unassigned, train, test };
 
 /// One image, or one row of a feature table.
 struct Sample {
-  std::string path;   // relative to the data set's root unless the user gave it absolute
-  std::string label;  // empty only if the whole data set has no labels
-  std::string group;  // empty: a group of its own
-  std::string mask;   // a path as above, or empty
+  std::string path;              // relative to the data set's root unless the user gave it absolute
+  std::string label;             // empty only if the whole data set has no labels
+  std::string group;             // empty: a group of its own
+  std::string mask;              // a path as above, or empty
   Side side = Side::unassigned;  // unassigned for all samples, or for none
   int line = 0;                  // in the file that lists it, or 0
 

@@ -71,7 +71,8 @@ Indices deal_folds(std::span<const int> labels, std::span<const int> groups, int
       for (const auto& [label, rows] : contents[group]) {
         absent += filled_groups(label, fold) == 0;
         overlap += filled(label, fold) * rows / class_sizes[label];
-        if (folds == 2 && fold == 0 && filled_groups(label, 0) == 1 && filled_groups(label, 1) > 0) {
+        if (folds == 2 && fold == 0 && filled_groups(label, 0) == 1 &&
+            filled_groups(label, 1) > 0) {
           ++absent;
         }
       }

@@ -17,9 +17,10 @@ std::string settings_text(Illuminant illuminant) {
 }
 
 std::string settings_text(const NeutrosophicOptions& options) {
-  return fmt::format("alpha={} beta={} window={} tolerance={} rounds={} segments={} size={} transform={:d}",
-                     options.alpha, options.beta, options.window, options.tolerance,
-                     options.max_rounds, options.segments, options.size, options.transform);
+  return fmt::format(
+      "alpha={} beta={} window={} tolerance={} rounds={} segments={} size={} transform={:d}",
+      options.alpha, options.beta, options.window, options.tolerance, options.max_rounds,
+      options.segments, options.size, options.transform);
 }
 
 NeutrosophicOptions neutrosophic_settings(const std::string& text) {
@@ -53,8 +54,10 @@ std::vector<ColumnPart> column_parts(const FeatureOptions& options) {
   const auto add = [&](std::string settings, std::vector<std::string> names) {
     columns += names.size();
     if (columns > limits::columns) {
-      refuse("the options give more than the limit of {} features; use fewer --spaces, --levels or "
-             "--distances", limits::columns);
+      refuse(
+          "the options give more than the limit of {} features; use fewer --spaces, --levels or "
+          "--distances",
+          limits::columns);
     }
     parts.push_back({std::move(settings), std::move(names)});
   };

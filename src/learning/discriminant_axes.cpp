@@ -39,9 +39,8 @@ WeightedMeans centre_on_classes(Matrix<float>& rows, std::span<const int> labels
       for (size_t c = begin; c < end; ++c) result.means(label, c) /= sizes[label];
     }
     double squares[column_run] = {};
-    for_each_row([&](size_t c, float value, double mean) {
-      squares[c] += (value - mean) * (value - mean);
-    });
+    for_each_row(
+        [&](size_t c, float value, double mean) { squares[c] += (value - mean) * (value - mean); });
     float* weights = &result.weights[begin];
     for (size_t c = 0; c < end - begin; ++c) {
       weights[c] = static_cast<float>(1 / std::sqrt(squares[c] / rows.rows() + variance_floor));

@@ -30,7 +30,8 @@ HWY_INLINE float squared_distance(const float* a, const float* b, size_t size) {
   size_t k = 0;
   for (; k + 8 <= size; k += 8) {
     for (size_t v = 0; v < 8 / lanes; ++v) {
-      const auto gap = hn::Sub(hn::LoadU(tag, a + k + v * lanes), hn::LoadU(tag, b + k + v * lanes));
+      const auto gap =
+          hn::Sub(hn::LoadU(tag, a + k + v * lanes), hn::LoadU(tag, b + k + v * lanes));
       sums[v] = hn::Add(sums[v], hn::Mul(gap, gap));
     }
   }
@@ -91,7 +92,8 @@ class Screen {
     AlignedVector<float> panels(count * depth_), halves(count), bounds(count, -infinity);
     std::vector<Shortlist> lists;
     for (size_t q = 0; q < end - begin; ++q) {
-      if (q % Dots::width == 0) pack_panel<Dots::width>(queries, begin + q, panels.data() + q * depth_);
+      if (q % Dots::width == 0)
+        pack_panel<Dots::width>(queries, begin + q, panels.data() + q * depth_);
       halves[q] = half_length(queries.row(begin + q).data());
       bounds[q] = infinity;
       lists.emplace_back(found.row(begin + q));
@@ -101,9 +103,11 @@ class Screen {
       for (size_t left = 0; (left = next_passing(batch, panels.data(), bounds, left, gaps)) < count;
            left += Dots::width) {
         for (size_t i = 0; i < Dots::height; ++i) {
-          for (uint64_t bits = below(gaps + i * Dots::width, &bounds[left]); bits != 0; bits &= bits - 1) {
+          for (uint64_t bits = below(gaps + i * Dots::width, &bounds[left]); bits != 0;
+               bits &= bits - 1) {
             const size_t q = left + hwy::Num0BitsBelowLS1Bit_Nonzero64(bits);
-            lists[q].offer(squared_distance(queries.row(begin + q).data(), batch.points[i], depth_), batch.rows[i]);
+            lists[q].offer(squared_distance(queries.row(begin + q).data(), batch.points[i], depth_),
+                           batch.rows[i]);
             bounds[q] = lists[q].reach() / 2 - halves[q] + std::numeric_limits<float>::min();
           }
         }
@@ -136,7 +140,8 @@ class Screen {
       }
       at = (at + step) % batches;
       const auto next = index_.values().subspan(at * Dots::height * depth_);
-      for (size_t k = 0; k < std::min(next.size(), Dots::height * depth_); k += 16) hwy::Prefetch(&next[k]);
+      for (size_t k = 0; k < std::min(next.size(), Dots::height * depth_); k += 16)
+        hwy::Prefetch(&next[k]);
       hwy::Prefetch(&halves_[at * Dots::height]);
       visit(batch);
     }
@@ -160,11 +165,12 @@ class Screen {
 
   /// The first panel of queries from `left` on in which a pair passes, with its left sides in
   /// `gaps`; or the number of queries.
-  HWY_NOINLINE size_t next_passing(const Batch& batch, const float* panels, std::span<const float> bounds,
-                                   size_t left, float* gaps) const {
+  HWY_NOINLINE size_t next_passing(const Batch& batch, const float* panels,
+                                   std::span<const float> bounds, size_t left, float* gaps) const {
     const Dots::Tag tag;
     for (; left < bounds.size(); left += Dots::width) {
-      Dots tile([&](size_t i, size_t k) { return batch.points[i][k]; }, panels + left * depth_, depth_);
+      Dots tile([&](size_t i, size_t k) { return batch.points[i][k]; }, panels + left * depth_,
+                depth_);
       hn::Vec<Dots::Tag> least[Dots::vectors];
       auto passed = hn::FirstN(tag, 0);
       Dots::for_each([&](size_t i, size_t j) HWY_ATTR {
@@ -209,7 +215,8 @@ void find_nearest(const Matrix<float>& queries, const Matrix<float>& index,
   if (queries.rows() > 6) {
     const Screen screen(index);
     const size_t in_cache = 65536 / (index.columns() + 2 * found.columns());
-    const size_t run = round_up(std::min(in_cache, queries.rows() / thread_count()) + 1, Dots::width);
+    const size_t run =
+        round_up(std::min(in_cache, queries.rows() / thread_count()) + 1, Dots::width);
     parallel_runs(queries.rows(), run, [&](size_t begin, size_t end) HWY_ATTR {
       screen.search(queries, begin, end, found);
     });

@@ -10,6 +10,7 @@
 
 #include <algorithm>
 
+#include "core/aligned.hpp"
 #include "learning/product.hpp"
 
 HWY_BEFORE_NAMESPACE();
@@ -34,7 +35,8 @@ struct Tile {
     for_each([&](size_t i, size_t j) HWY_ATTR { sums[i][j] = hn::Zero(Tag()); });
     for (size_t k = 0; k < depth; ++k, b += width) {
       for_each([&](size_t i, size_t j) HWY_ATTR {
-        sums[i][j] = hn::MulAdd(hn::Set(Tag(), a(i, k)), hn::Load(Tag(), b + j * lanes), sums[i][j]);
+        sums[i][j] =
+            hn::MulAdd(hn::Set(Tag(), a(i, k)), hn::Load(Tag(), b + j * lanes), sums[i][j]);
       });
     }
   }
@@ -85,8 +87,6 @@ void pack_panel(const Operand& matrix, size_t first, T* panel) {
     pack_rows<size, double>(rows, panel);
   }
 }
-
-inline size_t round_up(size_t value, size_t step) { return (value + step - 1) / step * step; }
 
 }  // namespace chromatex::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();

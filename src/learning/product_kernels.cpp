@@ -1,4 +1,3 @@
-#include <hwy/aligned_allocator.h>
 #include <hwy/cache_control.h>
 
 #include "learning/product.hpp"
@@ -49,9 +48,8 @@ void add_product_as(const Operand& a, const Operand& b, double* target, size_t s
   constexpr size_t height = Tile<T>::height;
   constexpr size_t width = Tile<T>::width;
   const size_t run = std::min(2048 / sizeof(T), a.columns);
-  const auto a_panels = hwy::AllocateAligned<T>(round_up(a.rows, height) * run);
-  const auto b_panels = hwy::AllocateAligned<T>(round_up(b.rows, width) * run);
-  if (!a_panels || !b_panels) throw std::bad_alloc();
+  const auto a_panels = aligned_array<T>(round_up(a.rows, height) * run);
+  const auto b_panels = aligned_array<T>(round_up(b.rows, width) * run);
   const size_t across = round_up(b.rows, block_columns) / block_columns;
   const size_t down = round_up(a.rows, block_rows) / block_rows;
   for (size_t k = 0; k < a.columns; k += run) {

@@ -60,7 +60,8 @@ RankingScore score_ranking(std::span<const float> remoteness, int label,
 
 int majority(std::span<const int> labels) {
   thread_local Indices counts;
-  counts.resize(std::max<size_t>(counts.size(), *std::max_element(labels.begin(), labels.end()) + 1));
+  counts.resize(
+      std::max<size_t>(counts.size(), *std::max_element(labels.begin(), labels.end()) + 1));
   for (int label : labels) ++counts[label];
   const int winner = *std::max_element(labels.begin(), labels.end(),
                                        [](int a, int b) { return counts[a] < counts[b]; });

@@ -12,7 +12,8 @@ namespace {
 float signed_root(float value) { return std::copysign(std::sqrt(std::abs(value)), value); }
 
 float inverse_or_zero(double spread) {
-  return spread > 1 / double{std::numeric_limits<float>::max()} ? static_cast<float>(1 / spread) : 0;
+  return spread > 1 / double{std::numeric_limits<float>::max()} ? static_cast<float>(1 / spread)
+                                                                : 0;
 }
 
 }  // namespace

@@ -118,7 +118,9 @@ void follow(Lanes& lanes) {
 class Dealer {
  public:
   Dealer(const Tasks& tasks, Lanes& lanes, std::vector<int> lane_counts)
-      : tasks_(tasks), lanes_(lanes), lane_counts_(std::move(lane_counts)),
+      : tasks_(tasks),
+        lanes_(lanes),
+        lane_counts_(std::move(lane_counts)),
         held_(lane_counts_.size()),
         all_lanes_(std::accumulate(lane_counts_.begin(), lane_counts_.end(), size_t{0})) {}
 

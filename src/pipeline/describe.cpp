@@ -159,8 +159,8 @@ void describe_pieces(const Team& team, const Inventory& inventory, const Describ
 
 void describe_rows(const Team& team, const Inventory& inventory, const DescribeJob& job) {
   const std::vector<Piece> pieces = cut_into_pieces(inventory, job.rows, team.size());
-  const auto small = std::partition_point(pieces.begin(), pieces.end(),
-                                          [](const Piece& piece) { return piece.cost > large_cost; });
+  const auto small = std::partition_point(
+      pieces.begin(), pieces.end(), [](const Piece& piece) { return piece.cost > large_cost; });
   describe_pieces(team, inventory, job, {pieces.begin(), small});
   describe_pieces(team, inventory, job, {small, pieces.end()});
 }

@@ -21,7 +21,8 @@ Indices number_keys(size_t rows, const std::function<std::optional<Key>(size_t)>
   std::unordered_map<Key, int> numbers;
   Indices result(rows, -1);
   for (size_t row = 0; row < rows; ++row) {
-    if (const auto key = key_of(row)) result[row] = numbers.emplace(*key, numbers.size()).first->second;
+    if (const auto key = key_of(row))
+      result[row] = numbers.emplace(*key, numbers.size()).first->second;
   }
   return result;
 }
@@ -105,11 +106,14 @@ class Designer {
   /// Rows belong together if they share a named group or a picture, which covers tiles and copies.
   Indices groups_among(const Indices& rows) const {
     const Indices links[] = {
-        number_keys<std::string_view>(rows.size(), [&](size_t k) {
-          const std::string_view group = inventory_.sample_at(rows[k]).group;
-          return group.empty() ? std::nullopt : std::optional(group);
-        }),
-        number_keys<uint64_t>(rows.size(), [&](size_t k) { return facts_.likenesses[rows[k]].picture; })};
+        number_keys<std::string_view>(rows.size(),
+                                      [&](size_t k) {
+                                        const std::string_view group =
+                                            inventory_.sample_at(rows[k]).group;
+                                        return group.empty() ? std::nullopt : std::optional(group);
+                                      }),
+        number_keys<uint64_t>(rows.size(),
+                              [&](size_t k) { return facts_.likenesses[rows[k]].picture; })};
     return join_groups(links);
   }
 
@@ -122,9 +126,11 @@ class Designer {
 
   [[noreturn]] void refuse_few_groups(const std::vector<std::string>& classes,
                                       std::string_view purpose) const {
-    refuse("too few groups {}: {} {} only one. A group is a named group, or an image with its "
-           "tiles and copies, and is never divided. Add images, or use --ignore-groups, which makes "
-           "the rate optimistic", purpose, quoted_few(classes), classes.size() == 1 ? "has" : "have");
+    refuse(
+        "too few groups {}: {} {} only one. A group is a named group, or an image with its "
+        "tiles and copies, and is never divided. Add images, or use --ignore-groups, which makes "
+        "the rate optimistic",
+        purpose, quoted_few(classes), classes.size() == 1 ? "has" : "have");
   }
 
   Indices deal(int folds, std::span<const int> fixed) const {
@@ -136,12 +142,14 @@ class Designer {
     std::vector<std::string> lone;
     std::vector<std::string> undivided;
     for (size_t label = 0; label < counts.size(); ++label) {
-      if (counts[label] < 2) (sizes[label] < 2 ? lone : undivided).push_back(design_.classes[label]);
+      if (counts[label] < 2)
+        (sizes[label] < 2 ? lone : undivided).push_back(design_.classes[label]);
     }
     if (!lone.empty()) {
-      refuse("a class needs two images, one to train on and one to test: {} {} only one. Add "
-             "images, leave the class out, or give your own split", quoted_few(lone),
-             lone.size() == 1 ? "has" : "have");
+      refuse(
+          "a class needs two images, one to train on and one to test: {} {} only one. Add "
+          "images, leave the class out, or give your own split",
+          quoted_few(lone), lone.size() == 1 ? "has" : "have");
     }
     if (!undivided.empty()) refuse_few_groups(undivided, "to train on some and test on others");
     const int group_count = *std::max_element(groups.begin(), groups.end()) + 1;
@@ -151,7 +159,8 @@ class Designer {
 
   void add_trial_for(const Indices& folds, int test_fold) {
     Indices sides[2];
-    for (size_t k = 0; k < folds.size(); ++k) sides[folds[k] == test_fold].push_back(design_.rows[k]);
+    for (size_t k = 0; k < folds.size(); ++k)
+      sides[folds[k] == test_fold].push_back(design_.rows[k]);
     if (sides[0].empty() || sides[1].empty()) {
       refuse("the groups leave one side of a split empty; use fewer --folds, or add groups");
     }
@@ -200,7 +209,8 @@ class Designer {
     for (int row : design_.rows) {
       const Sample& sample = inventory_.sample_at(row);
       if (sample.side != Side::test) continue;
-      if (!sample.group.empty() && trained_groups.contains(sample.group)) shared.insert(sample.group);
+      if (!sample.group.empty() && trained_groups.contains(sample.group))
+        shared.insert(sample.group);
       if (trained_regions.contains(facts_.likenesses[row].region)) {
         identical.insert(inventory_.sample_of(row));
       } else {
@@ -214,7 +224,8 @@ class Designer {
     }
     design_.overlap = {identical.size(), shared.size()};
     if (!identical.empty()) {
-      warn("Test images identical to a training image, and left out of the rates: {}.", identical.size());
+      warn("Test images identical to a training image, and left out of the rates: {}.",
+           identical.size());
     }
     if (!shared.empty()) {
       warn("Groups on both sides of the data's own split, which makes the rate optimistic: {}.",
@@ -254,12 +265,14 @@ class Designer {
       if (counts[label] >= 2) folds = std::min(folds, counts[label]);
       if (counts[label] < 2) unvalidated.push_back(design_.classes[classes.originals[label]]);
     }
-    Trial trial{train, test, deal_folds(labels, groups, folds, {options_.selection.seed, "validation"}),
-                folds};
+    Trial trial{train, test,
+                deal_folds(labels, groups, folds, {options_.selection.seed, "validation"}), folds};
     // A class's only group always trains, and so does whatever shares that group.
     std::vector<bool> stays(train.size());
-    for (size_t k = 0; k < train.size(); ++k) stays[groups[k]] = stays[groups[k]] || counts[labels[k]] < 2;
-    for (size_t k = 0; k < train.size(); ++k) trial.folds[k] = stays[groups[k]] ? -1 : trial.folds[k];
+    for (size_t k = 0; k < train.size(); ++k)
+      stays[groups[k]] = stays[groups[k]] || counts[labels[k]] < 2;
+    for (size_t k = 0; k < train.size(); ++k)
+      trial.folds[k] = stays[groups[k]] ? -1 : trial.folds[k];
     const Indices used = renumber(trial.folds).originals;
     if (2 * unvalidated.size() > counts.size() || std::ssize(used) - (used[0] < 0) < folds) {
       const bool has_groups = renumber(groups).originals.size() < train.size();

@@ -15,7 +15,8 @@ const std::string metric_prefix = "metric/";
 Indices positions_in(const Indices& all, const Indices& some) {
   Indices positions;
   for (int value : some) {
-    positions.push_back(static_cast<int>(std::lower_bound(all.begin(), all.end(), value) - all.begin()));
+    positions.push_back(
+        static_cast<int>(std::lower_bound(all.begin(), all.end(), value) - all.begin()));
   }
   return positions;
 }
@@ -51,7 +52,11 @@ struct Examiner::Placed {
 };
 
 Examiner::Examiner(const StudyTable& table, const Design& design, const StudyOptions& options)
-    : table_(table), design_(design), options_(options), pool_(table.names(), options), grid_(options) {}
+    : table_(table),
+      design_(design),
+      options_(options),
+      pool_(table.names(), options),
+      grid_(options) {}
 
 Fingerprint Examiner::key(const Indices& rows) const {
   return Fingerprint::of(table_.key(rows), pick(design_.labels, rows), pick(design_.groups, rows));
@@ -86,7 +91,8 @@ Examiner::Placed Examiner::place(Matrix<float> train_values, Matrix<float> held_
 Record Examiner::validate(const Indices& train, const Indices& held,
                           const std::vector<Indices>& subsets) const {
   Indices all_features;
-  for (const Indices& subset : subsets) all_features.insert(all_features.end(), subset.begin(), subset.end());
+  for (const Indices& subset : subsets)
+    all_features.insert(all_features.end(), subset.begin(), subset.end());
   const Indices all_columns = pool_.columns_for(all_features);
   Matrix<float> values[] = {table_.read(train, all_columns), table_.read(held, all_columns)};
   const Indices labels = pick(design_.labels, train);
@@ -126,7 +132,8 @@ Record Examiner::test(const Indices& train, const Indices& test, const Indices& 
       place(table_.read(train, columns), table_.read(test, columns), train, features, {shrinkage});
   Record record{{"strange", to_field(placed.queries.strangeness)}};
   if (keep_metric) {
-    for (auto& [name, field] : placed.metric.save()) record[metric_prefix + name] = std::move(field);
+    for (auto& [name, field] : placed.metric.save())
+      record[metric_prefix + name] = std::move(field);
   }
   if (test.empty()) return record;
   const Matrix<float>& queries = placed.queries.points[0];
@@ -143,12 +150,14 @@ Record Examiner::test(const Indices& train, const Indices& test, const Indices& 
     return record;
   }
   const Indices wanted = pick(design_.labels, test);
-  const std::vector<RankingScore> scores = score_rankings(placed.metric, queries, wanted, index, labels);
+  const std::vector<RankingScore> scores =
+      score_rankings(placed.metric, queries, wanted, index, labels);
   std::vector<double>& curve = record["curve"] = std::vector<double>(11);
   for (size_t q = 0; q < test.size(); ++q) {
     record["precision"].push_back(precision_of(found.row(q), wanted[q], labels));
     record["average_precision"].push_back(scores[q].average_precision);
-    for (size_t level = 0; level < curve.size(); ++level) curve[level] += scores[q].precision_at_recall[level];
+    for (size_t level = 0; level < curve.size(); ++level)
+      curve[level] += scores[q].precision_at_recall[level];
   }
   return record;
 }
@@ -164,7 +173,8 @@ Model Examiner::assemble(const Record& tested, const Indices& features, const In
   model.metric = Metric::load(metric, columns.size());
   model.points = std::move(model.metric.embed(table_.read(rows, columns)).points[0]);
   model.expand = options_.expand;
-  if (model.expand > 0) model.expanded = model.metric.expand(model.points, model.points, model.expand);
+  if (model.expand > 0)
+    model.expanded = model.metric.expand(model.points, model.points, model.expand);
   if (design_.classes.empty()) return model;
   Renumbered classes = renumber(pick(design_.labels, rows));
   model.classes = pick(design_.classes, classes.originals);

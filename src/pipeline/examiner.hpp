@@ -37,8 +37,8 @@ class Examiner {
                   const std::vector<Indices>& subsets) const;
 
   /// For each test row: "predicted", "nearest" (a position in `train`), "distance" and "strange";
-  /// in retrieval "precision", "average_precision", and the sum "curve". With `keep_metric`, also the
-  /// metric's fields under "metric/".
+  /// in retrieval "precision", "average_precision", and the sum "curve". With `keep_metric`, also
+  /// the metric's fields under "metric/".
   Record test(const Indices& train, const Indices& test, const Indices& features, double shrinkage,
               int neighbours, bool keep_metric) const;
 

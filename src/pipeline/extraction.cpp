@@ -109,7 +109,8 @@ Backlog find_backlog(const Team& team, const FeatureStore& store, Monitor& monit
       Indices want = first_indices(parts);
       std::erase_if(want, [&](int part) { return sound[k * parts + part] != 0; });
       // Each list costs an extractor on every rank, and damage makes many.
-      if (want.empty() || (numbers.size() > 16 && !numbers.contains(want))) want = first_indices(parts);
+      if (want.empty() || (numbers.size() > 16 && !numbers.contains(want)))
+        want = first_indices(parts);
       const auto [entry, is_new] = numbers.emplace(want, numbers.size());
       if (is_new) backlog.wants.push_back(want);
       backlog.want_of.push_back(entry->second);
@@ -119,8 +120,8 @@ Backlog find_backlog(const Team& team, const FeatureStore& store, Monitor& monit
 }
 
 void fill_store(const Team& team, const fs::path& path, Inventory& inventory,
-                  const std::vector<ColumnPart>& parts, const Backlog& backlog, double interval,
-                  Monitor& monitor, Timing& timing) {
+                const std::vector<ColumnPart>& parts, const Backlog& backlog, double interval,
+                Monitor& monitor, Timing& timing) {
   if (backlog.rows.empty()) return;
   const fs::path& table = inventory.input().table;
   const auto total = static_cast<double>(inventory.rows());
@@ -135,7 +136,8 @@ void fill_store(const Team& team, const fs::path& path, Inventory& inventory,
 
   std::vector<ColumnExtractor> extractors;
   team.agree([&] {
-    for (const Indices& want : backlog.wants) extractors.emplace_back(columns_of(pick(parts, want)));
+    for (const Indices& want : backlog.wants)
+      extractors.emplace_back(columns_of(pick(parts, want)));
   });
   std::optional<Recorder> recorder;
   if (team.leads()) recorder.emplace(*store, inventory, backlog);

@@ -20,7 +20,7 @@ Backlog find_backlog(const Team& team, const FeatureStore& store, Monitor& monit
 /// Computes the backlog; rank 0 writes it, and commits every `interval` seconds. Adds the images
 /// that turn out bad to `inventory.bad`.
 void fill_store(const Team& team, const fs::path& path, Inventory& inventory,
-                  const std::vector<ColumnPart>& parts, const Backlog& backlog, double interval,
-                  Monitor& monitor, Timing& timing);
+                const std::vector<ColumnPart>& parts, const Backlog& backlog, double interval,
+                Monitor& monitor, Timing& timing);
 
 }  // namespace chromatex

@@ -59,14 +59,16 @@ void export_features(const fs::path& folder) {
       const FeatureStore::Row row = store.read_row(first + k);
       if (std::ranges::count(row.sound, 0) > 0) {
         throw DamagedFile(path, fmt::format("row {} fails its checksum. Run the command that made "
-                                            "it again", first + k + 1));
+                                            "it again",
+                                            first + k + 1));
       }
       lines[k] = row_line(labels, first + k, row.values);
     });
     for (const std::string& line : lines) print_result(line);
   }
   if (const auto missing = std::ranges::count(states, RowState::missing)) {
-    fmt::print(stderr, "{} rows are left out: their images are bad, or not yet extracted.\n", missing);
+    fmt::print(stderr, "{} rows are left out: their images are bad, or not yet extracted.\n",
+               missing);
   }
 }
 
@@ -79,15 +81,16 @@ void print_status(const fs::path& folder) {
   if (fs::exists(folder / "features.h5")) {
     const FeatureStore store(folder / "features.h5");
     const size_t left = std::ranges::count(store.states(), RowState::missing);
-    print_result(fmt::format("features: {} of {} rows done, {} left; {} columns\n", store.rows() - left,
-                             store.rows(), left, store.names().size()));
+    print_result(fmt::format("features: {} of {} rows done, {} left; {} columns\n",
+                             store.rows() - left, store.rows(), left, store.names().size()));
   }
   std::error_code ignored;
   const std::set<fs::path> reports(fs::directory_iterator(folder / ".status", ignored), {});
   for (const fs::path& report : reports) {
     if (report.has_extension()) continue;
     const std::string state(trimmed(read_file(report)));
-    const bool killed = !running && state != "finished" && state.find(", then ") == std::string::npos;
+    const bool killed =
+        !running && state != "finished" && state.find(", then ") == std::string::npos;
     print_result(fmt::format("{}: {}{}\n", report.filename().string(), state,
                              killed ? ", then killed; run the same command again to resume" : ""));
   }

@@ -110,7 +110,8 @@ Inventory::Inventory(const Input& input, const Preparation& preparation)
     refuse("the data gives {} rows, and the limit is {}; use a larger --tile", first_row_.back(),
            limits::rows);
   }
-  for (int sample = 0; sample < samples; ++sample) sample_of_.resize(first_row_[sample + 1], sample);
+  for (int sample = 0; sample < samples; ++sample)
+    sample_of_.resize(first_row_[sample + 1], sample);
   if (sample_of_.empty()) refuse_bad("No image is left");
 }
 
@@ -132,7 +133,8 @@ RowName Inventory::name(size_t row) const {
 Fingerprint Inventory::key(size_t row) const {
   const auto& [content, header, missing] = input_->survey.facts[sample_of_[row]];
   const int depth = header.sixteen_bit && preparation_.bit_depth < 16 ? preparation_.bit_depth : 0;
-  const int shrink = std::max(header.width, header.height) > preparation_.shrink ? preparation_.shrink : 0;
+  const int shrink =
+      std::max(header.width, header.height) > preparation_.shrink ? preparation_.shrink : 0;
   const auto [x, y, width, height] = area(row);
   return Fingerprint::of(content, std::array{depth, shrink, x, y, width, height});
 }
@@ -147,8 +149,9 @@ StoreLayout Inventory::layout(std::vector<ColumnPart> parts) const {
     labels.paths.push_back(sample.path);
     labels.labels.push_back(sample.label);
     labels.groups.push_back(sample.group);
-    labels.splits.emplace_back(sample.side == Side::train ? "train"
-                               : sample.side == Side::test ? "test" : "");
+    labels.splits.emplace_back(sample.side == Side::train  ? "train"
+                               : sample.side == Side::test ? "test"
+                                                           : "");
     if (preparation_.tile == 0) continue;
     const auto [x, y, width, height] = area(row);
     std::ranges::copy(std::array{x, y, width, height}, labels.tiles.row(row).begin());

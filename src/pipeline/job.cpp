@@ -19,20 +19,23 @@ std::string split_table(const Inventory& inventory, const Design& design) {
   const Indices& test = design.trials[0].test;
   for (int row : design.rows) {
     const RowName name = inventory.name(row);
-    csv += fmt::format("{},{},{},{}\n", csv_cell(row_path(name)), csv_cell(name.label),
-                       std::ranges::binary_search(test, row) ? "test" : "train", design.groups[row]);
+    csv +=
+        fmt::format("{},{},{},{}\n", csv_cell(row_path(name)), csv_cell(name.label),
+                    std::ranges::binary_search(test, row) ? "test" : "train", design.groups[row]);
   }
   return csv;
 }
 
-Files findings(const Options& options, const Inventory& inventory, const Examiner& examiner, const Study& study) {
+Files findings(const Options& options, const Inventory& inventory, const Examiner& examiner,
+               const Study& study) {
   const Design& design = examiner.design();
   Evidence evidence;
   Thumbnailer thumbnailer(inventory.preparation());
   evidence.name = [&](int row) { return inventory.name(row); };
   if (!options.table) {
     evidence.picture = [&](int row, int side) {
-      return thumbnailer(inventory.input().dataset.root / inventory.sample_at(row).path, inventory.area(row), side);
+      return thumbnailer(inventory.input().dataset.root / inventory.sample_at(row).path,
+                         inventory.area(row), side);
     };
     if (std::ranges::count(options.features.families, Family::neutrosophic) > 0) {
       evidence.segmentation = options.features.neutrosophic;
@@ -58,7 +61,8 @@ void study_and_report(Workspace& space, const Inventory& inventory, const Examin
   const bool finished = space.team.from_leader([&] {
     checkpoint.emplace(options.out / "checkpoint.h5", options.checkpoint_interval);
     if (!checkpoint->warning().empty()) space.monitor.warn(checkpoint->warning());
-    key = Fingerprint::of(study_key(options, inventory, examiner), fs::absolute(options.data).string());
+    key = Fingerprint::of(study_key(options, inventory, examiner),
+                          fs::absolute(options.data).string());
     const std::optional<Record> record = checkpoint->find(key);
     return record && record->at("outputs") == to_field(space.results_stamp());
   });
@@ -70,7 +74,8 @@ void study_and_report(Workspace& space, const Inventory& inventory, const Examin
     space.timing.evaluate = watch.seconds() - space.timing.select;
   };
   space.team.saving_on_failure(save, [&] {
-    const Study study({space.team, checkpoint ? &*checkpoint : nullptr, space.monitor}, inventory, examiner, true);
+    const Study study({space.team, checkpoint ? &*checkpoint : nullptr, space.monitor}, inventory,
+                      examiner, true);
     space.timing.select = study.seconds_selecting();
     space.team.on_leader([&] {
       const Stopwatch reporting;
@@ -100,8 +105,9 @@ void run(Workspace& space, bool studies) {
   if (options.dry_run) return;
   if (!studies) {
     if (!space.team.leads()) return;
-    fmt::print("{} rows of {} features are in {}\n", std::ranges::count(store->states(), RowState::done),
-               store->names().size(), (options.out / "features.h5").string());
+    fmt::print("{} rows of {} features are in {}\n",
+               std::ranges::count(store->states(), RowState::done), store->names().size(),
+               (options.out / "features.h5").string());
     return;
   }
   const StudyOptions& study = planned[0].options;

@@ -33,11 +33,12 @@ std::vector<KeptSide> read_kept(const fs::path& path) {
 Design draw_kept_design(const Team& team, const Inventory& inventory, const FeatureStore& store,
                         const StudyOptions& options, const fs::path& folder, bool writable) {
   const Preparation& cut = inventory.preparation();
-  const fs::path path =
-      folder / "splits" /
-      fmt::format("seed{}{}{}.h5", options.selection.seed,
-                  cut.tile > 0 ? fmt::format("-tile{}-crop{}-shrink{}", cut.tile, cut.crop, cut.shrink) : "",
-                  options.ignore_groups ? "-ungrouped" : "");
+  const fs::path path = folder / "splits" /
+                        fmt::format("seed{}{}{}.h5", options.selection.seed,
+                                    cut.tile > 0 ? fmt::format("-tile{}-crop{}-shrink{}", cut.tile,
+                                                               cut.crop, cut.shrink)
+                                                 : "",
+                                    options.ignore_groups ? "-ungrouped" : "");
   std::map<uint64_t, uint64_t> sides;
   const Indices kept = team.from_leader([&] {
     for (const auto& [key, side] : read_kept(path)) sides[key] = side != 0;

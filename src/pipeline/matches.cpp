@@ -9,14 +9,17 @@
 namespace chromatex {
 namespace {
 
-std::vector<Matches::Row> search_batch(const Model& model, const std::vector<DescribedRow>& batch, size_t depth) {
+std::vector<Matches::Row> search_batch(const Model& model, const std::vector<DescribedRow>& batch,
+                                       size_t depth) {
   Matrix<float> values(batch.size(), model.columns.size());
-  for (size_t k = 0; k < batch.size(); ++k) std::ranges::copy(batch[k].values, values.row(k).begin());
+  for (size_t k = 0; k < batch.size(); ++k)
+    std::ranges::copy(batch[k].values, values.row(k).begin());
   const auto [found, strangeness] = model.search(std::move(values), depth);
   std::vector<Matches::Row> rows;
   for (size_t k = 0; k < batch.size(); ++k) {
     rows.push_back({batch[k].row, batch[k].state, {}, strangeness[k], batch[k].cause});
-    if (batch[k].state == RowState::done) rows.back().neighbours.assign(found.row(k).begin(), found.row(k).end());
+    if (batch[k].state == RowState::done)
+      rows.back().neighbours.assign(found.row(k).begin(), found.row(k).end());
   }
   return rows;
 }
@@ -39,13 +42,15 @@ Matches::Matches(const Team& team, const LookupOptions& options,
     table = options.table || model_.from_table;
     if (table && options.inputs.size() != 1) refuse("give one CSV of features");
     if (model_.from_table && !options.table && !is_listing(options.inputs)) {
-      refuse("{} was trained on a feature table, so it takes a CSV with the same columns", options.model.string());
+      refuse("{} was trained on a feature table, so it takes a CSV with the same columns",
+             options.model.string());
     }
   });
   const auto list = [&] {
     if (is_listing(options.inputs)) return load_dataset(options.inputs[0]);
     Dataset dataset;
-    for (std::string& path : list_images(options.inputs)) dataset.samples.emplace_back().path = std::move(path);
+    for (std::string& path : list_images(options.inputs))
+      dataset.samples.emplace_back().path = std::move(path);
     return dataset;
   };
   input_ = table ? read_table_input(team, options.inputs[0], monitor_)
@@ -68,10 +73,13 @@ void Matches::search_images(size_t depth) {
   DescribeJob job;
   job.rows = first_indices(inventory_->rows());
   job.extractor = [&](size_t) -> auto& { return *extractor; };
-  job.digest = [&](const std::vector<DescribedRow>& batch) { return pack(search_batch(model_, batch, depth)); };
+  job.digest = [&](const std::vector<DescribedRow>& batch) {
+    return pack(search_batch(model_, batch, depth));
+  };
   job.take = [&](std::string_view bytes) {
     for (Row& row : unpack<std::vector<Row>>(bytes)) {
-      if (row.state == RowState::missing) inventory_->bad.emplace(inventory_->sample_of(row.row), row.cause);
+      if (row.state == RowState::missing)
+        inventory_->bad.emplace(inventory_->sample_of(row.row), row.cause);
       rows_[row.row] = std::move(row);
       monitor_.advance(1);
     }
@@ -90,7 +98,8 @@ void Matches::search_table(size_t depth) {
   Indices places;
   for (const Column& column : model_.columns) {
     const auto found = positions.find(column.name);
-    if (found == positions.end()) refuse("{} lacks the model's feature '{}'", input_.table.string(), column.name);
+    if (found == positions.end())
+      refuse("{} lacks the model's feature '{}'", input_.table.string(), column.name);
     places.push_back(found->second);
   }
   std::vector<DescribedRow> batch;

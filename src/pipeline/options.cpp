@@ -14,8 +14,9 @@ StudyOptions settled(StudyOptions options, bool labelled) {
 
   const bool retrieves = options.task == Task::retrieve;
   if (!labelled && !retrieves) {
-    refuse("the data has no labels: use a folder for each class, or a manifest with a label "
-           "column. Without labels, `retrieve` builds an index");
+    refuse(
+        "the data has no labels: use a folder for each class, or a manifest with a label "
+        "column. Without labels, `retrieve` builds an index");
   }
   if (!labelled && options.searches != only_none) {
     refuse("selecting features needs labels, and the data has none; use --search none");
@@ -44,7 +45,8 @@ OptionTexts settled_texts(OptionTexts texts, const StudyOptions& study) {
 
 std::string data_name(const Options& options) {
   const fs::path whole = fs::absolute(options.data / "").lexically_normal().parent_path();
-  return fs::is_directory(whole) ? whole.filename() : whole.parent_path().filename() / whole.filename();
+  return fs::is_directory(whole) ? whole.filename()
+                                 : whole.parent_path().filename() / whole.filename();
 }
 
 }  // namespace chromatex

@@ -26,8 +26,9 @@ std::vector<Prediction> predictions_for(const Matches& matches, Range rows) {
     const Matches::Row& match = matches[row];
     if (match.neighbours.empty()) continue;
     const Neighbour& nearest = match.neighbours[0];
-    predictions.push_back({match.row, vote(match.neighbours, model.neighbours, model.labels), nearest.row,
-                           nearest.distance, model.familiarity.exceeded_by(nearest.distance, match.strangeness)});
+    predictions.push_back({match.row, vote(match.neighbours, model.neighbours, model.labels),
+                           nearest.row, nearest.distance,
+                           model.familiarity.exceeded_by(nearest.distance, match.strangeness)});
   }
   return predictions;
 }
@@ -48,9 +49,10 @@ std::vector<ClassMap> print_predictions(const Matches& matches, const fs::path& 
     if (inventory.bad.contains(sample)) continue;
     const std::string& path = inventory.input().dataset.samples[sample].path;
     const auto line = [&](const Prediction& prediction) {
-      return fmt::format("{},{},{},{},{:d}", csv_cell(path), csv_cell(classes[prediction.predicted]),
-                         csv_cell(row_path(matches.indexed_name(prediction.nearest))), prediction.distance,
-                         prediction.unfamiliar);
+      return fmt::format("{},{},{},{},{:d}", csv_cell(path),
+                         csv_cell(classes[prediction.predicted]),
+                         csv_cell(row_path(matches.indexed_name(prediction.nearest))),
+                         prediction.distance, prediction.unfamiliar);
     };
     const Range rows = inventory.rows_of(sample);
     const std::vector<Prediction> predictions = predictions_for(matches, rows);
@@ -63,9 +65,12 @@ std::vector<ClassMap> print_predictions(const Matches& matches, const fs::path& 
     Prediction overall = std::ranges::min(predictions, {}, [&](const Prediction& tile) {
       return std::pair(tile.predicted != winner.predicted, tile.distance);
     });
-    overall.unfamiliar = 2 * std::ranges::count(predictions, true, &Prediction::unfamiliar) > std::ssize(predictions);
-    ClassMap map{sample, map_folder.empty() ? "" : map_path(map_folder, sample, path), Indices(rows.size(), -1)};
-    std::string lines = fmt::format("{},,,{},{}\n", line(overall), winner.share, csv_cell(map.path));
+    overall.unfamiliar = 2 * std::ranges::count(predictions, true, &Prediction::unfamiliar) >
+                         std::ssize(predictions);
+    ClassMap map{sample, map_folder.empty() ? "" : map_path(map_folder, sample, path),
+                 Indices(rows.size(), -1)};
+    std::string lines =
+        fmt::format("{},,,{},{}\n", line(overall), winner.share, csv_cell(map.path));
     for (const Prediction& tile : predictions) {
       const Rectangle area = inventory.area(tile.row);
       lines += fmt::format("{},{},{},,\n", line(tile), area.x, area.y);
@@ -82,11 +87,13 @@ std::vector<ClassMap> print_predictions(const Matches& matches, const fs::path& 
 void predict(const Team& team, const LookupOptions& options) {
   Matches matches(team, options, [&](const Model& model) {
     if (model.labels.empty()) {
-      refuse("{} was built without labels, so it cannot predict; use `query`", options.model.string());
+      refuse("{} was built without labels, so it cannot predict; use `query`",
+             options.model.string());
     }
     return model.neighbours;
   });
-  const std::vector<ClassMap> maps = team.from_leader([&] { return print_predictions(matches, options.maps); });
+  const std::vector<ClassMap> maps =
+      team.from_leader([&] { return print_predictions(matches, options.maps); });
   const Inventory& inventory = matches.inventory();
   int lanes = thread_count();
   for (const ClassMap& map : maps) {
@@ -97,7 +104,9 @@ void predict(const Team& team, const LookupOptions& options) {
     const SampleFiles files(inventory.input().dataset, sample);
     const Image image = prepare(files.image, files.mask, inventory.preparation());
     make_folder(options.maps);
-    write_file(path, encode_png(draw_class_map(image.view(), inventory.grid(sample), labels, matches.model().classes).view()));
+    write_file(path, encode_png(draw_class_map(image.view(), inventory.grid(sample), labels,
+                                               matches.model().classes)
+                                    .view()));
   };
   distribute(team, {maps.size(), lanes, draw, {}});
   matches.account_for_bad_images();

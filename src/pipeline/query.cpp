@@ -18,7 +18,8 @@ std::string contact_sheet(const Matches& matches, const Indices& queries) {
     return row < indexed ? matches.indexed_name(row) : inventory.name(row - indexed);
   };
   evidence.picture = [&](int row, int side) {
-    if (row < indexed) return of_index(fs::path(model.root) / model.paths[row], matches.indexed_area(row), side);
+    if (row < indexed)
+      return of_index(fs::path(model.root) / model.paths[row], matches.indexed_area(row), side);
     return of_queries(inventory.input().dataset.root / inventory.sample_at(row - indexed).path,
                       inventory.area(row - indexed), side);
   };
@@ -40,8 +41,8 @@ void query(const Team& team, const LookupOptions& options) {
       size_t rank = 0;
       for (const auto& [distance, place] : matches[row].neighbours) {
         const RowName found = matches.indexed_name(place);
-        print_result(fmt::format("{},{},{},{},{}\n", name, ++rank, csv_cell(row_path(found)), distance,
-                                 csv_cell(found.label)));
+        print_result(fmt::format("{},{},{},{},{}\n", name, ++rank, csv_cell(row_path(found)),
+                                 distance, csv_cell(found.label)));
       }
     }
     if (!options.sheet.empty()) write_file(options.sheet, contact_sheet(matches, queries));

@@ -27,7 +27,8 @@ void add_predictions(const Design& design, const Trial& trial, const Run& run, R
     const auto field = [&](const char* name) { return run.tested.at(name).at(q); };
     const Prediction prediction{
         trial.test[q], static_cast<int>(field("predicted")),
-        trial.train.at(static_cast<size_t>(field("nearest"))), static_cast<float>(field("distance")),
+        trial.train.at(static_cast<size_t>(field("nearest"))),
+        static_cast<float>(field("distance")),
         familiarity && familiarity->exceeded_by(field("distance"), field("strange"))};
     predictions.push_back(prediction);
     scored.rates.push_back(prediction.predicted == design.labels[prediction.row]);
@@ -70,7 +71,8 @@ void add_classes(const Design& design, const RowScores& scored, Scores& scores) 
   scores.balanced = mean_of(rates);
 }
 
-void add_confusion(const Design& design, const std::vector<Prediction>& predictions, Scores& scores) {
+void add_confusion(const Design& design, const std::vector<Prediction>& predictions,
+                   Scores& scores) {
   std::map<std::pair<int, int>, size_t> cells;
   std::vector<double> claimed(design.classes.size());
   for (const Prediction& prediction : predictions) {
@@ -85,9 +87,11 @@ void add_confusion(const Design& design, const std::vector<Prediction>& predicti
   }
 }
 
-void add_votes(const Inventory& inventory, const Design& design, Evidence& evidence, Scores& scores) {
+void add_votes(const Inventory& inventory, const Design& design, Evidence& evidence,
+               Scores& scores) {
   std::map<int, std::vector<Prediction>> by_image;
-  for (const Prediction& tile : evidence.predictions) by_image[inventory.sample_of(tile.row)].push_back(tile);
+  for (const Prediction& tile : evidence.predictions)
+    by_image[inventory.sample_of(tile.row)].push_back(tile);
   std::vector<double> hits;
   for (const auto& [sample, tiles] : by_image) {
     const ImageVote& vote = evidence.votes.emplace_back(vote_of_tiles(tiles));
@@ -101,8 +105,9 @@ void add_votes(const Inventory& inventory, const Design& design, Evidence& evide
 
 ImageVote vote_of_tiles(std::vector<Prediction> tiles) {
   const int first_row = tiles[0].row;
-  std::stable_sort(tiles.begin(), tiles.end(),
-                   [](const Prediction& a, const Prediction& b) { return a.distance < b.distance; });
+  std::stable_sort(tiles.begin(), tiles.end(), [](const Prediction& a, const Prediction& b) {
+    return a.distance < b.distance;
+  });
   Indices labels;
   for (const Prediction& tile : tiles) labels.push_back(tile.predicted);
   const int winner = majority(labels);

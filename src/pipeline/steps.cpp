@@ -28,7 +28,9 @@ Record record_of(const Selection& selection) {
 
 Selection selection_of(const Record& record) {
   const auto reason = from_field<char>(record, "stop_reason");
-  Selection selection{{}, {reason.begin(), reason.end()}, record.at("progress"),
+  Selection selection{{},
+                      {reason.begin(), reason.end()},
+                      record.at("progress"),
                       static_cast<int64_t>(record.at("evaluations").at(0))};
   const Indices features = from_field<int>(record, "features");
   auto next = features.begin();
@@ -43,8 +45,8 @@ Selection selection_of(const Record& record) {
 
 Selection StepRunner::select(const SelectionProblem& problem, const SelectionOptions& options,
                              const Fingerprint& rows) const {
-  const auto& [search, criterion, max_features, max_correlation, blocks, top, seed, ants, ant_rounds,
-               evaporation] = options;
+  const auto& [search, criterion, max_features, max_correlation, blocks, top, seed, ants,
+               ant_rounds, evaporation] = options;
   const Fingerprint key = Fingerprint::of("selection", rows, problem.candidates, problem.forced,
                                           search, criterion, max_features, max_correlation, blocks,
                                           top, seed, ants, ant_rounds, evaporation);
@@ -93,13 +95,14 @@ std::vector<Record> StepRunner::run(const std::vector<Step>& steps) const {
   for (int step : pending) total += steps[step].values;
   const size_t largest = steps[pending[0]].values + 1;
   const size_t lanes = std::min(values_per_rank, total + pending.size()) / largest;
-  distribute(team_, {pending.size(), static_cast<int>(lanes),
-                     [&](size_t task, const Emit& emit) { emit(pack(steps[pending[task]].compute())); },
-                     [&](size_t task, std::string_view bytes) {
-                       records[pending[task]] = unpack<Record>(bytes);
-                       checkpoint_->put(steps[pending[task]].key, records[pending[task]]);
-                       monitor_.advance(1);
-                     }});
+  distribute(team_,
+             {pending.size(), static_cast<int>(lanes),
+              [&](size_t task, const Emit& emit) { emit(pack(steps[pending[task]].compute())); },
+              [&](size_t task, std::string_view bytes) {
+                records[pending[task]] = unpack<Record>(bytes);
+                checkpoint_->put(steps[pending[task]].key, records[pending[task]]);
+                monitor_.advance(1);
+              }});
   return records;
 }
 

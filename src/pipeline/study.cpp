@@ -80,12 +80,15 @@ Indices example_rows(const Design& design, const Indices& rows) {
 
 }  // namespace
 
-Fingerprint study_key(const Options& options, const Inventory& inventory, const Examiner& examiner) {
+Fingerprint study_key(const Options& options, const Inventory& inventory,
+                      const Examiner& examiner) {
   const Design& design = examiner.design();
-  Fingerprint key = Fingerprint::of(version, options.study.task, options.table, examiner.key(design.rows), design.classes,
-                                    design.split, design.warnings, inventory.preparation().bit_depth);
+  Fingerprint key = Fingerprint::of(version, options.study.task, options.table,
+                                    examiner.key(design.rows), design.classes, design.split,
+                                    design.warnings, inventory.preparation().bit_depth);
   for (const auto& [name, text] : options.texts) key.append(Fingerprint::of(name, text));
-  for (const Trial& trial : design.trials) key.append(Fingerprint::of(trial.train, trial.test, trial.folds));
+  for (const Trial& trial : design.trials)
+    key.append(Fingerprint::of(trial.train, trial.test, trial.folds));
   for (const Sample& sample : inventory.input().dataset.samples) key.append(sample.path);
   for (const auto& [sample, cause] : inventory.bad) key.append(Fingerprint::of(sample, cause));
   return key;
@@ -95,16 +98,19 @@ Study::Study(const StepRunner& runner, const Inventory& inventory, const Examine
              bool with_model)
     : inventory_(inventory), examiner_(examiner) {
   const Design& design = examiner.design();
-  const bool refits = with_model && examiner.options().refit && design.trials.back().train != design.rows;
+  const bool refits =
+      with_model && examiner.options().refit && design.trials.back().train != design.rows;
   size_t steps = refits;
   for (const Trial& trial : design.trials) steps += steps_in(trial, examiner.options());
   runner.monitor().begin("selecting and evaluating", static_cast<double>(steps), "steps");
   for (const Trial& trial : design.trials) {
-    outcomes_.push_back(run_trial(runner, examiner, trial, with_model && &trial == &design.trials.back()));
+    outcomes_.push_back(
+        run_trial(runner, examiner, trial, with_model && &trial == &design.trials.back()));
   }
   if (refits) {
     const TrialOutcome& last = outcomes_.back();
-    refitted_ = runner.run({test_step(examiner, design.rows, {}, last.runs[last.chosen].best(), true)})[0];
+    refitted_ =
+        runner.run({test_step(examiner, design.rows, {}, last.runs[last.chosen].best(), true)})[0];
   }
   runner.monitor().end();
 }
@@ -144,7 +150,8 @@ Result Study::result(Evidence& evidence) const {
 
   const auto pooled = [&](std::optional<size_t> which, Evidence& found) {
     std::vector<const Run*> runs;
-    for (const TrialOutcome& outcome : outcomes_) runs.push_back(&outcome.runs[which.value_or(outcome.chosen)]);
+    for (const TrialOutcome& outcome : outcomes_)
+      runs.push_back(&outcome.runs[which.value_or(outcome.chosen)]);
     return score_runs(inventory_, design, options, runs, found);
   };
   for (size_t k = 0; k < result.runs.size(); ++k) {
@@ -166,9 +173,11 @@ Model Study::model(Evidence& evidence) const {
   model.preparation = inventory_.preparation();
   model.neighbours = run.best().neighbours;
   if (!model.labels.empty()) {
-    model.familiarity = run.best().familiarity ? *run.best().familiarity : familiarity_within(model);
+    model.familiarity =
+        run.best().familiarity ? *run.best().familiarity : familiarity_within(model);
   }
-  if (!model.from_table) model.root = fs::absolute(inventory_.input().dataset.root / "").lexically_normal();
+  if (!model.from_table)
+    model.root = fs::absolute(inventory_.input().dataset.root / "").lexically_normal();
   model.areas = Matrix<int>(rows.size(), 4);
   for (size_t k = 0; k < rows.size(); ++k) {
     model.paths.push_back(inventory_.sample_at(rows[k]).path);
@@ -179,7 +188,8 @@ Model Study::model(Evidence& evidence) const {
 
   const Indices queries = example_rows(design, trial.test.empty() ? design.rows : trial.test);
   const Indices columns = examiner_.pool().columns_for(run.best().features);
-  const auto [found, strangeness] = model.search(examiner_.table().read(queries, columns), example_depth + 1);
+  const auto [found, strangeness] =
+      model.search(examiner_.table().read(queries, columns), example_depth + 1);
   for (size_t q = 0; q < queries.size(); ++q) {
     QueryExample& example = evidence.examples.emplace_back(QueryExample{queries[q], {}});
     for (const auto& [distance, place] : found.row(q)) {

@@ -24,8 +24,10 @@ std::vector<bool> matching(std::span<const std::string> names, const char* optio
       }
     }
     if (!any) {
-      refuse("{} '{}' matches no feature. A pattern covers the whole name, such as '{}', and * "
-             "stands for any text", option, pattern, names[0]);
+      refuse(
+          "{} '{}' matches no feature. A pattern covers the whole name, such as '{}', and * "
+          "stands for any text",
+          option, pattern, names[0]);
     }
   }
   return matched;

@@ -60,14 +60,16 @@ class Surveyor {
         return finding;
       }
       stamp.append(Fingerprint::of(*name, file.st_ino, file.st_size, file.st_mtim.tv_sec,
-                                   file.st_mtim.tv_nsec, file.st_ctim.tv_sec, file.st_ctim.tv_nsec));
+                                   file.st_mtim.tv_nsec, file.st_ctim.tv_sec,
+                                   file.st_ctim.tv_nsec));
       bytes += file.st_size;
       // A file changed again within one tick of the file system's clock would keep its stamp.
       settled = settled && file.st_ctim.tv_sec + 2 < std::time(nullptr);
     }
     if (const auto found = known_.find(stamp); found != known_.end()) {
       const CacheEntry& entry = *found->second;
-      finding.facts = {entry.content, {int(entry.width), int(entry.height), entry.sixteen_bit != 0}};
+      finding.facts = {entry.content,
+                       {int(entry.width), int(entry.height), entry.sixteen_bit != 0}};
     } else {
       read(finding, bytes);
     }
@@ -150,9 +152,11 @@ Survey survey_files(const Team& team, const Dataset& dataset, const SurveyCache&
     if (since_save.seconds() > 4) save(false);
   };
   monitor.begin("checking", static_cast<double>(count), "files");
-  team.saving_on_failure([&] { save(false); }, [&] {
-    distribute(team, {(count + batch - 1) / batch, thread_count(), examine, take});
-  });
+  team.saving_on_failure(
+      [&] { save(false); },
+      [&] {
+        distribute(team, {(count + batch - 1) / batch, thread_count(), examine, take});
+      });
   return team.from_leader([&] {
     save(true);
     return std::move(survey);
@@ -167,8 +171,9 @@ int images_in_memory(const ImageHeader& largest) {
 
 void refuse_if_dark(DepthEvidence evidence) {
   if (evidence != DepthEvidence::dark) return;
-  refuse("no 16-bit value reaches 16384, so the data may use 10, 12 or 14 bits, or be dark. Say "
-         "which with --bit-depth: for example --bit-depth 12, or --bit-depth 16");
+  refuse(
+      "no 16-bit value reaches 16384, so the data may use 10, 12 or 14 bits, or be dark. Say "
+      "which with --bit-depth: for example --bit-depth 12, or --bit-depth 16");
 }
 
 int settle_bit_depth(const Team& team, const Dataset& dataset, const Survey& survey) {

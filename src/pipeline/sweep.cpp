@@ -40,19 +40,25 @@ struct CellPlan {
 
 Record summary_record(const Result& result) {
   const RunResult& run = result.runs[result.chosen];
-  return {{"rates", {result.scores.rate, result.scores.interval.low, result.scores.interval.high}},
-          {"validation", result.validation ? std::vector{*result.validation} : std::vector<double>()},
-          {"chosen", to_field(run.search)},
-          {"size", {static_cast<double>(run.features.size())}}};
+  return {
+      {"rates", {result.scores.rate, result.scores.interval.low, result.scores.interval.high}},
+      {"validation", result.validation ? std::vector{*result.validation} : std::vector<double>()},
+      {"chosen", to_field(run.search)},
+      {"size", {static_cast<double>(run.features.size())}}};
 }
 
 SweepCell table_row(const CellPlan& plan, const Record& record) {
   const auto chosen = from_field<char>(record, "chosen");
   const std::vector<double>& rates = record.at("rates");
   const std::vector<double>& validation = record.at("validation");
-  return {plan.cell->values, validation.empty() ? std::nullopt : std::optional(validation[0]),
-          rates.at(0), {rates.at(1), rates.at(2)}, {chosen.begin(), chosen.end()},
-          static_cast<size_t>(record.at("size").at(0)), plan.study.columns, plan.folder};
+  return {plan.cell->values,
+          validation.empty() ? std::nullopt : std::optional(validation[0]),
+          rates.at(0),
+          {rates.at(1), rates.at(2)},
+          {chosen.begin(), chosen.end()},
+          static_cast<size_t>(record.at("size").at(0)),
+          plan.study.columns,
+          plan.folder};
 }
 
 class Sweeper {
@@ -65,7 +71,8 @@ class Sweeper {
       for (const Sweep::Cell& cell : sweep_.cells) plan(cell);
     });
     team.on_leader([&] {
-      space_.tell(fmt::format("{} cells on {}", plans_.size(), census(shelves_[0].inventory, space_.options.dry_run)));
+      space_.tell(fmt::format("{} cells on {}", plans_.size(),
+                              census(shelves_[0].inventory, space_.options.dry_run)));
     });
     for (size_t k = 0; k < shelves_.size(); ++k) {
       Shelf& shelf = shelves_[k];
@@ -75,8 +82,9 @@ class Sweeper {
     if (space_.options.dry_run) return;
     for (const CellPlan& plan : plans_) {
       if (designs_.contains(plan.design_key)) continue;
-      designs_[plan.design_key] = draw_kept_design(team, plan.shelf->inventory, *plan.shelf->store,
-                                                   plan.study.options, space_.options.out, space_.writable());
+      designs_[plan.design_key] =
+          draw_kept_design(team, plan.shelf->inventory, *plan.shelf->store, plan.study.options,
+                           space_.options.out, space_.writable());
     }
     if (sweep_.extract_only) return;
     const Stopwatch watch;
@@ -95,7 +103,8 @@ class Sweeper {
     if (!space_.input.labelled()) refuse("a sweep ranks cells by their scores, which needs labels");
     auto shelf = std::ranges::find(shelves_, options.preparation, &Shelf::preparation);
     if (shelf == shelves_.end()) {
-      shelves_.push_back({options.preparation, Inventory(space_.input, options.preparation), {}, {}, 0, {}, {}});
+      shelves_.push_back(
+          {options.preparation, Inventory(space_.input, options.preparation), {}, {}, 0, {}, {}});
       shelf = std::prev(shelves_.end());
     }
     const std::vector<ColumnPart> parts = space_.parts(options.features);
@@ -105,15 +114,19 @@ class Sweeper {
       shelf->columns += part.names.size();
     }
     if (shelf->columns > limits::columns) {
-      refuse("the cells need more than the limit of {} features in all; vary less", limits::columns);
+      refuse("the cells need more than the limit of {} features in all; vary less",
+             limits::columns);
     }
     const StudyOptions& study = options.study;
-    const Fingerprint design_key = Fingerprint::of(shelf - shelves_.begin(), study.task, study.protocol, study.folds,
-                                                   study.ignore_groups, study.selection.seed);
-    shelf->studies.push_back(space_.plan_study(shelf->inventory, study, parts, checked_.insert(design_key).second));
+    const Fingerprint design_key =
+        Fingerprint::of(shelf - shelves_.begin(), study.task, study.protocol, study.folds,
+                        study.ignore_groups, study.selection.seed);
+    shelf->studies.push_back(
+        space_.plan_study(shelf->inventory, study, parts, checked_.insert(design_key).second));
     Fingerprint name = Fingerprint::of(cell.values);
     for (const auto& [option, values] : sweep_.varied) name.append(option);
-    plans_.push_back({&cell, &*shelf, shelf->studies.back(), design_key, "cells/" + name.hex().substr(0, 12)});
+    plans_.push_back(
+        {&cell, &*shelf, shelf->studies.back(), design_key, "cells/" + name.hex().substr(0, 12)});
   }
 
   /// On the leader of `team`, the cell's summary.
@@ -131,25 +144,28 @@ class Sweeper {
       if (!checkpoint->warning().empty()) Monitor(true, true).warn(checkpoint->warning());
       // result.json may have been written under other options since.
       const Record found = checkpoint->find(key).value_or(Record{});
-      const bool whole = !found.empty() && found.at("outputs") == to_field(stamp_of(folder, {"result.json"}));
+      const bool whole =
+          !found.empty() && found.at("outputs") == to_field(stamp_of(folder, {"result.json"}));
       return whole ? found : Record{};
     });
     if (!summary.empty()) return summary;
     Monitor silent;
-    team.saving_on_failure([&] { checkpoint->save(); }, [&] {
-      const Study study({team, checkpoint ? &*checkpoint : nullptr, silent}, inventory, examiner, false);
-      team.on_leader([&] {
-        Evidence evidence;
-        Result result = study.result(evidence);
-        result.options = settled_texts(options.texts, plan.study.options);
-        write_file(folder / "result.json", to_json(result));
-        summary = summary_record(result);
-        summary["outputs"] = to_field(stamp_of(folder, {"result.json"}));
-        checkpoint->prune();
-        checkpoint->put(key, summary);
-        checkpoint->save();
-      });
-    });
+    team.saving_on_failure([&] { checkpoint->save(); },
+                           [&] {
+                             const Study study({team, checkpoint ? &*checkpoint : nullptr, silent},
+                                               inventory, examiner, false);
+                             team.on_leader([&] {
+                               Evidence evidence;
+                               Result result = study.result(evidence);
+                               result.options = settled_texts(options.texts, plan.study.options);
+                               write_file(folder / "result.json", to_json(result));
+                               summary = summary_record(result);
+                               summary["outputs"] = to_field(stamp_of(folder, {"result.json"}));
+                               checkpoint->prune();
+                               checkpoint->put(key, summary);
+                               checkpoint->save();
+                             });
+                           });
     return summary;
   }
 
@@ -172,7 +188,9 @@ class Sweeper {
     }
     const size_t lanes = small.empty() ? 1 : 4 * small_cell_values / plans_[small[0]].values();
     distribute(team, {small.size(), static_cast<int>(lanes),
-                      [&](size_t task, const Emit& emit) { emit(pack(run_cell(Team::solo(), plans_[small[task]]))); },
+                      [&](size_t task, const Emit& emit) {
+                        emit(pack(run_cell(Team::solo(), plans_[small[task]])));
+                      },
                       [&](size_t task, std::string_view bytes) {
                         records[small[task]] = unpack<Record>(bytes);
                         space_.monitor.advance(1);
@@ -183,18 +201,27 @@ class Sweeper {
 
   void report(const std::vector<Record>& records) const {
     const Options& first = space_.options;
-    SweepResult result{data_name(first), first.study.task, first.study.protocol, first.study.selection.top, settled_texts(first.texts, plans_[0].study.options),
-                       sweep_.varied,    {},                   shelves_[0].inventory.bad_images(), {}};
+    SweepResult result{data_name(first),
+                       first.study.task,
+                       first.study.protocol,
+                       first.study.selection.top,
+                       settled_texts(first.texts, plans_[0].study.options),
+                       sweep_.varied,
+                       {},
+                       shelves_[0].inventory.bad_images(),
+                       {}};
     for (size_t k = 0; k < plans_.size(); ++k) {
       result.cells.push_back(table_row(plans_[k], records[k]));
       const OptionTexts own = settled_texts(plans_[k].cell->options.texts, plans_[k].study.options);
-      std::erase_if(result.options, [&](const auto& text) { return std::ranges::count(own, text) == 0; });
+      std::erase_if(result.options,
+                    [&](const auto& text) { return std::ranges::count(own, text) == 0; });
       for (const std::string& warning : designs_.at(plans_[k].design_key).warnings) {
         if (std::ranges::count(result.warnings, warning) == 0) result.warnings.push_back(warning);
       }
     }
-    std::stable_sort(result.cells.begin(), result.cells.end(),
-                     [](const SweepCell& a, const SweepCell& b) { return a.validation > b.validation; });
+    std::stable_sort(
+        result.cells.begin(), result.cells.end(),
+        [](const SweepCell& a, const SweepCell& b) { return a.validation > b.validation; });
     Files files = draw_report(result);
     files["sweep.csv"] = sweep_table(result);
     files["summary.txt"] = summary(result);

@@ -22,8 +22,9 @@ Selection select_on(const StepRunner& runner, const Examiner& examiner, const In
   SelectionOptions options = examiner.options().selection;
   options.search = search;
   const Design& design = examiner.design();
-  const SelectionProblem problem{examiner.table(), rows,           pick(design.labels, rows),
-                                 pick(design.groups, rows), pool.candidates, pool.forced};
+  const SelectionProblem problem{examiner.table(),          rows,
+                                 pick(design.labels, rows), pick(design.groups, rows),
+                                 pool.candidates,           pool.forced};
   Selection selection = runner.select(problem, options, examiner.key(rows));
   // Where nothing varies, any one feature gives the chance rate that is due.
   if (selection.path.empty()) selection.path.push_back({0, {pool.candidates[0]}});
@@ -34,7 +35,8 @@ Selection select_on(const StepRunner& runner, const Examiner& examiner, const In
 std::vector<Candidate> sizes_to_try(const Selection& selection, const Trial& trial,
                                     const StudyOptions& options) {
   const bool learned = options.metric == MetricKind::lda || options.metric == MetricKind::pca;
-  const bool every = options.protocol == Protocol::paper || (!learned && trial.train.size() <= 5000);
+  const bool every =
+      options.protocol == Protocol::paper || (!learned && trial.train.size() <= 5000);
   std::vector<Candidate> candidates;
   size_t next = selection.path.back().features.size();
   for (auto step = selection.path.rbegin(); step != selection.path.rend(); ++step) {
@@ -62,8 +64,8 @@ Step validation_step(const Examiner& examiner, const Indices& train, const Indic
 
 /// Gives each candidate its best setting. Ties go to the shrinkage that is usual for this many
 /// rows, and then to fewer neighbours.
-void settle_candidates(Run& run, const Grid& grid, const Trial& trial, std::span<const Record> folds,
-                       const Record* tested) {
+void settle_candidates(Run& run, const Grid& grid, const Trial& trial,
+                       std::span<const Record> folds, const Record* tested) {
   const double usual = 0.3 * std::pow(std::min(1.0, 700.0 / trial.train.size()), 2);
   const auto held = static_cast<double>(
       std::count_if(trial.folds.begin(), trial.folds.end(), [](int fold) { return fold >= 0; }));
@@ -121,12 +123,13 @@ const Indices& subset_near(const Selection& selection, size_t size) {
 
 Step test_step(const Examiner& examiner, const Indices& train, const Indices& test,
                const Candidate& candidate, bool keep_metric) {
-  return {Fingerprint::of("test", examiner.method(), examiner.key(train), examiner.key(test),
-                          candidate.features, candidate.shrinkage, candidate.neighbours, keep_metric),
-          (train.size() + test.size()) * candidate.features.size(), [&, train, test, keep_metric] {
-            return examiner.test(train, test, candidate.features, candidate.shrinkage,
-                                 candidate.neighbours, keep_metric);
-          }};
+  return {
+      Fingerprint::of("test", examiner.method(), examiner.key(train), examiner.key(test),
+                      candidate.features, candidate.shrinkage, candidate.neighbours, keep_metric),
+      (train.size() + test.size()) * candidate.features.size(), [&, train, test, keep_metric] {
+        return examiner.test(train, test, candidate.features, candidate.shrinkage,
+                             candidate.neighbours, keep_metric);
+      }};
 }
 
 size_t steps_in(const Trial& trial, const StudyOptions& options) {
@@ -156,7 +159,8 @@ TrialOutcome run_trial(const StepRunner& runner, const Examiner& examiner, const
                                       run.by_fold.back(), run.candidates));
     }
     if (on_test) {
-      steps.push_back(validation_step(examiner, trial.train, trial.test, run.selection, run.candidates));
+      steps.push_back(
+          validation_step(examiner, trial.train, trial.test, run.selection, run.candidates));
     }
   }
   std::vector<Record> records = runner.run(steps);

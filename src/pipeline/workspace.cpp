@@ -36,14 +36,17 @@ void Workspace::open(const Team& team, const Options& options, std::optional<Sha
     }
     if (!shard) fs::remove_all(options.out / ".status");
     make_folder(options.out / ".status");
-    space.monitor.keep_in(options.out / ".status" / (shard ? fmt::format("shard {}", shard->index) : "job"));
+    space.monitor.keep_in(options.out / ".status" /
+                          (shard ? fmt::format("shard {}", shard->index) : "job"));
   });
   try {
     space.input = options.table
                       ? read_table_input(team, options.data, space.monitor)
-                      : read_image_input(team, [&] { return load_dataset(options.data); }, options.skip_bad,
-                                         {options.out / "survey.h5", space.writable()}, space.monitor);
-    if (depth_matters) space.input.found_depth = settle_bit_depth(team, space.input.dataset, space.input.survey);
+                      : read_image_input(
+                            team, [&] { return load_dataset(options.data); }, options.skip_bad,
+                            {options.out / "survey.h5", space.writable()}, space.monitor);
+    if (depth_matters)
+      space.input.found_depth = settle_bit_depth(team, space.input.dataset, space.input.survey);
     space.timing.extract += space.age_.seconds();
     work(space);
   } catch (const Error& error) {
@@ -63,8 +66,9 @@ std::vector<ColumnPart> Workspace::parts(const FeatureOptions& features) const {
   const auto& samples = input.dataset.samples;
   if (std::ranges::count(features.families, Family::neutrosophic) > 0 &&
       std::ranges::any_of(samples, [](const Sample& sample) { return !sample.mask.empty(); })) {
-    refuse("neutrosophic features describe the whole image and cannot honour a mask; remove the "
-           "mask column, or use --features haralick,lbp");
+    refuse(
+        "neutrosophic features describe the whole image and cannot honour a mask; remove the "
+        "mask column, or use --features haralick,lbp");
   }
   return column_parts(features);
 }
@@ -100,18 +104,21 @@ std::unique_ptr<FeatureStore> Workspace::rehearse(const fs::path& path, Inventor
   std::unique_ptr<FeatureStore> store;
   team.agree([&] {
     if (shard_ && !fits) {
-      refuse("a shard needs the store for these images and options; run the sweep with "
-             "--extract-only first");
+      refuse(
+          "a shard needs the store for these images and options; run the sweep with "
+          "--extract-only first");
     }
     if (fits) store = std::make_unique<FeatureStore>(path);
   });
-  const Indices rows = fits ? find_backlog(team, *store, monitor).rows : first_indices(inventory.rows());
+  const Indices rows =
+      fits ? find_backlog(team, *store, monitor).rows : first_indices(inventory.rows());
   team.on_leader([&] {
     if (!shard_) tell(forecast(team, inventory, parts, rows.size(), studies));
     if (options.table && !rows.empty()) read_table(options.data, [](size_t, auto) {});
   });
   // A shard must learn why rows are missing. A dry run only decodes.
-  if (!options.table) find_bad_images(inventory, shard_ ? columns_of(parts) : std::vector<Column>(), rows);
+  if (!options.table)
+    find_bad_images(inventory, shard_ ? columns_of(parts) : std::vector<Column>(), rows);
   return shard_ ? std::move(store) : nullptr;
 }
 
@@ -126,11 +133,13 @@ std::unique_ptr<FeatureStore> Workspace::extract(const std::string& name, Invent
     team.agree([&] { store = std::make_unique<FeatureStore>(path); });
     const Backlog backlog = find_backlog(team, *store, monitor);
     team.on_leader([&] {
-      if (!backlog.rows.empty()) tell(forecast(team, inventory, parts, backlog.rows.size(), studies));
+      if (!backlog.rows.empty())
+        tell(forecast(team, inventory, parts, backlog.rows.size(), studies));
     });
     const auto count = [&] { timing.extract += watch.seconds(); };
     team.saving_on_failure(count, [&] {
-      fill_store(team, path, inventory, parts, backlog, options.checkpoint_interval, monitor, timing);
+      fill_store(team, path, inventory, parts, backlog, options.checkpoint_interval, monitor,
+                 timing);
     });
     // Opened anew, because a network file system promises fresh data only then.
     team.agree([&] {
@@ -174,8 +183,9 @@ std::string stamp_of(const fs::path& folder, const std::vector<std::string>& nam
   for (const std::string& name : names) {
     std::error_code ignored;
     if (name.empty()) continue;
-    stamp.append(Fingerprint::of(name, fs::file_size(folder / name, ignored),
-                                 fs::last_write_time(folder / name, ignored).time_since_epoch().count()));
+    stamp.append(
+        Fingerprint::of(name, fs::file_size(folder / name, ignored),
+                        fs::last_write_time(folder / name, ignored).time_since_epoch().count()));
   }
   return stamp.hex();
 }
@@ -201,7 +211,8 @@ PlannedStudy Workspace::plan_study(const Inventory& inventory, const StudyOption
                                    const std::vector<ColumnPart>& parts, bool check_split) const {
   const StudyOptions options_now = settled(study, input.labelled());
   std::vector<std::string> names;
-  for (const ColumnPart& part : parts) names.insert(names.end(), part.names.begin(), part.names.end());
+  for (const ColumnPart& part : parts)
+    names.insert(names.end(), part.names.begin(), part.names.end());
   const FeaturePool pool(names, options_now);
   // Bad images are the likelier cause of a class that is too small, and are listed later.
   if (check_split && team.leads() && (options.skip_bad || inventory.bad.empty())) {
@@ -227,7 +238,8 @@ void Workspace::write_timing() const {
                       {"leader_peak_bytes", 1024 * number(usage.ru_maxrss)},
                       {"leader_messages", number(traffic().messages)},
                       {"leader_message_bytes", number(traffic().bytes)}},
-                     {{"simd", options.simd.empty() ? simd_targets().front() : options.simd}}), Durability::later);
+                     {{"simd", options.simd.empty() ? simd_targets().front() : options.simd}}),
+             Durability::later);
 }
 
 }  // namespace chromatex

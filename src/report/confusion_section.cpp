@@ -124,7 +124,8 @@ Markup weakest_table(const Scores& scores) {
   for (const ClassResult* row : classes) {
     flawless += row->rate >= 1;
     if (row->rate >= 1 || table.size() == most_listed) continue;
-    table.add({shortened(row->name, 16), with_commas(row->test), row->precision ? percent(*row->precision, 1) : markup("-"),
+    table.add({shortened(row->name, 16), with_commas(row->test),
+               row->precision ? percent(*row->precision, 1) : markup("-"),
                share_bar(row->rate, 1)});
   }
   return markup(

@@ -25,15 +25,15 @@ struct ClassResult {
   double rate = 0;
   /// Classification: the share of this class's predictions that were right, if it had any.
   std::optional<double> precision = {};
-  double recall = 0;     // retrieval
-  double map = 0;        // retrieval
+  double recall = 0;  // retrieval
+  double map = 0;     // retrieval
 };
 
 /// How one model did on the test rows.
 struct Scores {
   double rate = 0;
   Interval interval;
-  double balanced = 0;  // the mean of the classes' rates
+  double balanced = 0;                // the mean of the classes' rates
   std::vector<ClassResult> by_class;  // in the order of Result::classes
 
   struct Confusion {

@@ -176,7 +176,8 @@ void add_ranking(Page& page, const SweepResult& sweep) {
 }  // namespace
 
 Files draw_report(const SweepResult& sweep) {
-  Page page(fmt::format("{} sweep of {}", sweep.task == Task::classify ? "classification" : "retrieval", sweep.data));
+  Page page(fmt::format("{} sweep of {}",
+                        sweep.task == Task::classify ? "classification" : "retrieval", sweep.data));
   if (!sweep.cells.empty()) add_sweep_headline(page, sweep);
   add_cautions(page, sweep.warnings, sweep.skipped);
   if (!sweep.cells.empty()) {

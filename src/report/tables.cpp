@@ -42,7 +42,8 @@ std::string selected_table(const Result& result) {
       shares.erase(name);
     }
     for (const auto& [name, share] : run.frequency) {
-      if (shares.contains(name)) csv += fmt::format("{},{},0,{}\n", run.search, csv_cell(name), share);
+      if (shares.contains(name))
+        csv += fmt::format("{},{},0,{}\n", run.search, csv_cell(name), share);
     }
   }
   return csv;
@@ -140,11 +141,12 @@ std::string summary(const Result& result) {
 
 std::string summary(const SweepResult& sweep) {
   const size_t shown = std::min<size_t>(sweep.cells.size(), 10);
-  std::string text = fmt::format("{} of {} cells, best validation first\n\n  {:>10}{:>9}  cell\n",
-                                 rate_title(sweep.task, sweep.top), sweep.cells.size(),
-                                 "validation", "test");
+  std::string text =
+      fmt::format("{} of {} cells, best validation first\n\n  {:>10}{:>9}  cell\n",
+                  rate_title(sweep.task, sweep.top), sweep.cells.size(), "validation", "test");
   for (const SweepCell& cell : std::span(sweep.cells).first(shown)) {
-    text += fmt::format("  {:>10}{:>9} ", percent_or_dash(cell.validation), percent_or_dash(cell.rate));
+    text +=
+        fmt::format("  {:>10}{:>9} ", percent_or_dash(cell.validation), percent_or_dash(cell.rate));
     for (size_t v = 0; v < cell.values.size(); ++v) {
       text += fmt::format(" {}={}", sweep.varied[v].first, cell.values[v]);
     }

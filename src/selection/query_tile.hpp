@@ -3,8 +3,8 @@
 #include <functional>
 #include <vector>
 
+#include "core/aligned.hpp"
 #include "learning/block_terms.hpp"
-#include "selection/aligned.hpp"
 #include "selection/criterion.hpp"
 #include "selection/neighbour_kernels.hpp"
 

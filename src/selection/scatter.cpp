@@ -94,7 +94,7 @@ void Scatter::meet_visitors() {
     std::vector<Probe> probes;
     for (int feature : std::span(arrivals).subspan(first, count)) {
       ScatterRow& row = visitors_[feature].row;
-      row.total = row.within = std::vector<double>(rounded_up(share.size(), panel_width));
+      row.total = row.within = std::vector<double>(round_up(share.size(), panel_width));
       probes.push_back(probe(feature, room.get() + probes.size() * 2 * rows, row));
     }
     parallel_runs(share.size(), columns_per_task(rows), [&](size_t begin, size_t end) {

@@ -107,7 +107,7 @@ class Panels {
  public:
   Panels(size_t targets, size_t steps)
       : steps_(steps),
-        values_(aligned_array<double>(rounded_up(targets, panel_width) * 2 * (steps + 1))) {}
+        values_(aligned_array<double>(round_up(targets, panel_width) * 2 * (steps + 1))) {}
 
   size_t steps() const { return steps_; }
   double* panel_of(size_t target) {
@@ -171,7 +171,7 @@ class ScatterCriterion final : public Criterion {
   // criterion, rows of zeros leave the within-class scatter along row i of inverse(T).
   std::vector<double> without_each(const Indices& base, Range positions, Part /*part*/) override {
     subset_.become(base);
-    const size_t width = rounded_up(base.size(), panel_width);
+    const size_t width = round_up(base.size(), panel_width);
     std::vector<double> impulse(2 * width + 1);
     impulse[width] = 1;
     std::vector<EliminationStep> steps;

@@ -3,9 +3,9 @@
 #include <map>
 #include <vector>
 
+#include "core/aligned.hpp"
 #include "learning/feature_units.hpp"
 #include "parallel/team.hpp"
-#include "selection/aligned.hpp"
 #include "selection/select.hpp"
 
 namespace chromatex {
@@ -22,7 +22,7 @@ class TrainingColumns {
                   bool hold_all);
 
   size_t rows() const { return order_.size(); }
-  size_t padded_rows() const { return rounded_up(rows(), row_step); }
+  size_t padded_rows() const { return round_up(rows(), row_step); }
   /// Where each row stands in the problem's rows.
   const Indices& order() const { return order_; }
   const std::vector<Range>& classes() const { return classes_; }

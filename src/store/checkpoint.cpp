@@ -71,10 +71,10 @@ void Checkpoint::save() {
     }
   }
   write_file(path_, sealed(checkpoint_format, [&](const H5File& file) {
-    file.write("names", names);
-    file.write("sizes", sizes);
-    file.write("values", values);
-  }));
+               file.write("names", names);
+               file.write("sizes", sizes);
+               file.write("values", values);
+             }));
   changed_ = false;
   last_cost_ = cost.seconds();
   seconds_saving_ += last_cost_;

@@ -60,7 +60,8 @@ std::vector<Likeness> FeatureStore::likenesses() const {
 uint32_t FeatureStore::checksum(size_t row, size_t part, const Row& content) const {
   const auto& [key, first, count] = parts_[part];
   const uint64_t sum = Fingerprint::of_bytes(&content.values[first], count * sizeof(float)).low ^
-                       key.low ^ keys_[row].low ^ (content.likeness.picture + content.likeness.region);
+                       key.low ^ keys_[row].low ^
+                       (content.likeness.picture + content.likeness.region);
   return std::max(1U, static_cast<uint32_t>(sum ^ sum >> 32));
 }
 

@@ -72,7 +72,8 @@ H5File H5File::create(const fs::path& path, Format format) {
   H5Pset_file_locking(access, false, true);
   if (path.empty()) H5Pset_fapl_core(access, 1 << 16, false);
   const std::string name = path.empty() ? memory_name() : path.string();
-  file.id_ = file.checked(H5Fcreate(name.c_str(), H5F_ACC_TRUNC, H5P_DEFAULT, access), "the header");
+  file.id_ =
+      file.checked(H5Fcreate(name.c_str(), H5F_ACC_TRUNC, H5P_DEFAULT, access), "the header");
   file.set_text("format", format.name);
   const Handle space(H5Screate(H5S_SCALAR));
   const Handle version(
@@ -199,7 +200,8 @@ std::vector<std::string> H5File::members(const std::string& group) const {
   for (hsize_t index = 0; index < info.nlinks; ++index) {
     char name[256] = {};
     checked(H5Lget_name_by_idx(id_, group.c_str(), H5_INDEX_NAME, H5_ITER_INC, index, name,
-                               sizeof name, H5P_DEFAULT), group);
+                               sizeof name, H5P_DEFAULT),
+            group);
     names.emplace_back(name);
   }
   return names;

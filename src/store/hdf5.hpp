@@ -128,7 +128,8 @@ class NewerFile : public Error {
   explicit NewerFile(const fs::path& path)
       : Error(Status::bad_input,
               fmt::format("{} was written by a newer version of chromatex, and is left as it is; "
-                          "upgrade, or choose another folder", path.string())) {}
+                          "upgrade, or choose another folder",
+                          path.string())) {}
 };
 
 }  // namespace chromatex

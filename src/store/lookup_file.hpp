@@ -13,7 +13,8 @@ constexpr Format split_format{"chromatex split", 1};
 template <class Entry>
 void write_lookup(const fs::path& path, Format format, const std::vector<Entry>& entries) {
   make_folder(path.parent_path());
-  write_file(path, sealed(format, [&](const H5File& file) { file.write_words("entries", entries); }));
+  write_file(path,
+             sealed(format, [&](const H5File& file) { file.write_words("entries", entries); }));
 }
 
 /// A missing file has no entries. Throws DamagedFile or NewerFile.

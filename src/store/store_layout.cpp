@@ -70,7 +70,8 @@ size_t carry_over(const FeatureStore& old, FeatureStore& fresh) {
       if (source.sound[part] == 0) continue;
       const StorePart& from = old.parts()[part];
       const auto to = part_places.find(from.key);
-      if (first == last || to == part_places.end() || fresh.parts()[to->second].count != from.count) {
+      if (first == last || to == part_places.end() ||
+          fresh.parts()[to->second].count != from.count) {
         stranded += from.count;
       } else {
         moves.emplace_back(from, to->second);
@@ -82,7 +83,8 @@ size_t carry_over(const FeatureStore& old, FeatureStore& fresh) {
       FeatureStore::Row target = fresh.read_row(place->second);
       target.likeness = source.likeness;
       for (const auto& [from, to] : moves) {
-        std::copy_n(&source.values[from.first], from.count, &target.values[fresh.parts()[to].first]);
+        std::copy_n(&source.values[from.first], from.count,
+                    &target.values[fresh.parts()[to].first]);
         target.sound[to] = 1;
       }
       fresh.write_row(place->second, target);

@@ -7,10 +7,12 @@
 namespace chromatex {
 namespace {
 
-const std::vector<std::string> layers = {"core",      "parallel", "dataset", "imaging",  "features", "learning",
-                                         "selection", "store",    "report",  "pipeline", "cli"};
+const std::vector<std::string> layers = {"core",     "parallel", "dataset",   "imaging",
+                                         "features", "learning", "selection", "store",
+                                         "report",   "pipeline", "cli"};
 
-void for_each_include(const std::function<void(const fs::path&, const std::string& layer, const std::string& target)>& check) {
+void for_each_include(const std::function<void(const fs::path&, const std::string& layer,
+                                               const std::string& target)>& check) {
   for (const std::string& layer : layers) {
     for (const auto& entry : fs::directory_iterator(source_folder() / "src" / layer)) {
       for (const std::string& line : split_text(read_file(entry.path()), '\n')) {
@@ -22,22 +24,27 @@ void for_each_include(const std::function<void(const fs::path&, const std::strin
 
 TEST(Layers, EveryFolderIsOne) {
   for (const auto& entry : fs::directory_iterator(source_folder() / "src")) {
-    EXPECT_TRUE(!entry.is_directory() || std::ranges::count(layers, entry.path().filename().string()) == 1) << entry;
+    EXPECT_TRUE(!entry.is_directory() ||
+                std::ranges::count(layers, entry.path().filename().string()) == 1)
+        << entry;
   }
 }
 
 TEST(Layers, AFolderIncludesOnlyThoseAboveIt) {
   for_each_include([](const fs::path& file, const std::string& layer, const std::string& target) {
     if (target[0] != '"') return;
-    EXPECT_TRUE(std::ranges::find(layers, target.substr(1, target.find('/') - 1)) <= std::ranges::find(layers, layer))
+    EXPECT_TRUE(std::ranges::find(layers, target.substr(1, target.find('/') - 1)) <=
+                std::ranges::find(layers, layer))
         << file << " includes " << target;
   });
 }
 
 TEST(Layers, LibrariesStayInTheirFolders) {
   const std::map<std::string, std::string> homes = {
-      {"<mpi.h", "parallel"}, {"<omp.h", "parallel"}, {"<opencv2", "imaging"}, {"<hdf5", "store"},
-      {"<Eigen", "learning"}, {"<nlohmann", "report"}, {"<boost/program_options", "cli"}};
+      {"<mpi.h", "parallel"},           {"<omp.h", "parallel"},
+      {"<opencv2", "imaging"},          {"<hdf5", "store"},
+      {"<Eigen", "learning"},           {"<nlohmann", "report"},
+      {"<boost/program_options", "cli"}};
   for_each_include([&](const fs::path& file, const std::string& layer, const std::string& target) {
     for (const auto& [header, home] : homes) {
       EXPECT_TRUE(!target.starts_with(header) || layer == home) << file << " includes " << target;

@@ -6,7 +6,22 @@ from functools import partial
 import h5py
 import numpy as np
 from harness import (
-    ONE_CORE, OUT, ROOT, SCRATCH, TWO_CORES, duration, heading, job, least, micro, ranks, ratio, result, row, run, timed,
+    ONE_CORE,
+    OUT,
+    ROOT,
+    SCRATCH,
+    TWO_CORES,
+    duration,
+    heading,
+    job,
+    least,
+    micro,
+    ranks,
+    ratio,
+    result,
+    row,
+    run,
+    timed,
 )
 from inputs import digit_table, flat_folder, images_in, public, textures, waves
 from PIL import Image
@@ -34,7 +49,9 @@ def jobs() -> None:
     ]:
         timing = job(command, public(name), options, TWO_CORES)
         runs = result().get("runs") or {"best cell": result()["cells"][0]}
-        rates = [f"{key} {run.get('accuracy', run.get('precision')):.2%}" for key, run in runs.items()]
+        rates = [
+            f"{key} {run.get('accuracy', run.get('precision')):.2%}" for key, run in runs.items()
+        ]
         again = job(command, public(name), options, TWO_CORES, keep="all")["wall"]
         shown = f"`{command} {name} {options}".replace(f"{ROOT}/", "").strip() + "`"
         saving = f"{timing['saving'] / timing['wall']:.1%}"
@@ -67,13 +84,21 @@ def lookups() -> None:
     peer = timed(partial(np.savetxt, "/dev/null", values, "%.9g", ","))
     row("export, 1,360 x 5,430", duration(ours), "numpy.savetxt", duration(peer), ratio(peer, ours))
     photo = images_in(public("corel"))[0]
-    row("segment", duration(least(partial(run, ["segment", photo, "--out", SCRATCH / "s.png"]))), "", "", "")
+    row(
+        "segment",
+        duration(least(partial(run, ["segment", photo, "--out", SCRATCH / "s.png"]))),
+        "",
+        "",
+        "",
+    )
     manifest = micro("input_bench", "million")[0]["real_time"] / 1e3
     row("Reading a manifest of a million rows", duration(manifest), "", "", "")
 
 
 def large_images() -> None:
-    heading("Tiles and masks, default features", "Input", "Each tile", "Against small files", "Memory")
+    heading(
+        "Tiles and masks, default features", "Input", "Each tile", "Against small files", "Memory"
+    )
     whole = waves(1, 10_000, 10_000, 12)
     small, huge = SCRATCH / "small", SCRATCH / "huge"
     small.mkdir()
@@ -106,25 +131,54 @@ def large_images() -> None:
     with h5py.File(OUT / "features.h5") as store:
         sure = [name.endswith(("/energy", "/b57")) for name in store["names"].asstr()]
         exact = bool((store["features"][0][sure] == 1).all())
-    row(f"Constant, 16,384 x 16,384; exact: {exact}", duration(timing["extract"]), "", megabytes(timing))
+    row(
+        f"Constant, 16,384 x 16,384; exact: {exact}",
+        duration(timing["extract"]),
+        "",
+        megabytes(timing),
+    )
 
 
 def growth() -> None:
-    heading("Extraction of 64x64 tiles, default features", "Images", "One core", "Growth", "Two ranks", "Ratio")
+    heading(
+        "Extraction of 64x64 tiles, default features",
+        "Images",
+        "One core",
+        "Growth",
+        "Two ranks",
+        "Ratio",
+    )
     before = 0.0
     for images in (10, 100, 1000, 10_000):
         data = textures(10, images, 64)
         one, two = (
-            least(lambda launcher=launcher, data=data: job("extract", data, "", launcher)["extract"])  # type: ignore[misc]
+            least(
+                lambda launcher=launcher, data=data: job("extract", data, "", launcher)["extract"]
+            )  # type: ignore[misc]
             for launcher in (ONE_CORE, ranks(2))
         )
-        row(f"{10 * images:,}", duration(one), ratio(one, before) if before else "", duration(two), ratio(one, two))
+        row(
+            f"{10 * images:,}",
+            duration(one),
+            ratio(one, before) if before else "",
+            duration(two),
+            ratio(one, two),
+        )
         before = one
     shutil.rmtree(data)
 
 
 def many_tiles() -> None:
-    heading("Defaults on 27,000 tiles of 64x64, 80% training", "Cores", "Extract", "Select", "Evaluate", "In all", "Memory", "Accuracy")
+    heading(
+        "Defaults on 27,000 tiles of 64x64, 80% training",
+        "Cores",
+        "Extract",
+        "Select",
+        "Evaluate",
+        "In all",
+        "Memory",
+        "Accuracy",
+    )
     manifest = SCRATCH / "tiles.csv"
     lines = [
         f"{path},{path.parent.name},{'test' if number % 5 == 0 else 'train'}"
@@ -140,7 +194,13 @@ def many_tiles() -> None:
 
 
 def wide_table() -> None:
-    heading("SFS, 50 of 20,000 columns on 20,000 training rows", "Ranks", "Select", "Ratio", "Memory of rank 0")
+    heading(
+        "SFS, 50 of 20,000 columns on 20,000 training rows",
+        "Ranks",
+        "Select",
+        "Ratio",
+        "Memory of rank 0",
+    )
     table = digit_table(20_100, 20_000, 20_000 / 20_100)
     reading = job("extract", table, "--table", TWO_CORES)["wall"]
     options = "--table --search sfs --shrinkage 0.03 --neighbours 1 --threads 1"

@@ -105,7 +105,9 @@ def neutrosophic() -> None:
             assert callable(work)
             sample = files[:: max(2, len(files) // 4)]
             resized = partial(Image.Image.resize, size=(256, 256), resample=Image.Resampling.BOX)
-            return timed(lambda: [work(np.asarray(resized(Image.open(f)))) for f in sample]) / len(sample)
+            return timed(lambda: [work(np.asarray(resized(Image.open(f)))) for f in sample]) / len(
+                sample
+            )
 
         peer = mean_time(filters_and_clusters)
         cells = [" / ".join(map(duration, ours)), duration(peer), both(peer, ours), "", ""]

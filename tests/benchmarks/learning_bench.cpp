@@ -16,7 +16,9 @@ void nearest_20_of_100000(benchmark::State& state) {
   const auto queries = normal_matrix<float>(state.range(1), state.range(0), 2);
   while (state.KeepRunning()) benchmark::DoNotOptimize(nearest_squared(queries, index, 20));
 }
-BENCHMARK(nearest_20_of_100000)->ArgsProduct({{9, 73, 512}, {1, 1000}})->Unit(benchmark::kMillisecond);
+BENCHMARK(nearest_20_of_100000)
+    ->ArgsProduct({{9, 73, 512}, {1, 1000}})
+    ->Unit(benchmark::kMillisecond);
 
 /// The argument is 1 for single precision.
 void square_product(benchmark::State& state) {
@@ -25,7 +27,8 @@ void square_product(benchmark::State& state) {
   const auto a = normal_matrix<float>(side, side, 1);
   Matrix<double> sums(side, side);
   while (state.KeepRunning()) add_product(a, a, sums.data(), side, {.single = state.range(0) == 1});
-  state.counters["flops"] = {2.0 * side * side * side, benchmark::Counter::kIsIterationInvariantRate};
+  state.counters["flops"] = {2.0 * side * side * side,
+                             benchmark::Counter::kIsIterationInvariantRate};
 }
 BENCHMARK(square_product)->Arg(0)->Arg(1)->Unit(benchmark::kMillisecond);
 

@@ -8,7 +8,20 @@ from functools import partial
 import faiss
 import numpy as np
 from harness import (
-    OUT, ROOT, SCRATCH, SHARED, duration, heading, job, least, micro, ratio, result, row, targets, timed,
+    OUT,
+    ROOT,
+    SCRATCH,
+    SHARED,
+    duration,
+    heading,
+    job,
+    least,
+    micro,
+    ratio,
+    result,
+    row,
+    targets,
+    timed,
 )
 from inputs import digit_table, public, stored
 from mlxtend.feature_selection import SequentialFeatureSelector
@@ -45,7 +58,9 @@ def scatter_searches() -> None:
     sys.path.append(str(SHARED / "reference"))
     for criterion in ("wilks", "trace"):
         for search in ("sfs", "sffs") if (SHARED / "reference").exists() else ():
-            ours = select_seconds("classify", "outex", f"{PAPER} --search {search} --criterion {criterion}")
+            ours = select_seconds(
+                "classify", "outex", f"{PAPER} --search {search} --criterion {criterion}"
+            )
             select = importlib.import_module("selection").select
             peer = timed(partial(select, x, y, 50, search == "sffs", criterion, 0.75))
             compare(f"{search}, {criterion}", ours, "NumPy", peer)
@@ -53,9 +68,13 @@ def scatter_searches() -> None:
         ours = select_seconds("classify", "outex", f"{PAPER} --search aco --criterion {criterion}")
         subsets = result()["runs"]["aco"]["evaluations"]
         means = np.array([x[y == k].mean(axis=0) for k in range(y.max() + 1)])
-        scatters = [rows.T @ rows + np.eye(x.shape[1]) for rows in (x - means[y], x - x.mean(axis=0))]
+        scatters = [
+            rows.T @ rows + np.eye(x.shape[1]) for rows in (x - means[y], x - x.mean(axis=0))
+        ]
         chosen = np.ix_(*[np.arange(0, 2150, 43)] * 2)
-        peer = subsets * timed(lambda c=chosen, both=scatters: [np.linalg.slogdet(m[c]) for m in both])  # type: ignore[misc]
+        peer = subsets * timed(
+            lambda c=chosen, both=scatters: [np.linalg.slogdet(m[c]) for m in both]
+        )  # type: ignore[misc]
         compare(f"aco, {criterion}, {subsets:,} subsets", ours, "NumPy, determinants only", peer)
 
     # klaR stops on collinear columns, so it gets one matrix of one space.
@@ -108,7 +127,12 @@ def neighbour_searches() -> None:
     with table.open("w") as file:
         subprocess.run([ROOT / "build/chromatex", "export", OUT], stdout=file, check=True)
     ours = [found["real_time"] / 1e3 for found in micro("selection_bench", "^one_blocks", table)]
-    compare("One 84-feature subset, 1,000 images", ours, "NumPy, stored terms", numpy_subset(1000, 84, 20))
+    compare(
+        "One 84-feature subset, 1,000 images",
+        ours,
+        "NumPy, stored terms",
+        numpy_subset(1000, 84, 20),
+    )
     ants = micro("selection_bench", "^aco_against", table)[0]
     print(
         f"\nLeave-one-out precision: ant colony {ants['aco']:.2%}; "
@@ -117,7 +141,9 @@ def neighbour_searches() -> None:
 
 
 def metrics() -> None:
-    comparison("Metrics: a sixth of the evaluation, which fits six times and scores each, beside one fit")
+    comparison(
+        "Metrics: a sixth of the evaluation, which fits six times and scores each, beside one fit"
+    )
     tall = digit_table(20_000, 1000, 0.9)
     for name, data, reading in (("OuTex", public("outex"), ""), ("a table", tall, "--table")):
         x, y = stored(data, reading)
@@ -135,7 +161,9 @@ def metrics() -> None:
 
 
 def neighbours() -> None:
-    heading("The 20 nearest of 100,000 rows", "Dimensions", "Queries", "Ours", "FAISS flat", "Ratio")
+    heading(
+        "The 20 nearest of 100,000 rows", "Dimensions", "Queries", "Ours", "FAISS flat", "Ratio"
+    )
     faiss.omp_set_num_threads(1)
     random = np.random.default_rng(1)
     for found in micro("learning_bench", "^nearest"):

@@ -20,18 +20,20 @@ Options job_options(const std::string& content, const std::string& more = "") {
 }
 
 TEST(JobFile, GivesTheSameOptionsHoweverItIsSaved) {
-  const OptionTexts clean = options_of("--levels 8,32 --max-correlation 0.75 --ignore-groups").texts;
-  for (const char* content : {
-           "levels = 8,32\nmax-correlation = 0.75\nignore-groups = yes\n",
-           "\xEF\xBB\xBF[job]\r\nLevels=8, 32\r\n\r\nMAX_CORRELATION=.75\r\nignore groups = True",
-           "; note\rlevels: \"8 32\" # note\r--max-correlation = 0,75 ; note\r\tignore-groups\r",
-           "levels = 8;32;8\nlevels = 8;32;8\nmax-correlation = '7.5e-1'\nignore-groups = 1\n"}) {
+  const OptionTexts clean =
+      options_of("--levels 8,32 --max-correlation 0.75 --ignore-groups").texts;
+  for (const char* content :
+       {"levels = 8,32\nmax-correlation = 0.75\nignore-groups = yes\n",
+        "\xEF\xBB\xBF[job]\r\nLevels=8, 32\r\n\r\nMAX_CORRELATION=.75\r\nignore groups = True",
+        "; note\rlevels: \"8 32\" # note\r--max-correlation = 0,75 ; note\r\tignore-groups\r",
+        "levels = 8;32;8\nlevels = 8;32;8\nmax-correlation = '7.5e-1'\nignore-groups = 1\n"}) {
     EXPECT_EQ(job_options(content).texts, clean) << content;
   }
 }
 
 TEST(JobFile, TheCommandLineWins) {
-  const Options options = job_options("seed = 4\nlevels = 8\nrefit = yes", " --levels 32 --no-refit");
+  const Options options =
+      job_options("seed = 4\nlevels = 8\nrefit = yes", " --levels 32 --no-refit");
   EXPECT_EQ(options.study.selection.seed, 4);
   EXPECT_EQ(options.features.levels, std::vector{32});
   EXPECT_FALSE(options.study.refit);
@@ -62,8 +64,9 @@ TEST(Options, NearMissesGetASuggestion) {
 }
 
 TEST(Options, WhatIsWrittenReadsBackTheSame) {
-  const Options first = options_of("--features neutrosophic,haralick --search aco --metric blocks --tile 32 "
-                                   "--force a*,b --force c --spaces lab,hsv --shrinkage 0.1 --transform no");
+  const Options first = options_of(
+      "--features neutrosophic,haralick --search aco --metric blocks --tile 32 "
+      "--force a*,b --force c --spaces lab,hsv --shrinkage 0.1 --transform no");
   std::string again;
   for (const auto& [name, value] : first.texts) again += fmt::format("{} = {}\n", name, value);
   EXPECT_EQ(job_options(again).texts, first.texts);
@@ -83,7 +86,8 @@ TEST(Options, DurationsComeInSlurmsFormsToo) {
 TEST(Options, TheManualNamesEveryOne) {
   const std::string manual = read_file(source_folder() / "docs/options.md");
   for (const Command& command : commands()) {
-    for (const OptionSpec* spec : command.options()) EXPECT_NE(manual.find("`--" + spec->name), std::string::npos) << spec->name;
+    for (const OptionSpec* spec : command.options())
+      EXPECT_NE(manual.find("`--" + spec->name), std::string::npos) << spec->name;
   }
 }
 

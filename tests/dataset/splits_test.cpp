@@ -40,7 +40,8 @@ TEST(Splits, EachClassIsSpreadEvenlyAndTrainingGetsTheOddRow) {
 
 TEST(Splits, FixedRowsKeepTheirFoldsAndNewOnesRestoreTheBalance) {
   const Indices fixed = {1, 1, 1, -1, -1, -1};
-  EXPECT_EQ(deal_folds(Indices(6), first_indices(6), 2, {1, "test"}, fixed), (Indices{1, 1, 1, 0, 0, 0}));
+  EXPECT_EQ(deal_folds(Indices(6), first_indices(6), 2, {1, "test"}, fixed),
+            (Indices{1, 1, 1, 0, 0, 0}));
 }
 
 TEST(Splits, LinksJoinGroupsThroughEachOther) {

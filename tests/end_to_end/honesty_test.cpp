@@ -25,16 +25,19 @@ class Honesty : public Job {
     for (int number = 0; number < 2 * per_class; ++number) {
       Image image(64, 64);
       const size_t tint[] = {random.below(200), random.below(200), random.below(200)};
-      for (size_t k = 0; k < image.rgb.size(); ++k) image.rgb[k] = uint8_t(tint[k % 3] + random.below(56));
-      scratch.write(fmt::format("tints/class{}/{}.png", number % 2, number), encode_png(image.view()));
+      for (size_t k = 0; k < image.rgb.size(); ++k)
+        image.rgb[k] = uint8_t(tint[k % 3] + random.below(56));
+      scratch.write(fmt::format("tints/class{}/{}.png", number % 2, number),
+                    encode_png(image.view()));
     }
     return scratch / "tints";
   }
 };
 
 TEST_F(Honesty, NoiseScoresChanceInValidationAndTestForEverySearch) {
-  const auto result = run_job("classify", noise_table(300, 2000), out,
-                              "--table --search sfs,sffs,aco,none --max-features 20 --ant-rounds 10");
+  const auto result =
+      run_job("classify", noise_table(300, 2000), out,
+              "--table --search sfs,sffs,aco,none --max-features 20 --ant-rounds 10");
   ASSERT_EQ(result["runs"].size(), 4);
   for (const auto& run : result["runs"]) {
     EXPECT_NEAR(run["accuracy"], 0.5, 0.13);
@@ -49,24 +52,30 @@ TEST_F(Honesty, TilesOfOneImageStayTogetherUnlessGroupsAreIgnored) {
   EXPECT_EQ(grouped["test_groups"], 60);
   EXPECT_EQ(grouped["images"], 60);
   EXPECT_GT(double(grouped["interval"][1]) - double(grouped["interval"][0]), 0.12);
-  const auto leaky = run_job("classify", data, out, quick + " --tile 16 --metric range --ignore-groups");
+  const auto leaky =
+      run_job("classify", data, out, quick + " --tile 16 --metric range --ignore-groups");
   EXPECT_GT(leaky["accuracy"], 0.8);
   EXPECT_EQ(leaky["optimistic"], true);
 }
 
 TEST_F(Honesty, TooFewGroupsStopBeforeExtraction) {
-  const fs::path list = manifest("path,label,group", [](int, const std::string& label) { return label + "," + label; });
-  EXPECT_THAT(refused({"classify", list, "--out", out}), AllOf(HasSubstr("too few groups"), HasSubstr("--ignore-groups")));
+  const fs::path list = manifest("path,label,group",
+                                 [](int, const std::string& label) { return label + "," + label; });
+  EXPECT_THAT(refused({"classify", list, "--out", out}),
+              AllOf(HasSubstr("too few groups"), HasSubstr("--ignore-groups")));
   EXPECT_FALSE(fs::exists(out / "features.h5"));
 }
 
 TEST_F(Honesty, TestLabelsChangeNothingInTheModel) {
   const auto model_with = [&](bool shuffled) {
     const fs::path folder = scratch / (shuffled ? "shuffled" : "plain");
-    run_job("classify", manifest("path,label,split", [&](int number, const std::string& label) {
-              if (number % 3 != 0) return label + ",train";
-              return (shuffled ? fmt::format("a{}", number % 5) : label) + ",test";
-            }), folder, "--spaces rgb --max-features 6");
+    run_job("classify",
+            manifest("path,label,split",
+                     [&](int number, const std::string& label) {
+                       if (number % 3 != 0) return label + ",train";
+                       return (shuffled ? fmt::format("a{}", number % 5) : label) + ",test";
+                     }),
+            folder, "--spaces rgb --max-features 6");
     return read_file(folder / "model.h5");
   };
   EXPECT_TRUE(model_with(true) == model_with(false));
@@ -74,13 +83,17 @@ TEST_F(Honesty, TestLabelsChangeNothingInTheModel) {
 }
 
 TEST_F(Honesty, CopiesAndGroupsAcrossTheUsersSplitAreCountedAndCopiesLeftOut) {
-  const fs::path list = manifest("path,label,split,group", [](int number, const std::string& label) {
-    return fmt::format("{},{},{}", label, number % 2 ? "test" : "train", number < 2 ? "patient" : "");
-  });
+  const fs::path list =
+      manifest("path,label,split,group", [](int number, const std::string& label) {
+        return fmt::format("{},{},{}", label, number % 2 ? "test" : "train",
+                           number < 2 ? "patient" : "");
+      });
   // The same pixels in a file with other bytes.
   const fs::path original = files_below(textures)[2];
   scratch.write("copy.png", read_file(original) + "trailer");
-  scratch.write("manifest.csv", read_file(list) + fmt::format("copy.png,{},test,\n", original.parent_path().filename().string()));
+  scratch.write("manifest.csv",
+                read_file(list) +
+                    fmt::format("copy.png,{},test,\n", original.parent_path().filename().string()));
   const auto result = run_job("classify", list, out, quick);
   EXPECT_EQ(result["test"], 24);
   EXPECT_EQ(result["overlap"], nlohmann::json({{"identical_images", 1}, {"shared_groups", 1}}));
@@ -99,7 +112,8 @@ TEST_F(Honesty, OldTestRowsStayTestRowsAsTheDataChanges) {
   const std::vector<fs::path> files = files_below(data);
   const std::vector<fs::path> spare = files_below(scenes);
   fs::copy(spare[0], files[5], fs::copy_options::overwrite_existing);
-  for (int k = 1; k <= 6; ++k) fs::copy(spare[k], files[k * 7].parent_path() / fmt::format("0-new{}.png", k));
+  for (int k = 1; k <= 6; ++k)
+    fs::copy(spare[k], files[k * 7].parent_path() / fmt::format("0-new{}.png", k));
   const auto after = sides();
   EXPECT_EQ(extracted(), 7);
   EXPECT_EQ(after.size(), before.size() + 6);
@@ -111,12 +125,14 @@ TEST_F(Honesty, OuterFoldsTestEveryRowOnce) {
   EXPECT_EQ(result["test"], 48);
   const auto rows = csv_rows(read_file(out / "predictions.csv"));
   ASSERT_EQ(rows.size(), 49);
-  for (size_t k = 1; k < rows.size(); ++k) EXPECT_NE(rows[k][0], rows[k][4]) << "its own nearest training image";
+  for (size_t k = 1; k < rows.size(); ++k)
+    EXPECT_NE(rows[k][0], rows[k][4]) << "its own nearest training image";
 }
 
 TEST_F(Honesty, UnbalancedClassesGetABalancedRate) {
   std::string csv = "label,split,f\n";
-  for (int row = 0; row < 20; ++row) csv += fmt::format("{},train,{}\n", row < 10 ? "low" : "high", row);
+  for (int row = 0; row < 20; ++row)
+    csv += fmt::format("{},train,{}\n", row < 10 ? "low" : "high", row);
   csv += "low,test,1.5\nlow,test,2.5\nlow,test,3.5\nhigh,test,0.5\n";
   const auto result = run_job("classify", scratch.write("table.csv", csv), out, "--table");
   EXPECT_EQ(result["accuracy"], 0.75);
@@ -125,14 +141,19 @@ TEST_F(Honesty, UnbalancedClassesGetABalancedRate) {
 }
 
 TEST_F(Honesty, SweepsRankByValidationAndCellsEqualPlainRuns) {
-  const auto sweep = run_job("sweep", textures, out, "--vary spaces=rgb,lab,rgb+lab --vary illuminant=d65,a --max-features 3");
+  const auto sweep =
+      run_job("sweep", textures, out,
+              "--vary spaces=rgb,lab,rgb+lab --vary illuminant=d65,a --max-features 3");
   EXPECT_EQ(extracted(), 48);
   ASSERT_EQ(sweep["cells"].size(), 6);
-  for (size_t k = 1; k < 6; ++k) EXPECT_GE(sweep["cells"][k - 1]["validation"], sweep["cells"][k]["validation"]);
-  EXPECT_THAT(read_file(out / "sweep.csv"), testing::StartsWith("spaces,illuminant,validation,accuracy,"));
+  for (size_t k = 1; k < 6; ++k)
+    EXPECT_GE(sweep["cells"][k - 1]["validation"], sweep["cells"][k]["validation"]);
+  EXPECT_THAT(read_file(out / "sweep.csv"),
+              testing::StartsWith("spaces,illuminant,validation,accuracy,"));
   for (const auto& cell : sweep["cells"]) {
     if (cell["options"]["spaces"] != "lab" || cell["options"]["illuminant"] != "a") continue;
-    EXPECT_EQ(run_job("classify", textures, out, "--features haralick --spaces lab --illuminant a --max-features 3"),
+    EXPECT_EQ(run_job("classify", textures, out,
+                      "--features haralick --spaces lab --illuminant a --max-features 3"),
               read_json(out / std::string(cell["folder"]) / "result.json"));
     EXPECT_EQ(extracted(), 0);
   }
@@ -140,11 +161,14 @@ TEST_F(Honesty, SweepsRankByValidationAndCellsEqualPlainRuns) {
 
 TEST_F(Honesty, FeaturesCanBeForcedInAndLeftOut) {
   const std::string wanted = "haralick/rgb/n16/d1/c1c1/imc1";
-  const auto result = run_job("classify", textures, out, quick + " --exclude */lab/* --force " + wanted);
-  for (const auto& step : result["runs"]["sfs"]["path"]) EXPECT_THAT(step["features"].dump(), HasSubstr(wanted));
+  const auto result =
+      run_job("classify", textures, out, quick + " --exclude */lab/* --force " + wanted);
+  for (const auto& step : result["runs"]["sfs"]["path"])
+    EXPECT_THAT(step["features"].dump(), HasSubstr(wanted));
   EXPECT_EQ(result["runs"]["none"]["size"], 78);
   EXPECT_THAT(result["runs"].dump(), Not(HasSubstr("/lab/")));
-  EXPECT_THAT(refused({"classify", textures, "--out", out, "--force", "nothing*"}), HasSubstr("matches no feature"));
+  EXPECT_THAT(refused({"classify", textures, "--out", out, "--force", "nothing*"}),
+              HasSubstr("matches no feature"));
 }
 
 }  // namespace

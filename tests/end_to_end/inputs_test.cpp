@@ -35,7 +35,8 @@ TEST_F(Inputs, BadImagesAreAllListedGoodWorkIsKeptAndSkippingGoesOn) {
   fs::resize_file(files[13], 900);
   write_file(files[30], encode_png(Image(1, 1).view()));
   const std::string message = refused(Words{"classify", data, "--out", out} + words(quick));
-  for (int k : {0, 13, 30}) EXPECT_THAT(message, HasSubstr(fs::relative(files[k], data).string() + ": "));
+  for (int k : {0, 13, 30})
+    EXPECT_THAT(message, HasSubstr(fs::relative(files[k], data).string() + ": "));
   const auto result = run_job("classify", data, out, quick + " --skip-bad");
   EXPECT_EQ(extracted(), 0);
   EXPECT_EQ(result["skipped"].size(), 3);
@@ -45,15 +46,19 @@ TEST_F(Inputs, BadImagesAreAllListedGoodWorkIsKeptAndSkippingGoesOn) {
 
 TEST_F(Inputs, EveryManifestProblemComesAtOnceBeforeAnyWork) {
   const std::vector<fs::path> files = files_below(textures);
-  const fs::path list = scratch.write("list.csv", fmt::format("path,label\n{},a\n{},\ngone.png,b\n", files[0].string(), files[1].string()));
-  EXPECT_THAT(refused({"classify", list, "--out", out}), AllOf(HasSubstr("line 3"), HasSubstr("line 4: gone.png")));
+  const fs::path list = scratch.write(
+      "list.csv",
+      fmt::format("path,label\n{},a\n{},\ngone.png,b\n", files[0].string(), files[1].string()));
+  EXPECT_THAT(refused({"classify", list, "--out", out}),
+              AllOf(HasSubstr("line 3"), HasSubstr("line 4: gone.png")));
   EXPECT_FALSE(fs::exists(out / "features.h5"));
 }
 
 TEST_F(Inputs, ADryRunCountsForecastsFindsDamageAndWritesNothing) {
   const fs::path data = own_textures();
   EXPECT_THAT(succeed({"classify", data, "--out", out, "--dry-run"}),
-              AllOf(HasSubstr("48 images in 4 classes"), HasSubstr("groups"), HasSubstr("time"), HasSubstr("memory"), HasSubstr("disk")));
+              AllOf(HasSubstr("48 images in 4 classes"), HasSubstr("groups"), HasSubstr("time"),
+                    HasSubstr("memory"), HasSubstr("disk")));
   fs::resize_file(files_below(data)[7], 900);
   EXPECT_THAT(refused({"classify", data, "--out", out, "--dry-run"}), HasSubstr("1 bad image"));
   EXPECT_FALSE(fs::exists(out));
@@ -63,7 +68,9 @@ TEST_F(Inputs, OneClassExtractsButDoesNotClassify) {
   const fs::path list = manifest("path,label", [](int, const std::string&) { return "same"; });
   EXPECT_EQ(run_job("extract", list, out, quick)["extracted"], 48);
   EXPECT_THAT(refused({"classify", list, "--out", out}), HasSubstr("only the class 'same'"));
-  const fs::path lone = manifest("path,label", [](int number, const std::string& label) { return number == 0 ? "lone" : label; });
+  const fs::path lone = manifest("path,label", [](int number, const std::string& label) {
+    return number == 0 ? "lone" : label;
+  });
   EXPECT_THAT(refused({"classify", lone, "--out", out}), HasSubstr("'lone' has only one"));
 }
 
@@ -82,7 +89,8 @@ TEST_F(Inputs, TwelveBitsInSixteenNeedTheOptionUnlessAnotherImageIsBright) {
 TEST_F(Inputs, TilesOfACropEqualTheSamePixelsAsFilesOnAnyRankCount) {
   scratch.write("whole/a.png", encode_png(picture.view()));
   for (int k = 0; k < 9; ++k) {
-    scratch.write(fmt::format("cut/{}.png", k), encode_png(picture.view().part({10 + 25 * (k % 3), 10 + 25 * (k / 3), 25, 25})));
+    scratch.write(fmt::format("cut/{}.png", k),
+                  encode_png(picture.view().part({10 + 25 * (k % 3), 10 + 25 * (k / 3), 25, 25})));
   }
   run_job("extract", scratch / "whole", out, "--crop 80 --tile 25", 3);
   EXPECT_THAT(succeed({"export", out}), HasSubstr("\na.png#x=35&y=60,"));
@@ -108,16 +116,21 @@ TEST_F(Inputs, MaskedTilesAreLeftOutAndPixelsOutsideChangeNothing) {
     EXPECT_EQ(rows.size(), options == "--tile 25" ? 8 : 1);
     EXPECT_TRUE(features(list_for(painted), options) == rows);
   }
-  EXPECT_THAT(refused({"extract", list_for(picture), "--out", out, "--features", "neutrosophic"}), HasSubstr("mask"));
+  EXPECT_THAT(refused({"extract", list_for(picture), "--out", out, "--features", "neutrosophic"}),
+              HasSubstr("mask"));
 }
 
 TEST_F(Inputs, LabelsStayTextInEveryFile) {
   const char* labels[] = {"=1+1", "<b>x", "01", "1"};
-  const auto result = run_job("classify", manifest("path,label", [&](int number, const std::string&) { return labels[number / 12]; }), out, quick);
+  const auto result = run_job(
+      "classify",
+      manifest("path,label", [&](int number, const std::string&) { return labels[number / 12]; }),
+      out, quick);
   EXPECT_EQ(result["by_class"].size(), 4);
   EXPECT_THAT(read_file(out / "report.html"), Not(HasSubstr("<b>x")));
-  for (const std::string& csv : {read_file(out / "predictions.csv"), read_file(out / "classes.csv"), succeed({"export", out}),
-                                 succeed({"predict", out / "model.h5", textures})}) {
+  for (const std::string& csv :
+       {read_file(out / "predictions.csv"), read_file(out / "classes.csv"),
+        succeed({"export", out}), succeed({"predict", out / "model.h5", textures})}) {
     EXPECT_THAT(csv, AllOf(HasSubstr("'=1+1"), Not(HasSubstr(",=1+1")), Not(HasSubstr("\n=1+1"))));
   }
 }
@@ -133,8 +146,10 @@ TEST_F(Inputs, LimitsAreRefusedUnderACapOnMemoryAndTime) {
   GTEST_SKIP() << "the address sanitizer cannot start under a cap on address space";
 #endif
   const auto capped = [&](const Words& arguments) {
-    const Ended ended = Process(Words{"prlimit", "--as=2000000000", "--cpu=10"} +
-                                chromatex_command(arguments + Words{"--out", out, "--threads", "2"})).wait();
+    const Ended ended =
+        Process(Words{"prlimit", "--as=2000000000", "--cpu=10"} +
+                chromatex_command(arguments + Words{"--out", out, "--threads", "2"}))
+            .wait();
     EXPECT_EQ(ended.status, 2) << ended.err;
     return ended.err;
   };
@@ -142,11 +157,15 @@ TEST_F(Inputs, LimitsAreRefusedUnderACapOnMemoryAndTime) {
   EXPECT_THAT(capped({"extract", scratch / "huge"}), HasSubstr("limit"));
   std::string many = "2";
   for (int value = 3; value < 200; ++value) many += fmt::format(",{}", value);
-  EXPECT_THAT(capped({"extract", textures, "--levels", many, "--distances", many}), HasSubstr("limit of 200000 features"));
-  EXPECT_THAT(capped({"sweep", textures, "--vary", "seed=" + many, "--vary", "top=" + many}), HasSubstr("limit of 10000 cells"));
+  EXPECT_THAT(capped({"extract", textures, "--levels", many, "--distances", many}),
+              HasSubstr("limit of 200000 features"));
+  EXPECT_THAT(capped({"sweep", textures, "--vary", "seed=" + many, "--vary", "top=" + many}),
+              HasSubstr("limit of 10000 cells"));
   fs::resize_file(scratch.write("list.csv", "path\n"), size_t{3} << 30);
   EXPECT_THAT(capped({"extract", scratch / "list.csv"}), HasSubstr("limit"));
-  EXPECT_THAT(capped({"extract", scratch.write("wide.csv", std::string(300000, ',') + "x\n"), "--table"}), HasSubstr("limit"));
+  EXPECT_THAT(
+      capped({"extract", scratch.write("wide.csv", std::string(300000, ',') + "x\n"), "--table"}),
+      HasSubstr("limit"));
 }
 
 }  // namespace

@@ -11,8 +11,9 @@ namespace {
 using SavedModel = Job;
 
 TEST_F(SavedModel, RepeatsEveryReportedPredictionFromTheFileAlone) {
-  for (const char* options : {"--search none", "--search sfs --metric range --neighbours 5 --crop 40",
-                              "--features neutrosophic,lbp --resize 32 --search sfs --metric blocks"}) {
+  for (const char* options :
+       {"--search none", "--search sfs --metric range --neighbours 5 --crop 40",
+        "--features neutrosophic,lbp --resize 32 --search sfs --metric blocks"}) {
     run_job("classify", textures, out, fmt::format("--max-features 5 {}", options));
     fs::copy(out / "model.h5", scratch / "moved.h5", fs::copy_options::overwrite_existing);
     const std::string printed = succeed({"predict", scratch / "moved.h5", textures});
@@ -31,7 +32,8 @@ TEST_F(SavedModel, FlagsForeignImagesAndFewOthers) {
   run_job("classify", textures, out, "--search none");
   const auto flagged = [&](const fs::path& folder) {
     const auto rows = csv_rows(succeed({"predict", out / "model.h5", folder}));
-    return double(std::ranges::count(rows, "1", [](const Words& row) { return row[4]; })) / (rows.size() - 1);
+    return double(std::ranges::count(rows, "1", [](const Words& row) { return row[4]; })) /
+           (rows.size() - 1);
   };
   EXPECT_GT(flagged(scenes), 0.95);
   EXPECT_LT(flagged(textures), 0.1);
@@ -46,8 +48,10 @@ TEST_F(SavedModel, RefitIndexesAllRowsAndKeepsTheRate) {
 
 TEST_F(SavedModel, ATiledImageGetsEachTileTheVoteAndAMap) {
   run_job("classify", textures, out, quick + " --tile 24");
-  const fs::path large = scratch.write("large.png", encode_png(synthetic_texture(1, 99, 100, 1).view()));
-  const auto rows = csv_rows(succeed({"predict", out / "model.h5", large, "--maps", scratch / "maps"}, 2));
+  const fs::path large =
+      scratch.write("large.png", encode_png(synthetic_texture(1, 99, 100, 1).view()));
+  const auto rows =
+      csv_rows(succeed({"predict", out / "model.h5", large, "--maps", scratch / "maps"}, 2));
   ASSERT_EQ(rows.size(), 2 + 16);
   EXPECT_EQ(rows[1][1], texture_class_name(1));
   EXPECT_EQ(rows[1][5], "");
@@ -57,11 +61,13 @@ TEST_F(SavedModel, ATiledImageGetsEachTileTheVoteAndAMap) {
 
 TEST_F(SavedModel, BadImagesAreListedAndTheRestPredicted) {
   run_job("classify", textures, out, quick);
-  const Ended ended = run_chromatex({"predict", out / "model.h5", files_below(textures)[0], scratch.write("bad.png", "text")});
+  const Ended ended = run_chromatex(
+      {"predict", out / "model.h5", files_below(textures)[0], scratch.write("bad.png", "text")});
   EXPECT_EQ(ended.status, 2);
   EXPECT_EQ(csv_rows(ended.out).size(), 2);
   EXPECT_THAT(ended.err, HasSubstr("bad.png"));
-  EXPECT_THAT(refused({"predict", out / "features.h5", textures}), HasSubstr("not a chromatex model"));
+  EXPECT_THAT(refused({"predict", out / "features.h5", textures}),
+              HasSubstr("not a chromatex model"));
   EXPECT_THAT(refused({"predict", out / "result.json", textures}), HasSubstr("chromatex model"));
 }
 
@@ -73,7 +79,8 @@ TEST_F(SavedModel, AnIndexHoldsEveryImageAndEachFindsItselfFirst) {
   }
   for (const char* name : {"plain", "two"}) {
     run_job("retrieve", scratch / name, out, "--spaces rgb --search none");
-    const auto rows = csv_rows(succeed({"query", out / "model.h5", scratch / name, "--top", "50", "--sheet", scratch / "sheet.html"}));
+    const auto rows = csv_rows(succeed({"query", out / "model.h5", scratch / name, "--top", "50",
+                                        "--sheet", scratch / "sheet.html"}));
     ASSERT_EQ(rows.size(), 1 + 10 * 10) << name;
     for (size_t first = 1; first < rows.size(); first += 10) {
       EXPECT_EQ(scratch / name / rows[first][2], rows[first][0]);
@@ -85,9 +92,12 @@ TEST_F(SavedModel, AnIndexHoldsEveryImageAndEachFindsItselfFirst) {
 }
 
 TEST_F(SavedModel, QueriesRepeatThePrecisionUnderExpansion) {
-  const auto result = run_job("retrieve", scenes, out, "--features lbp --metric pca --expand 4 --search none --protocol paper --top 8");
+  const auto result =
+      run_job("retrieve", scenes, out,
+              "--features lbp --metric pca --expand 4 --search none --protocol paper --top 8");
   const auto rows = csv_rows(succeed({"query", out / "model.h5", scenes, "--top", "8"}));
-  const auto hits = std::ranges::count_if(rows, [](const Words& row) { return fs::path(row[0]).parent_path().filename() == row[4]; });
+  const auto hits = std::ranges::count_if(
+      rows, [](const Words& row) { return fs::path(row[0]).parent_path().filename() == row[4]; });
   EXPECT_NEAR(result["precision"], hits / (160.0 * 8), 1e-12);
   EXPECT_NEAR(result["recall"], hits / (160.0 * 20), 1e-12);
 }
@@ -103,7 +113,8 @@ TEST_F(SavedModel, WhatExportWritesTableReadsWithTheSameResult) {
       }
     }
     EXPECT_TRUE(succeed({"export", scratch / "table"}) == read_file(table));
-    EXPECT_EQ(csv_rows(succeed({"predict", scratch / "table/model.h5", table})).size(), csv_rows(read_file(table)).size());
+    EXPECT_EQ(csv_rows(succeed({"predict", scratch / "table/model.h5", table})).size(),
+              csv_rows(read_file(table)).size());
   }
 }
 

@@ -15,11 +15,15 @@ class Published : public Job {
     }
   }
 
-  static fs::path list(const std::string& set) { return *shared_path("data") / set / "manifest.csv"; }
+  static fs::path list(const std::string& set) {
+    return *shared_path("data") / set / "manifest.csv";
+  }
   static Image image_of(const std::string& set, size_t number) {
     return decode(read_file(files_below(*shared_path("data") / set / "images").at(number)));
   }
-  static std::string job(const std::string& name) { return "--job " + (source_folder() / "jobs" / name).string(); }
+  static std::string job(const std::string& name) {
+    return "--job " + (source_folder() / "jobs" / name).string();
+  }
 
   double check(const std::string& name, const fs::path& root = ".") const {
     return std::stod(run_python(read_file(source_folder() / "tests/end_to_end/reference_check.py"),
@@ -28,14 +32,16 @@ class Published : public Job {
 };
 
 TEST_F(Published, TheFirstPaperIsReachedAndItsScoresMatchNumPy) {
-  const auto outex = run_job("classify", list("outex"), out, job("porebski.ini") + " --illuminant a", 2);
+  const auto outex =
+      run_job("classify", list("outex"), out, job("porebski.ini") + " --illuminant a", 2);
   const auto vistex = run_job("classify", list("vistex"), scratch / "vistex", job("porebski.ini"));
   for (const char* search : {"sfs", "sffs"}) {
     EXPECT_GE(outex["runs"][search]["accuracy"], 0.95);
     EXPECT_GE(vistex["runs"][search]["accuracy"], 0.985);
   }
   EXPECT_LT(check("scores"), 1e-6);
-  run_job("classify", list("outex"), out, job("porebski.ini") + " --illuminant a --criterion trace --max-features 20");
+  run_job("classify", list("outex"), out,
+          job("porebski.ini") + " --illuminant a --criterion trace --max-features 20");
   EXPECT_LT(check("scores"), 1e-6);
 }
 
@@ -52,7 +58,9 @@ TEST_F(Published, TheDefaultsBeatBothPapersAndTheMetricsMatchNumPy) {
   EXPECT_LT(check("distances"), 1e-3);
   run_job("retrieve", list("corel"), out, "--metric pca --search none");
   EXPECT_LT(check("distances"), 1e-3);
-  EXPECT_GE(run_job("retrieve", list("corel"), out, "--metric pca --expand 10 --search none --protocol paper")["precision"], 0.80);
+  EXPECT_GE(run_job("retrieve", list("corel"), out,
+                    "--metric pca --expand 10 --search none --protocol paper")["precision"],
+            0.80);
 }
 
 TEST_F(Published, FeaturesMatchNumPy) {
@@ -65,7 +73,8 @@ TEST_F(Published, FeaturesMatchNumPy) {
   run_job("extract", scratch / "tiles", out, "--features lbp");
   EXPECT_EQ(check("lbp", scratch / "tiles"), 1);
   for (size_t number : {10, 340, 777}) {
-    scratch.write(fmt::format("photos/{}.png", number), encode_png(resize(image_of("corel", number).view(), 256, 256).view()));
+    scratch.write(fmt::format("photos/{}.png", number),
+                  encode_png(resize(image_of("corel", number).view(), 256, 256).view()));
   }
   run_job("extract", scratch / "photos", out, "--features neutrosophic");
   EXPECT_GE(check("neutrosophic", scratch / "photos"), 0.95);

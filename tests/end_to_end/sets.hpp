@@ -12,7 +12,8 @@ using testing::HasSubstr;
 using testing::Not;
 
 /// Options that keep a run short.
-inline const std::string quick = "--spaces rgb,lab --distances 1 --features haralick --max-features 6";
+inline const std::string quick =
+    "--spaces rgb,lab --distances 1 --features haralick --max-features 6";
 
 /// Generated images that no test changes: textures/ has 4 classes of 12, scenes/ 8 of 20.
 inline const fs::path& generated() {
@@ -29,8 +30,10 @@ class Job : public testing::Test {
     return scratch / "data";
   }
 
-  /// A manifest of the textures. `rest` gives what follows the path, from the image's number and class.
-  fs::path manifest(const std::string& header, const std::function<std::string(int, const std::string&)>& rest) const {
+  /// A manifest of the textures. `rest` gives what follows the path, from the image's number and
+  /// class.
+  fs::path manifest(const std::string& header,
+                    const std::function<std::string(int, const std::string&)>& rest) const {
     std::string csv = header + "\n";
     int number = 0;
     for (const fs::path& file : files_below(textures)) {

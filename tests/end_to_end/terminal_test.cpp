@@ -7,7 +7,8 @@ using Terminal = Job;
 
 TEST_F(Terminal, EveryCommandHasHelpWithAnExample) {
   const std::string overview = succeed({"--help"});
-  for (const std::string& command : words("classify retrieve extract sweep predict query export segment status demo")) {
+  for (const std::string& command :
+       words("classify retrieve extract sweep predict query export segment status demo")) {
     EXPECT_THAT(overview, HasSubstr("chromatex " + command));
     EXPECT_THAT(succeed({command, "--help"}), HasSubstr("Example: chromatex " + command));
   }
@@ -17,8 +18,14 @@ TEST_F(Terminal, EveryCommandHasHelpWithAnExample) {
 
 TEST_F(Terminal, CompletionOffersOptionsAndListItems) {
   const auto offers = [&](const std::string& line, int word) {
-    return Process({"bash", "-c", fmt::format(R"(source <("$0" completion); COMP_WORDS=({}); COMP_CWORD={}; _chromatex; echo "${{COMPREPLY[*]}}")", line, word),
-                    program_path()}).wait().out;
+    return Process(
+               {"bash", "-c",
+                fmt::format(
+                    R"(source <("$0" completion); COMP_WORDS=({}); COMP_CWORD={}; _chromatex; echo "${{COMPREPLY[*]}}")",
+                    line, word),
+                program_path()})
+        .wait()
+        .out;
   };
   EXPECT_EQ(offers("chromatex cl", 1), "classify\n");
   EXPECT_EQ(offers("chromatex sweep --va", 2), "--vary\n");
@@ -38,9 +45,12 @@ TEST_F(Terminal, TheManualsPythonExamplesRun) {
   run_job("classify", textures, scratch / "results");
   const std::string manual = read_file(source_folder() / "docs/formats.md");
   int examples = 0;
-  for (size_t start = 0; (start = manual.find("```python\n", start)) != std::string::npos; ++examples) {
+  for (size_t start = 0; (start = manual.find("```python\n", start)) != std::string::npos;
+       ++examples) {
     start += 10;
-    EXPECT_NE(run_python(manual.substr(start, manual.find("```", start) - start), {}, scratch.path()), "");
+    EXPECT_NE(
+        run_python(manual.substr(start, manual.find("```", start) - start), {}, scratch.path()),
+        "");
   }
   EXPECT_GE(examples, 2);
 }

@@ -7,7 +7,8 @@ namespace chromatex {
 namespace {
 
 SealedContent sound_model(MetricKind kind) {
-  const std::vector<std::string> names = {"haralick/lab/n16/d1/c1c2/imc1", "lbp/r/r1/b3", "ns/histogram/s1/r/b0"};
+  const std::vector<std::string> names = {"haralick/lab/n16/d1/c1c2/imc1", "lbp/r/r1/b3",
+                                          "ns/histogram/s1/r/b0"};
   Matrix<float> rows(4, 3);
   RandomStream random(1, "rows");
   for (float& value : rows.values()) value = static_cast<float>(random.uniform());
@@ -25,7 +26,9 @@ SealedContent sound_model(MetricKind kind) {
                          {"settings", {"illuminant=a", "", column_parts(options)[0].settings}},
                          {"classes", {"a", "b"}},
                          {"index/paths", {"1", "2", "3", "4"}}},
-                        {{"index/areas", 4}, {"index/points", points.columns()}, {"index/expanded", points.columns()}}};
+                        {{"index/areas", 4},
+                         {"index/points", points.columns()},
+                         {"index/expanded", points.columns()}}};
   for (const char* name : {"bit_depth", "shrink", "crop", "tile", "neighbours", "expand"}) {
     content.numbers[fmt::format("options/{}", name)] = {12};
   }
@@ -38,7 +41,8 @@ SealedContent sound_model(MetricKind kind) {
 
 extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
   using namespace chromatex;
-  static const SealedContent sound[] = {sound_model(MetricKind::range), sound_model(MetricKind::blocks),
+  static const SealedContent sound[] = {sound_model(MetricKind::range),
+                                        sound_model(MetricKind::blocks),
                                         sound_model(MetricKind::lda)};
   return fuzz(data, size, [&](std::string_view) {
     FuzzedDataProvider choices(data, size);
@@ -46,7 +50,8 @@ extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
     const Model model = load_model(std::move(content).edited(choices, {"chromatex model", 1}));
     const Image image(20, 20);
     const std::vector<float> values =
-        ColumnExtractor(model.columns).extract(image.view().part(tile_grid(20, 20, model.preparation)[0]));
+        ColumnExtractor(model.columns)
+            .extract(image.view().part(tile_grid(20, 20, model.preparation)[0]));
     // Enough rows for the screened search.
     Matrix<float> rows(10, values.size());
     std::copy(values.begin(), values.end(), rows.data());

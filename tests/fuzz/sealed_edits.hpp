@@ -32,7 +32,8 @@ struct SealedContent {
     }
     std::string bytes = sealed(format, [&](const H5File& file) { write(file); });
     while (choices.remaining_bytes() > 0) {
-      bytes[choices.ConsumeIntegralInRange<size_t>(0, bytes.size() - 1)] ^= choices.ConsumeIntegral<char>();
+      bytes[choices.ConsumeIntegralInRange<size_t>(0, bytes.size() - 1)] ^=
+          choices.ConsumeIntegral<char>();
     }
     return process_file("sealed.h5", bytes);
   }
@@ -40,7 +41,8 @@ struct SealedContent {
  private:
   static void edit(FuzzedDataProvider& choices, auto& datasets, const auto& new_value) {
     if (datasets.empty()) return;
-    const auto dataset = std::next(datasets.begin(), choices.ConsumeIntegralInRange<size_t>(0, datasets.size() - 1));
+    const auto dataset =
+        std::next(datasets.begin(), choices.ConsumeIntegralInRange<size_t>(0, datasets.size() - 1));
     auto& values = dataset->second;
     const int way = choices.ConsumeIntegralInRange(0, 9);
     if (way == 0) {

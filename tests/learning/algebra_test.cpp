@@ -13,7 +13,9 @@ namespace {
 using testing::DoubleNear;
 using testing::Pointwise;
 
-std::vector<double> all_of(const Matrix<double>& matrix) { return {matrix.values().begin(), matrix.values().end()}; }
+std::vector<double> all_of(const Matrix<double>& matrix) {
+  return {matrix.values().begin(), matrix.values().end()};
+}
 
 TEST(Product, MatchesPlainLoopsOnEveryTarget) {
   const auto a = normal_matrix<float>(1100, 397, 1);
@@ -28,7 +30,8 @@ TEST(Product, MatchesPlainLoopsOnEveryTarget) {
     for (bool single : {false, true}) {
       const Matrix<double> found = product(Operand(a).transposed(), b, {.single = single});
       for (size_t i = 0; i < 397; ++i) {
-        for (size_t j = 0; j < 205; j += 1 + i % 7) ASSERT_NEAR(found(i, j), expected(i, j), single ? 1e-3 : 1e-11);
+        for (size_t j = 0; j < 205; j += 1 + i % 7)
+          ASSERT_NEAR(found(i, j), expected(i, j), single ? 1e-3 : 1e-11);
       }
     }
   });
@@ -40,7 +43,8 @@ TEST(Product, AnEntryDependsOnItsTwoRowsAlone) {
   set_thread_count(3);
   const Matrix<double> whole = product(a, a, {.lower = true, .single = true});
   set_thread_count(before);
-  EXPECT_EQ(whole(431, 17), product(Operand(a).part(431, 0, 1, 700), Operand(a).part(17, 0, 1, 700), {.single = true})(0, 0));
+  EXPECT_EQ(whole(431, 17), product(Operand(a).part(431, 0, 1, 700), Operand(a).part(17, 0, 1, 700),
+                                    {.single = true})(0, 0));
 }
 
 TEST(Cholesky, SolvesASingularSystemWithItsRidge) {
@@ -83,11 +87,13 @@ TEST(Neighbours, AreExactWithTiesToTheLowerRowOnEveryTarget) {
         std::vector<Neighbour> expected;
         for (size_t row = 0; row < index.rows(); ++row) {
           Neighbour& pair = expected.emplace_back(Neighbour{0, int(row)});
-          for (size_t c = 0; c < columns; ++c) pair.distance += (queries(q, c) - index(row, c)) * (queries(q, c) - index(row, c));
+          for (size_t c = 0; c < columns; ++c)
+            pair.distance += (queries(q, c) - index(row, c)) * (queries(q, c) - index(row, c));
         }
         std::sort(expected.begin(), expected.end());
         expected.resize(std::min(count, index.rows()));
-        RC_ASSERT(std::equal(expected.begin(), expected.end(), found.row(q).begin(), found.row(q).end()));
+        RC_ASSERT(
+            std::equal(expected.begin(), expected.end(), found.row(q).begin(), found.row(q).end()));
       }
     }));
   });

@@ -23,9 +23,11 @@ TEST(Metric, RangeScalesByTheTrainingRows) {
 // Roots 1, 3, 5, 7 have variance 5, and 1/5 of it within classes. One axis then has the scale
 // 1 / sqrt(w + s (w + 0.02)) on standardised values.
 TEST(Metric, LdaOnOneFeatureMatchesTheFormula) {
-  const Metric metric = Metric::fit({column_of({1, 9, 25, 49}), {0, 0, 1, 1}, {}, {}}, {MetricKind::lda, false, {0.5}});
+  const Metric metric = Metric::fit({column_of({1, 9, 25, 49}), {0, 0, 1, 1}, {}, {}},
+                                    {MetricKind::lda, false, {0.5}});
   const Matrix<float> points = metric.embed(column_of({1, 49})).points[0];
-  EXPECT_NEAR(std::abs(points(1, 0) - points(0, 0)), 6 / std::sqrt(5.0) / std::sqrt(0.2 + 0.5 * 0.22), 1e-5);
+  EXPECT_NEAR(std::abs(points(1, 0) - points(0, 0)),
+              6 / std::sqrt(5.0) / std::sqrt(0.2 + 0.5 * 0.22), 1e-5);
 }
 
 // Doubling the rows keeps every mean and covariance, and turns a wide table into a tall one.
@@ -40,7 +42,8 @@ TEST(Metric, WideAndTallSolutionsAgree) {
   const auto queries = normal_matrix<float>(8, 40, 2);
   for (MetricKind kind : {MetricKind::lda, MetricKind::pca}) {
     const auto distances = [&](const Matrix<float>& train) {
-      const Metric metric = Metric::fit({train, pick(labels, first_indices(train.rows())), {}, {}}, {kind});
+      const Metric metric =
+          Metric::fit({train, pick(labels, first_indices(train.rows())), {}, {}}, {kind});
       EXPECT_EQ(metric.dimensions(), kind == MetricKind::lda ? 4 : 29);
       const Matrix<float> points = metric.embed(queries).points[0];
       const Matrix<float> squares = squared_distances(points, points);
@@ -77,7 +80,8 @@ TEST(Rates, ATiedVoteGoesToTheNearest) {
 TEST(Rates, AveragePrecisionFollowsTheRankingAndNoHitCountsAsZero) {
   const Matrix<float> index = column_of({0, 1, 2, 3});
   const Metric metric = Metric::fit({index, {}, {}, {}}, {MetricKind::range});
-  const auto scores = score_rankings(metric, column_of({0, 0}), Indices{7, 9}, index, Indices{7, 8, 7, 8});
+  const auto scores =
+      score_rankings(metric, column_of({0, 0}), Indices{7, 9}, index, Indices{7, 8, 7, 8});
   EXPECT_DOUBLE_EQ(scores[0].average_precision, (1 + 2.0 / 3) / 2);
   EXPECT_DOUBLE_EQ(scores[0].precision_at_recall[5], 1);
   EXPECT_DOUBLE_EQ(scores[0].precision_at_recall[6], 2.0 / 3);

@@ -24,7 +24,8 @@ TEST(TeamOnRanks, SharesCoverEverythingOnceEvenWithFewerItemsThanRanks) {
   const Team team = Team::world();
   for (size_t count : {0, 1, 3, 17}) {
     Indices mine;
-    for (size_t item = team.share(count).begin; item < team.share(count).end; ++item) mine.push_back(int(item));
+    for (size_t item = team.share(count).begin; item < team.share(count).end; ++item)
+      mine.push_back(int(item));
     EXPECT_EQ(team.all_gather(mine), first_indices(count));
   }
 }
@@ -70,7 +71,9 @@ TEST(DistributeOnRanks, AFailureStopsTheOtherTasksAndIsAgreed) {
       std::this_thread::yield();
     }
   };
-  EXPECT_EQ(agreed_error([&] { distribute(Team::world(), {50, 2, run, {}}); }),
+  EXPECT_EQ(agreed_error([&] {
+              distribute(Team::world(), {50, 2, run, {}});
+            }),
             std::pair(Status::failed, std::string("broken")));
   EXPECT_FALSE(stop_requested());
 }

@@ -17,7 +17,9 @@ class Interruption : public testing::Test {
 
   static Words command_for(const fs::path& folder) {
     return Words{"classify", data(), "--out", folder} +
-           words("--checkpoint-interval 0.02 --search sfs,sffs,aco,none --max-features 16 --ant-rounds 30 --folds 2");
+           words(
+               "--checkpoint-interval 0.02 --search sfs,sffs,aco,none --max-features 16 "
+               "--ant-rounds 30 --folds 2");
   }
 
   static const std::string& unbroken() {

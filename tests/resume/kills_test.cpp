@@ -39,7 +39,8 @@ void kill_repeatedly(const std::string& name, const Words& job) {
       const int ranks = static_cast<int>(random.below(5));
       fs::remove_all(out / ".status");
       Process process(chromatex_command(command_in("broken"), ranks));
-      if (kills < wanted && eventually([&] { return fs::exists(out / ".status") || !process.running(); })) {
+      if (kills < wanted &&
+          eventually([&] { return fs::exists(out / ".status") || !process.running(); })) {
         std::this_thread::sleep_for(std::chrono::duration<double>(random.uniform(0, duration / 3)));
         std::vector<pid_t> victims = process.children();
         const size_t way = random.below(3);
@@ -52,9 +53,11 @@ void kill_repeatedly(const std::string& name, const Words& job) {
       const Ended ended = process.wait();
       status = ended.status;
       if (status == 0) break;
-      ASSERT_THAT(ended.err, testing::Not(testing::AnyOf(HasSubstr("damaged"), HasSubstr("chromatex: "))));
+      ASSERT_THAT(ended.err,
+                  testing::Not(testing::AnyOf(HasSubstr("damaged"), HasSubstr("chromatex: "))));
       ASSERT_LT(kills++, wanted) << ended.err;
-      const std::string stage = fs::exists(out / ".status/job") ? read_file(out / ".status/job") : "starting\n";
+      const std::string stage =
+          fs::exists(out / ".status/job") ? read_file(out / ".status/job") : "starting\n";
       ++stages[stage.substr(0, stage.find_first_of(":\n"))];
       if (fs::exists(out / "features.h5")) {
         run_python(compare_finished_rows, {out / "features.h5", scratch / "whole/features.h5"});
@@ -63,14 +66,16 @@ void kill_repeatedly(const std::string& name, const Words& job) {
     EXPECT_TRUE(read_file(out / "result.json") == read_file(scratch / "whole/result.json"));
     fs::remove_all(out);
   }
-  for (const auto& [stage, count] : stages) fmt::print("{}: {} kills while {}\n", name, count, stage);
+  for (const auto& [stage, count] : stages)
+    fmt::print("{}: {} kills while {}\n", name, count, stage);
 }
 
 TEST_F(Interruption, KillsNeverHarmAClassification) { kill_repeatedly("classify", command); }
 
 TEST_F(Interruption, KillsNeverHarmASweep) {
-  kill_repeatedly("sweep", Words{"sweep", data()} +
-                               words("--vary spaces=rgb,lab,hsv,all --vary levels=8,16,32 --search sffs --max-features 20"));
+  kill_repeatedly("sweep",
+                  Words{"sweep", data()} + words("--vary spaces=rgb,lab,hsv,all --vary "
+                                                 "levels=8,16,32 --search sffs --max-features 20"));
 }
 
 }  // namespace

@@ -7,7 +7,8 @@ namespace {
 
 TEST_F(Interruption, EachSignalSavesAndExitsWith75AndNoImageIsExtractedTwice) {
   int total = 0;
-  for (const auto& [signal, sign] : {std::pair(SIGTERM, "features.h5"), {SIGINT, "checkpoint.h5"}, {SIGUSR1, ".status/job"}}) {
+  for (const auto& [signal, sign] :
+       {std::pair(SIGTERM, "features.h5"), {SIGINT, "checkpoint.h5"}, {SIGUSR1, ".status/job"}}) {
     fs::remove_all(out / ".status");
     Process process(chromatex_command(command));
     ASSERT_TRUE(eventually([&, file = out / sign] { return fs::exists(file); }));
@@ -48,8 +49,11 @@ TEST_F(Interruption, ASecondJobIsTurnedAwayWhileStatusAndH5pyStillWork) {
   Process first(chromatex_command(command));
   ASSERT_TRUE(eventually([&] { return fs::exists(out / "features.h5"); }));
   kill(first.id(), SIGSTOP);
-  EXPECT_THAT(succeed({"status", out}), testing::AllOf(HasSubstr("A job is running"), HasSubstr("of 240 rows done")));
-  EXPECT_EQ(run_python("import h5py, sys; print(len(h5py.File(sys.argv[1])['done']))", {out / "features.h5"}), "240\n");
+  EXPECT_THAT(succeed({"status", out}),
+              testing::AllOf(HasSubstr("A job is running"), HasSubstr("of 240 rows done")));
+  EXPECT_EQ(run_python("import h5py, sys; print(len(h5py.File(sys.argv[1])['done']))",
+                       {out / "features.h5"}),
+            "240\n");
   EXPECT_THAT(refused(command), HasSubstr("another job"));
   kill(first.id(), SIGCONT);
   EXPECT_EQ(first.wait().status, 0);
@@ -63,7 +67,8 @@ TEST_F(Interruption, DamagedFilesAreNamedAndTheirWorkIsRedone) {
   const File store(out / "features.h5", File::Mode::update);
   store.write(store.size() / 2, "damage", 6);
   const Ended ended = run_chromatex(command);
-  EXPECT_THAT(ended.err, testing::AllOf(HasSubstr("checkpoint.h5 is damaged"), HasSubstr("stored features are damaged")));
+  EXPECT_THAT(ended.err, testing::AllOf(HasSubstr("checkpoint.h5 is damaged"),
+                                        HasSubstr("stored features are damaged")));
   EXPECT_THAT(extracted(), testing::AnyOf(1, 2));
   EXPECT_TRUE(read_file(out / "result.json") == unbroken());
   fs::remove(out / "report.html");
@@ -72,13 +77,17 @@ TEST_F(Interruption, DamagedFilesAreNamedAndTheirWorkIsRedone) {
 }
 
 TEST_F(Interruption, FilesFromANewerVersionAreRefusedAndLeftAlone) {
-  const Words brief = Words{"classify", data(), "--out", out} + words("--features lbp --search none");
+  const Words brief =
+      Words{"classify", data(), "--out", out} + words("--features lbp --search none");
   succeed(brief);
   for (const std::string name : {"features.h5", "checkpoint.h5", "splits/seed1.h5", "model.h5"}) {
     const std::string before = read_file(out / name);
-    run_python("import h5py, sys; h5py.File(sys.argv[1], 'r+').attrs['format_version'] = 2", {out / name});
+    run_python("import h5py, sys; h5py.File(sys.argv[1], 'r+').attrs['format_version'] = 2",
+               {out / name});
     const std::string newer = read_file(out / name);
-    EXPECT_THAT(refused(name == "model.h5" ? Words{"predict", out / name, data()} : brief), HasSubstr("newer version")) << name;
+    EXPECT_THAT(refused(name == "model.h5" ? Words{"predict", out / name, data()} : brief),
+                HasSubstr("newer version"))
+        << name;
     EXPECT_TRUE(read_file(out / name) == newer);
     write_file(out / name, before);
   }
@@ -86,15 +95,22 @@ TEST_F(Interruption, FilesFromANewerVersionAreRefusedAndLeftAlone) {
 
 TEST_F(Interruption, ChangedOptionsComputeOnlyWhatIsNewAndNothingStale) {
   run_job("classify", data(), out, "--features haralick --spaces rgb --max-features 5");
-  const std::string options = "--features haralick --spaces lab,rgb --illuminant a --max-features 4 --seed 2";
-  EXPECT_EQ(run_job("classify", data(), out, options), run_job("classify", data(), scratch / "fresh", options));
-  EXPECT_EQ(run_job("extract", data(), out, "--features haralick --spaces rgb --distances 3")["extracted"], 0);
-  EXPECT_EQ(run_job("extract", data(), out, "--features haralick --spaces rgb --crop 64")["extracted"], 240);
+  const std::string options =
+      "--features haralick --spaces lab,rgb --illuminant a --max-features 4 --seed 2";
+  EXPECT_EQ(run_job("classify", data(), out, options),
+            run_job("classify", data(), scratch / "fresh", options));
+  EXPECT_EQ(run_job("extract", data(), out,
+                    "--features haralick --spaces rgb --distances 3")["extracted"],
+            0);
+  EXPECT_EQ(
+      run_job("extract", data(), out, "--features haralick --spaces rgb --crop 64")["extracted"],
+      240);
 }
 
 /// A small file system of its own, in a mount namespace that ends with the shell.
 TEST_F(Interruption, AFullDiskAndAReadOnlyFolderGetClearMessagesAndLoseNothing) {
-  if (Process({"unshare", "--mount", "true"}).wait().status != 0) GTEST_SKIP() << "mounting needs root";
+  if (Process({"unshare", "--mount", "true"}).wait().status != 0)
+    GTEST_SKIP() << "mounting needs root";
   make_folder(out);
   const Ended ended = Process(Words{"unshare", "--mount", "bash", "-c", R"(
     mount -t tmpfs -o size=1m none "$0" || exit
@@ -102,9 +118,13 @@ TEST_F(Interruption, AFullDiskAndAReadOnlyFolderGetClearMessagesAndLoseNothing) 
     for size in 5900k 6400k; do mount -o remount,size=$size "$0"; "$@"; echo "status $?"; done
     mount -o remount,ro "$0"; "$@"; echo "status $?"
     mount -o remount,rw,size=100m "$0"; "$@" >/dev/null; echo "status $?"
-    cp "$0/result.json" "$0/timing.json" "$0/..")", out} + chromatex_command(command)).wait();
+    cp "$0/result.json" "$0/timing.json" "$0/..")",
+                                    out} +
+                              chromatex_command(command))
+                          .wait();
   EXPECT_EQ(ended.out, "status 1\nstatus 1\nstatus 1\nstatus 2\nstatus 0\n") << ended.err;
-  EXPECT_THAT(ended.err, testing::AllOf(HasSubstr("No space left"), HasSubstr("Read-only file system")));
+  EXPECT_THAT(ended.err,
+              testing::AllOf(HasSubstr("No space left"), HasSubstr("Read-only file system")));
   EXPECT_EQ(read_json(scratch / "timing.json")["extracted"], 0);
   EXPECT_TRUE(read_file(scratch / "result.json") == unbroken());
 }

@@ -14,7 +14,10 @@ using testing::HasSubstr;
 class Slurm : public testing::Test {
  protected:
   static void SetUpTestSuite() {
-    if (Process({"sh", "-c", "unshare --net true && command -v slurmctld && command -v munged"}).wait().status != 0) return;
+    if (Process({"sh", "-c", "unshare --net true && command -v slurmctld && command -v munged"})
+            .wait()
+            .status != 0)
+      return;
     home = std::make_unique<Scratch>();
     const Ended started = cluster({"start"});
     ASSERT_EQ(started.status, 0) << started.err;
@@ -31,23 +34,30 @@ class Slurm : public testing::Test {
   }
 
   static Ended cluster(const Words& arguments, const fs::path& folder = ".") {
-    return Process(Words{source_folder() / "tests/slurm/cluster.sh", home->path()} + arguments, folder).wait();
+    return Process(Words{source_folder() / "tests/slurm/cluster.sh", home->path()} + arguments,
+                   folder)
+        .wait();
   }
 
   std::string slurm(const Words& command) const {
-    const std::string path = fmt::format("PATH={}:{}", program_path().parent_path().string(), std::getenv("PATH"));
+    const std::string path =
+        fmt::format("PATH={}:{}", program_path().parent_path().string(), std::getenv("PATH"));
     const Ended ended = cluster(Words{"run", "env", path} + command, scratch.path());
     EXPECT_EQ(ended.status, 0) << ended.err;
     return std::string(trimmed(ended.out));
   }
 
   std::string submit(const Words& arguments) const {
-    return slurm(Words{"sbatch", "--parsable", "--nodes=2", "--ntasks=3", source_folder() / "slurm/job.sbatch"} + arguments);
+    return slurm(Words{"sbatch", "--parsable", "--nodes=2", "--ntasks=3",
+                       source_folder() / "slurm/job.sbatch"} +
+                 arguments);
   }
 
   /// Slurm's record of the job, once the queue is empty.
   std::string outcome(const std::string& job) const {
-    const auto is_empty = [&] { return slurm({"sh", "-c", "sleep 0.2; squeue --noheader"}).empty(); };
+    const auto is_empty = [&] {
+      return slurm({"sh", "-c", "sleep 0.2; squeue --noheader"}).empty();
+    };
     EXPECT_TRUE(eventually(is_empty) || eventually(is_empty) || eventually(is_empty)) << logs();
     return slurm({"scontrol", "show", "job", job});
   }
@@ -66,7 +76,8 @@ class Slurm : public testing::Test {
 
   void expect_local_result(const std::string& command, const std::string& options) const {
     run_job(command, *home / "textures", scratch / "local", options);
-    EXPECT_TRUE(read_file(out / "result.json") == read_file(scratch / "local/result.json")) << logs();
+    EXPECT_TRUE(read_file(out / "result.json") == read_file(scratch / "local/result.json"))
+        << logs();
   }
 
   static inline std::unique_ptr<Scratch> home;
@@ -76,7 +87,9 @@ class Slurm : public testing::Test {
 };
 
 TEST_F(Slurm, AJobOnTwoNodesGivesTheLocalResult) {
-  EXPECT_THAT(outcome(submit(job_in("classify", "--max-features 8"))), HasSubstr("JobState=COMPLETED")) << logs();
+  EXPECT_THAT(outcome(submit(job_in("classify", "--max-features 8"))),
+              HasSubstr("JobState=COMPLETED"))
+      << logs();
   EXPECT_EQ(read_json(out / "timing.json")["ranks"], 3);
   expect_local_result("classify", "--max-features 8");
 }
@@ -85,7 +98,9 @@ TEST_F(Slurm, ASignalledJobRequeuesItselfAndGivesTheLocalResult) {
   const std::string job = submit(job_in("classify", long_options));
   ASSERT_TRUE(eventually([&] { return fs::exists(out / "features.h5"); })) << logs();
   slurm({"scancel", "--batch", "--signal=USR1", job});
-  EXPECT_THAT(outcome(job), testing::AllOf(HasSubstr("JobState=COMPLETED"), HasSubstr("Restarts=1"))) << logs();
+  EXPECT_THAT(outcome(job),
+              testing::AllOf(HasSubstr("JobState=COMPLETED"), HasSubstr("Restarts=1")))
+      << logs();
   EXPECT_THAT(logs(), HasSubstr("stopped by a signal"));
   expect_local_result("classify", long_options);
 }
@@ -94,19 +109,24 @@ TEST_F(Slurm, ACancelledJobStaysCancelledAndBadOptionsFailWithStatus2) {
   const std::string job = submit(job_in("classify", long_options));
   ASSERT_TRUE(eventually([&] { return fs::exists(out / "features.h5"); })) << logs();
   slurm({"scancel", job});
-  EXPECT_THAT(outcome(job), testing::AllOf(HasSubstr("JobState=CANCELLED"), HasSubstr("Restarts=0")));
-  EXPECT_THAT(outcome(submit(job_in("classify", "--levels 1"))), testing::AllOf(HasSubstr("ExitCode=2:0"), HasSubstr("Restarts=0")));
+  EXPECT_THAT(outcome(job),
+              testing::AllOf(HasSubstr("JobState=CANCELLED"), HasSubstr("Restarts=0")));
+  EXPECT_THAT(outcome(submit(job_in("classify", "--levels 1"))),
+              testing::AllOf(HasSubstr("ExitCode=2:0"), HasSubstr("Restarts=0")));
 }
 
 TEST_F(Slurm, AnArraySweepGivesTheLocalResult) {
   const std::string options = "--vary spaces=rgb,lab,hsv --vary levels=8,16 --max-features 5";
   Words arguments = job_in("--", options);
-  const Words jobs = words(slurm(Words{source_folder() / "slurm/submit-sweep", "--shards", "3", "--ntasks=2"} + arguments));
+  const Words jobs = words(slurm(
+      Words{source_folder() / "slurm/submit-sweep", "--shards", "3", "--ntasks=2"} + arguments));
   ASSERT_EQ(jobs.size(), 3);
   EXPECT_THAT(outcome(jobs[2]), HasSubstr("JobState=COMPLETED")) << logs();
   for (int shard = 0; shard < 3; ++shard) {
-    EXPECT_THAT(outcome(fmt::format("{}_{}", jobs[1], shard)), HasSubstr("JobState=COMPLETED")) << logs();
-    EXPECT_THAT(read_file(scratch / fmt::format("chromatex-{}_{}.out", jobs[1], shard)), HasSubstr("2 cells"));
+    EXPECT_THAT(outcome(fmt::format("{}_{}", jobs[1], shard)), HasSubstr("JobState=COMPLETED"))
+        << logs();
+    EXPECT_THAT(read_file(scratch / fmt::format("chromatex-{}_{}.out", jobs[1], shard)),
+                HasSubstr("2 cells"));
   }
   expect_local_result("sweep", options);
 }

@@ -18,7 +18,8 @@ StoreLayout layout_of(const std::string& rows, const std::string& parts) {
     layout.keys.push_back(Fingerprint::of(row));
     layout.rows.paths.emplace_back(1, row);
   }
-  for (auto* texts : {&layout.rows.labels, &layout.rows.groups, &layout.rows.splits}) texts->resize(rows.size());
+  for (auto* texts : {&layout.rows.labels, &layout.rows.groups, &layout.rows.splits})
+    texts->resize(rows.size());
   for (char part : parts) layout.parts.push_back({"", {{part, '0'}, {part, '1'}}});
   return layout;
 }

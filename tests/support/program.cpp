@@ -22,8 +22,10 @@ Process::Process(const Words& command, const fs::path& folder) {
   posix_spawn_file_actions_t actions;
   posix_spawn_file_actions_init(&actions);
   posix_spawn_file_actions_addopen(&actions, 0, "/dev/null", O_RDONLY, 0);
-  posix_spawn_file_actions_addopen(&actions, 1, (streams_ / "out").c_str(), O_WRONLY | O_CREAT, 0600);
-  posix_spawn_file_actions_addopen(&actions, 2, (streams_ / "err").c_str(), O_WRONLY | O_CREAT, 0600);
+  posix_spawn_file_actions_addopen(&actions, 1, (streams_ / "out").c_str(), O_WRONLY | O_CREAT,
+                                   0600);
+  posix_spawn_file_actions_addopen(&actions, 2, (streams_ / "err").c_str(), O_WRONLY | O_CREAT,
+                                   0600);
   posix_spawn_file_actions_addchdir_np(&actions, folder.c_str());
   std::vector<char*> arguments;
   for (const std::string& word : command) arguments.push_back(const_cast<char*>(word.c_str()));
@@ -64,7 +66,8 @@ bool Process::running() {
 
 Ended Process::wait() {
   const Stopwatch watch;
-  while (running() && watch.seconds() < 300) std::this_thread::sleep_for(std::chrono::milliseconds(3));
+  while (running() && watch.seconds() < 300)
+    std::this_thread::sleep_for(std::chrono::milliseconds(3));
   EXPECT_FALSE(running()) << "the program hangs";
   return {status_.value_or(-1), read_file(streams_ / "out"), read_file(streams_ / "err")};
 }
@@ -72,10 +75,13 @@ Ended Process::wait() {
 fs::path program_path() { return PROGRAM; }
 
 Words chromatex_command(const Words& arguments, int ranks) {
-  return (ranks > 0 ? Words{LAUNCHER, "-np", std::to_string(ranks)} : Words{}) + Words{PROGRAM} + arguments;
+  return (ranks > 0 ? Words{LAUNCHER, "-np", std::to_string(ranks)} : Words{}) + Words{PROGRAM} +
+         arguments;
 }
 
-Ended run_chromatex(const Words& arguments, int ranks) { return Process(chromatex_command(arguments, ranks)).wait(); }
+Ended run_chromatex(const Words& arguments, int ranks) {
+  return Process(chromatex_command(arguments, ranks)).wait();
+}
 
 std::string succeed(const Words& arguments, int ranks) {
   const Ended ended = run_chromatex(arguments, ranks);
@@ -107,7 +113,8 @@ std::vector<Words> csv_rows(const std::string& text) {
 
 std::string run_python(const std::string& script, const Words& arguments, const fs::path& folder) {
   // The distribution's packages belong to the system's interpreter.
-  const Ended ended = Process(Words{"/usr/bin/python3", "-B", "-c", script} + arguments, folder).wait();
+  const Ended ended =
+      Process(Words{"/usr/bin/python3", "-B", "-c", script} + arguments, folder).wait();
   EXPECT_EQ(ended.status, 0) << ended.err;
   return ended.out;
 }

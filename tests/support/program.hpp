@@ -67,7 +67,8 @@ nlohmann::json read_json(const fs::path& path);
 std::vector<Words> csv_rows(const std::string& text);
 
 /// Standard output of a Python script with h5py, which must succeed.
-std::string run_python(const std::string& script, const Words& arguments, const fs::path& folder = ".");
+std::string run_python(const std::string& script, const Words& arguments,
+                       const fs::path& folder = ".");
 
 /// Generates `folder`/textures, with a folder a class, and `folder`/scenes; returns the first.
 fs::path generate_textures(const fs::path& folder, int classes, int images, int side);
