@@ -165,7 +165,7 @@ class Dealer {
 
   void read(const Letter& letter) {
     if (letter.kind == Kind::result) {
-      attempt([&] { tasks_.take(letter.task, letter.bytes); });
+      attempt([&] { run_serial([&] { tasks_.take(letter.task, letter.bytes); }); });
       return;
     }
     --held_[letter.sender];

@@ -34,7 +34,7 @@ Mailbox::~Mailbox() {
 void Mailbox::send(int rank, const Letter& letter) {
   Transfer& transfer = transfers_->outgoing.emplace_back(Transfer{pack(letter)});
   if (transfer.bytes.size() > INT_MAX) fail("one result of more than 2 GiB");
-  traffic().count(transfer.bytes.size());
+  enter_message(transfer.bytes.size());
   MPI_Isend(transfer.bytes.data(), static_cast<int>(transfer.bytes.size()), MPI_BYTE, rank, 0,
             MPI_COMM_WORLD, &transfer.request);
 }
@@ -58,7 +58,7 @@ std::optional<Letter> Mailbox::receive() {
     MPI_Imrecv(transfer.bytes.data(), size, MPI_BYTE, &message, &transfer.request);
   }
   if (incoming.empty() || !incoming.front().done()) return std::nullopt;
-  traffic().count(incoming.front().bytes.size());
+  enter_message(incoming.front().bytes.size());
   auto letter = unpack<Letter>(incoming.front().bytes);
   incoming.pop_front();
   return letter;

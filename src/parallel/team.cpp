@@ -11,17 +11,12 @@ namespace chromatex {
 namespace {
 
 int least_of_all(int value) {
-  traffic().count(sizeof value);
+  enter_message(sizeof value);
   MPI_Allreduce(MPI_IN_PLACE, &value, 1, MPI_INT, MPI_MIN, MPI_COMM_WORLD);
   return value;
 }
 
 }  // namespace
-
-Traffic& traffic() {
-  static Traffic so_far;
-  return so_far;
-}
 
 Error current_error() {
   try {
@@ -84,7 +79,7 @@ void Team::broadcast_bytes(void* bytes, size_t size, int root) const {
   if (size_ == 1) return;
   for (size_t sent = 0; sent < size; sent += INT_MAX) {
     const size_t count = std::min<size_t>(size - sent, INT_MAX);
-    traffic().count(count);
+    enter_message(count);
     MPI_Bcast(static_cast<char*>(bytes) + sent, static_cast<int>(count), MPI_BYTE, root,
               MPI_COMM_WORLD);
   }
@@ -98,14 +93,14 @@ void Team::gather_bytes(const void* bytes, size_t size,
   }
   const uint64_t mine = size;
   std::vector<uint64_t> sizes(leads() ? size_ : 0);
-  traffic().count(sizeof mine);
+  enter_message(sizeof mine);
   MPI_Gather(&mine, 1, MPI_UINT64_T, sizes.data(), 1, MPI_UINT64_T, 0, MPI_COMM_WORLD);
   const size_t total = std::accumulate(sizes.begin(), sizes.end(), size_t{0});
   if (std::max(total, size) > INT_MAX) fail("one gather of more than 2 GiB");
   const std::vector<int> counts(sizes.begin(), sizes.end());
   std::vector<int> offsets(counts.size());
   std::exclusive_scan(counts.begin(), counts.end(), offsets.begin(), 0);
-  traffic().count(std::max(total, size));
+  enter_message(std::max(total, size));
   MPI_Gatherv(bytes, static_cast<int>(size), MPI_BYTE, allocate(total), counts.data(),
               offsets.data(), MPI_BYTE, 0, MPI_COMM_WORLD);
 }

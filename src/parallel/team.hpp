@@ -11,6 +11,7 @@
 
 #include "core/error.hpp"
 #include "core/packet.hpp"
+#include "parallel/ledger.hpp"
 
 namespace chromatex {
 
@@ -53,7 +54,7 @@ class Team {
   /// agree(), with work on rank 0 only.
   void on_leader(const std::function<void()>& local) const {
     agree([&] {
-      if (leads()) local();
+      if (leads()) run_serial(local);
     });
   }
 
@@ -123,17 +124,5 @@ class Team {
 
 /// The exception being handled, as an Error.
 Error current_error();
-
-/// What this rank has passed to MPI so far.
-struct Traffic {
-  size_t messages = 0;
-  size_t bytes = 0;
-
-  void count(size_t size) {
-    ++messages;
-    bytes += size;
-  }
-};
-Traffic& traffic();
 
 }  // namespace chromatex

@@ -123,6 +123,7 @@ void fill_store(const Team& team, const fs::path& path, Inventory& inventory,
                 const std::vector<ColumnPart>& parts, const Backlog& backlog, double interval,
                 Monitor& monitor, Timing& timing) {
   if (backlog.rows.empty()) return;
+  const Stage extracting("extract");
   const fs::path& table = inventory.input().table;
   const auto total = static_cast<double>(inventory.rows());
   std::optional<FeatureStore> store;

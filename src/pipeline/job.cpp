@@ -67,20 +67,16 @@ void study_and_report(Workspace& space, const Inventory& inventory, const Examin
     return record && record->at("outputs") == to_field(space.results_stamp());
   });
   if (finished) return;
-  const Stopwatch watch;
   const auto save = [&] {
     checkpoint->save();
     space.timing.saving += checkpoint->seconds_saving();
-    space.timing.evaluate = watch.seconds() - space.timing.select;
   };
   space.team.saving_on_failure(save, [&] {
     const Study study({space.team, checkpoint ? &*checkpoint : nullptr, space.monitor}, inventory,
                       examiner, true);
-    space.timing.select = study.seconds_selecting();
+    const Stage reporting("report");
     space.team.on_leader([&] {
-      const Stopwatch reporting;
       space.publish_results(findings(options, inventory, examiner, study));
-      space.timing.report = reporting.seconds();
       checkpoint->prune();
       checkpoint->put(key, {{"outputs", to_field(space.results_stamp())}});
     });
@@ -110,6 +106,7 @@ void run(Workspace& space, bool studies) {
                (options.out / "features.h5").string());
     return;
   }
+  const Stage designing("design");
   const StudyOptions& study = planned[0].options;
   const Design design = draw_kept_design(space.team, *inventory, *store, study, options.out, true);
   const StudyTable table(*store, parts);

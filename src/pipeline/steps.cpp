@@ -80,7 +80,7 @@ std::vector<Record> StepRunner::run(const std::vector<Step>& steps) const {
     for (size_t step = 0; step < steps.size(); ++step) {
       if (std::optional<Record> found = checkpoint_->find(steps[step].key)) {
         records[step] = std::move(*found);
-        monitor_.skip(1);
+        monitor_.skip(steps[step].progress);
       } else {
         missing.push_back(static_cast<int>(step));
       }
@@ -101,7 +101,7 @@ std::vector<Record> StepRunner::run(const std::vector<Step>& steps) const {
               [&](size_t task, std::string_view bytes) {
                 records[pending[task]] = unpack<Record>(bytes);
                 checkpoint_->put(steps[pending[task]].key, records[pending[task]]);
-                monitor_.advance(1);
+                monitor_.advance(steps[pending[task]].progress);
               }});
   return records;
 }

@@ -14,6 +14,7 @@ struct Step {
   Fingerprint key;
   size_t values = 0;  // how much of the table it holds
   std::function<Record()> compute;
+  double progress = 1;  // what it adds to the monitor
 };
 
 /// Runs what the checkpoint lacks, and keeps it there. Each finished piece advances the monitor.

@@ -12,8 +12,6 @@ class Study {
   Study(const StepRunner& runner, const Inventory& inventory, const Examiner& examiner,
         bool with_model);
 
-  double seconds_selecting() const { return outcomes_.back().seconds_selecting; }
-
   /// Also fills in the evidence's predictions and votes.
   Result result(Evidence& evidence) const;
 

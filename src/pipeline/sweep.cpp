@@ -80,6 +80,7 @@ class Sweeper {
       shelf.store = space_.extract(name, shelf.inventory, shelf.parts, shelf.studies);
     }
     if (space_.options.dry_run) return;
+    const Stage designing("design");
     for (const CellPlan& plan : plans_) {
       if (designs_.contains(plan.design_key)) continue;
       designs_[plan.design_key] =
@@ -87,13 +88,10 @@ class Sweeper {
                            space_.options.out, space_.writable());
     }
     if (sweep_.extract_only) return;
-    const Stopwatch watch;
     const std::vector<Record> records = run_cells();
     if (sweep_.shard) return;
-    const Stopwatch reporting;
+    const Stage reporting("report");
     team.on_leader([&] { report(records); });
-    space_.timing.report = reporting.seconds();
-    space_.timing.evaluate = watch.seconds();
     space_.print_summary();
   }
 
@@ -170,6 +168,7 @@ class Sweeper {
   }
 
   std::vector<Record> run_cells() {
+    const Stage sweeping("cells");
     const Team& team = space_.team;
     Indices cells = first_indices(plans_.size());
     std::stable_sort(cells.begin(), cells.end(),

@@ -1,17 +1,19 @@
 #pragma once
 
 #include <cstddef>
+#include <string>
+
+#include "parallel/team.hpp"
 
 namespace chromatex {
 
-/// Seconds that this invocation spent, as rank 0 saw them.
+/// What this invocation did, beside the stages' own costs.
 struct Timing {
-  double extract = 0;
-  double select = 0;
-  double evaluate = 0;
-  double report = 0;     // a part of `evaluate`
-  double saving = 0;     // commits and checkpoints, a part of the others
   size_t extracted = 0;  // images
+  double saving = 0;     // seconds in commits and checkpoints
+
+  /// timing.json, as rank 0 saw the job. It ends the stages' account.
+  std::string finish(const Team& team) const;
 };
 
 }  // namespace chromatex

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
-#include <tuple>
+#include <memory>
 
 namespace chromatex {
 namespace {
@@ -11,12 +11,15 @@ namespace {
 constexpr double distance_allowance = 1.25;
 constexpr double strangeness_allowance = 1.5;
 
+constexpr size_t distances_in_a_step = 20'000'000'000;  // a few seconds of one core
+
 bool scores_sizes_on_test(const Trial& trial, const StudyOptions& options) {
   return options.protocol == Protocol::paper && !trial.test.empty();
 }
 
 Selection select_on(const StepRunner& runner, const Examiner& examiner, const Indices& rows,
-                    SearchKind search) {
+                    SearchKind search, const char* stage_name) {
+  const Stage stage(stage_name);
   const FeaturePool& pool = examiner.pool();
   if (search == SearchKind::none) return {{{0, pool.candidates}}, "", {}, 0};
   SelectionOptions options = examiner.options().selection;
@@ -48,18 +51,51 @@ std::vector<Candidate> sizes_to_try(const Selection& selection, const Trial& tri
   return candidates;
 }
 
-Step validation_step(const Examiner& examiner, const Indices& train, const Indices& held,
-                     const Selection& selection, const std::vector<Candidate>& candidates) {
-  std::vector<Indices> subsets;
-  subsets.reserve(candidates.size());
-  for (const Candidate& candidate : candidates) {
-    subsets.push_back(subset_near(selection, candidate.features.size()));
-  }
+/// Scores a search's subsets on held-out rows. With many rows that takes several steps, which
+/// occupy more ranks, and of which a kill loses less.
+std::vector<Step> validation_steps(const Examiner& examiner, const Indices& train,
+                                   const Indices& held, const Selection& selection,
+                                   const std::vector<Candidate>& candidates) {
   const Grid& grid = examiner.grid();
-  return {Fingerprint::of("validation", examiner.method(), examiner.key(train), examiner.key(held),
-                          subsets, grid.shrinkages, grid.neighbours),
-          (train.size() + held.size()) * subsets.back().size(),
-          [&examiner, train, held, subsets] { return examiner.validate(train, held, subsets); }};
+  const size_t run =
+      1 + distances_in_a_step / (train.size() * held.size() * grid.shrinkages.size());
+  const Fingerprint key = Fingerprint::of("validation", examiner.method(), examiner.key(train),
+                                          examiner.key(held), grid.shrinkages, grid.neighbours);
+  const auto rows = std::make_shared<const std::pair<Indices, Indices>>(train, held);
+  std::vector<Step> steps;
+  for (size_t first = 0; first < candidates.size(); first += run) {
+    std::vector<Indices> subsets;
+    for (size_t k = first; k < std::min(first + run, candidates.size()); ++k) {
+      subsets.push_back(subset_near(selection, candidates[k].features.size()));
+    }
+    steps.push_back({Fingerprint::of(key, subsets),
+                     (train.size() + held.size()) * subsets.back().size(),
+                     [&examiner, rows, subsets] {
+                       return examiner.validate(rows->first, rows->second, subsets);
+                     },
+                     static_cast<double>(subsets.size()) / candidates.size()});
+  }
+  return steps;
+}
+
+/// Runs all steps together, and gives every rank each list's records, joined end to end.
+std::vector<Record> run_joined(const StepRunner& runner,
+                               const std::vector<std::vector<Step>>& lists) {
+  const Stage validating("validate");
+  std::vector<Step> steps;
+  for (const std::vector<Step>& list : lists) steps.insert(steps.end(), list.begin(), list.end());
+  const std::vector<Record> records = runner.run(steps);
+  return runner.team().from_leader([&] {
+    std::vector<Record> joined(lists.size());
+    for (size_t list = 0, next = 0; list < lists.size(); ++list) {
+      for (const size_t end = next + lists[list].size(); next < end; ++next) {
+        for (const auto& [name, field] : records[next]) {
+          joined[list][name].insert(joined[list][name].end(), field.begin(), field.end());
+        }
+      }
+    }
+    return joined;
+  });
 }
 
 /// Gives each candidate its best setting. Ties go to the shrinkage that is usual for this many
@@ -144,29 +180,27 @@ TrialOutcome run_trial(const StepRunner& runner, const Examiner& examiner, const
   const StudyOptions& options = examiner.options();
   const bool on_test = scores_sizes_on_test(trial, options);
   TrialOutcome outcome;
-  std::vector<Step> steps;
+  std::vector<std::vector<Step>> validations;
   for (SearchKind search : options.searches) {
     Run& run = outcome.runs.emplace_back();
     run.search = search;
-    const Stopwatch selecting;
-    run.selection = select_on(runner, examiner, trial.train, search);
-    outcome.seconds_selecting += selecting.seconds();
+    run.selection = select_on(runner, examiner, trial.train, search, "select");
     run.candidates = sizes_to_try(run.selection, trial, options);
     for (int fold = 0; fold < trial.fold_count; ++fold) {
       const Indices train = trial.fold_rows(fold, false);
-      run.by_fold.push_back(select_on(runner, examiner, train, search));
-      steps.push_back(validation_step(examiner, train, trial.fold_rows(fold, true),
-                                      run.by_fold.back(), run.candidates));
+      run.by_fold.push_back(select_on(runner, examiner, train, search, "select_in_folds"));
+      validations.push_back(validation_steps(examiner, train, trial.fold_rows(fold, true),
+                                             run.by_fold.back(), run.candidates));
     }
     if (on_test) {
-      steps.push_back(
-          validation_step(examiner, trial.train, trial.test, run.selection, run.candidates));
+      validations.push_back(
+          validation_steps(examiner, trial.train, trial.test, run.selection, run.candidates));
     }
   }
-  std::vector<Record> records = runner.run(steps);
-  records = runner.team().from_leader([&] { return std::move(records); });
+  std::vector<Record> records = run_joined(runner, validations);
 
-  steps.clear();
+  const Stage testing("test");
+  std::vector<Step> steps;
   const Record* next = records.data();
   for (Run& run : outcome.runs) {
     settle_candidates(run, examiner.grid(), trial, {next, size_t(trial.fold_count)},

@@ -32,7 +32,6 @@ struct Run {
 struct TrialOutcome {
   std::vector<Run> runs;
   size_t chosen = 0;
-  double seconds_selecting = 0;  // in the searches on all training rows
 };
 
 /// Selects, validates, chooses and tests, for every search of the options.

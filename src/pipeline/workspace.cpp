@@ -1,17 +1,12 @@
 #include "pipeline/workspace.hpp"
 
-#include <sys/resource.h>
-
 #include <algorithm>
 
-#include "core/simd.hpp"
 #include "core/text.hpp"
 #include "dataset/table.hpp"
-#include "parallel/threads.hpp"
 #include "pipeline/describe.hpp"
 #include "pipeline/extraction.hpp"
 #include "pipeline/study_table.hpp"
-#include "report/result_json.hpp"
 
 namespace chromatex {
 namespace {
@@ -40,6 +35,7 @@ void Workspace::open(const Team& team, const Options& options, std::optional<Sha
                           (shard ? fmt::format("shard {}", shard->index) : "job"));
   });
   try {
+    const Stage checking("check");
     space.input = options.table
                       ? read_table_input(team, options.data, space.monitor)
                       : read_image_input(
@@ -47,7 +43,6 @@ void Workspace::open(const Team& team, const Options& options, std::optional<Sha
                             {options.out / "survey.h5", space.writable()}, space.monitor);
     if (depth_matters)
       space.input.found_depth = settle_bit_depth(team, space.input.dataset, space.input.survey);
-    space.timing.extract += space.age_.seconds();
     work(space);
   } catch (const Error& error) {
     const bool stopped = error.status() == Status::stopped;
@@ -125,7 +120,7 @@ std::unique_ptr<FeatureStore> Workspace::rehearse(const fs::path& path, Inventor
 std::unique_ptr<FeatureStore> Workspace::extract(const std::string& name, Inventory& inventory,
                                                  const std::vector<ColumnPart>& parts,
                                                  std::span<const PlannedStudy> studies) {
-  const Stopwatch watch;
+  const Stage arranging("arrange");
   const fs::path path = options.out / name;
   std::unique_ptr<FeatureStore> store;
   if (writable()) {
@@ -136,11 +131,7 @@ std::unique_ptr<FeatureStore> Workspace::extract(const std::string& name, Invent
       if (!backlog.rows.empty())
         tell(forecast(team, inventory, parts, backlog.rows.size(), studies));
     });
-    const auto count = [&] { timing.extract += watch.seconds(); };
-    team.saving_on_failure(count, [&] {
-      fill_store(team, path, inventory, parts, backlog, options.checkpoint_interval, monitor,
-                 timing);
-    });
+    fill_store(team, path, inventory, parts, backlog, options.checkpoint_interval, monitor, timing);
     // Opened anew, because a network file system promises fresh data only then.
     team.agree([&] {
       store.reset();
@@ -149,7 +140,6 @@ std::unique_ptr<FeatureStore> Workspace::extract(const std::string& name, Invent
   } else {
     store = rehearse(path, inventory, parts, studies);
   }
-  timing.extract += watch.seconds();
   team.agree([&] {
     if (store) mark_fully_masked(inventory, store->states());
     if (!options.skip_bad) inventory.refuse_bad(bad_advice);
@@ -222,24 +212,7 @@ PlannedStudy Workspace::plan_study(const Inventory& inventory, const StudyOption
 }
 
 void Workspace::write_timing() const {
-  rusage usage{};
-  getrusage(RUSAGE_SELF, &usage);
-  const auto number = [](auto value) { return static_cast<double>(value); };
-  write_file(options.out / "timing.json",
-             to_json({{"extract", timing.extract},
-                      {"select", timing.select},
-                      {"evaluate", timing.evaluate},
-                      {"extracted", number(timing.extracted)},
-                      {"total", age_.seconds()},
-                      {"report", timing.report},
-                      {"saving", timing.saving},
-                      {"ranks", team.size()},
-                      {"threads", thread_count()},
-                      {"leader_peak_bytes", 1024 * number(usage.ru_maxrss)},
-                      {"leader_messages", number(traffic().messages)},
-                      {"leader_message_bytes", number(traffic().bytes)}},
-                     {{"simd", options.simd.empty() ? simd_targets().front() : options.simd}}),
-             Durability::later);
+  write_file(options.out / "timing.json", timing.finish(team), Durability::later);
 }
 
 }  // namespace chromatex

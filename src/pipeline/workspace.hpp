@@ -67,7 +67,6 @@ class Workspace {
 
   std::optional<Shard> shard_;
   std::optional<FolderLock> lock_;
-  Stopwatch age_;
 };
 
 /// Changes when one of the files is changed, or removed.

@@ -14,12 +14,6 @@ std::string dumped(const Json& json) {
 
 Json or_null(const std::optional<double>& value) { return value ? Json(*value) : Json(); }
 
-Json object_of(const OptionTexts& texts) {
-  Json json = Json::object();
-  for (const auto& [name, text] : texts) json[name] = text;
-  return json;
-}
-
 Json start(Task task, Protocol protocol) {
   return {{"format_version", 1},
           {"task", task == Task::classify ? "classify" : "retrieve"},
@@ -32,7 +26,7 @@ void add_context(Json& json, const auto& result) {
   for (const auto& [path, cause] : result.skipped) {
     json["skipped"].push_back({{"path", path}, {"cause", cause}});
   }
-  json["options"] = object_of(result.options);
+  for (const auto& [name, text] : result.options) json["options"][name] = text;
 }
 
 void add_rates(Json& json, const Result& result, const Scores& scores) {
@@ -150,11 +144,17 @@ std::string to_json(const SweepResult& sweep) {
 }
 
 std::string to_json(const std::vector<std::pair<std::string, double>>& numbers,
-                    const OptionTexts& texts) {
-  Json json = object_of(texts);
+                    const std::map<std::string, StageCost>& stages) {
+  Json json = Json::object();
   for (const auto& [name, number] : numbers) {
     const auto whole = static_cast<int64_t>(number);
     json[name] = static_cast<double>(whole) == number ? Json(whole) : Json(number);
+  }
+  for (const auto& [name, cost] : stages) {
+    json["stages"][name] = {{"seconds", cost.seconds},
+                            {"serial_seconds", cost.serial_seconds},
+                            {"messages", cost.messages},
+                            {"bytes", cost.bytes}};
   }
   return dumped(json);
 }

@@ -2,6 +2,7 @@
 
 #include <string>
 
+#include "parallel/ledger.hpp"
 #include "report/results.hpp"
 
 namespace chromatex {
@@ -10,9 +11,9 @@ namespace chromatex {
 std::string to_json(const Result& result);
 std::string to_json(const SweepResult& sweep);
 
-/// timing.json: one flat object.
+/// timing.json.
 std::string to_json(const std::vector<std::pair<std::string, double>>& numbers,
-                    const OptionTexts& texts);
+                    const std::map<std::string, StageCost>& stages);
 
 /// "accuracy" or "precision".
 const char* rate_name(Task task);

@@ -65,21 +65,6 @@ std::vector<FeatureUnit> candidate_units(const SelectionProblem& problem,
   return units;
 }
 
-/// Rank 0's record, on every rank.
-Record broadcast_record(const Team& team, const Record& record) {
-  size_t fields = record.size();
-  team.broadcast_bytes(&fields, sizeof fields);
-  Record copy;
-  for (auto field = record.begin(); fields > 0; --fields) {
-    std::pair<std::string, std::vector<double>> sent;
-    if (team.leads()) sent = *field++;
-    team.broadcast(sent.first);
-    team.broadcast(sent.second);
-    copy.insert(std::move(sent));
-  }
-  return copy;
-}
-
 class Driver {
  public:
   Driver(const Team& team, const SelectionProblem& problem, const SelectionOptions& options)
@@ -221,7 +206,7 @@ Selection select_features(const Team& team, const SelectionProblem& problem,
     driver.emplace(team, problem, options);
   });
   if (team.any(team.leads() && journal.resume_from.has_value())) {
-    const Record state = broadcast_record(team, journal.resume_from.value_or(Record()));
+    const Record state = team.from_leader([&] { return *journal.resume_from; });
     team.agree([&] { driver->restore(state); });
   }
   Selection selection = driver->run(journal);

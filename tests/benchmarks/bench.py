@@ -1,4 +1,4 @@
-"""Times chromatex through its command line, beside peers. Arguments name the cases; none runs all."""
+"""Times chromatex beside its peers. Arguments name the cases; with none, all run."""
 
 import importlib
 import os

@@ -23,7 +23,7 @@ from harness import (
     run,
     timed,
 )
-from inputs import digit_table, flat_folder, images_in, public, textures, waves
+from inputs import digit_table, flat_folder, images_in, mostly_training, public, textures, waves
 from PIL import Image
 
 
@@ -179,12 +179,7 @@ def many_tiles() -> None:
         "Memory",
         "Accuracy",
     )
-    manifest = SCRATCH / "tiles.csv"
-    lines = [
-        f"{path},{path.parent.name},{'test' if number % 5 == 0 else 'train'}"
-        for number, path in enumerate(images_in(textures(10, 2700, 64)))
-    ]
-    manifest.write_text("\n".join(["path,label,split", *lines]))
+    manifest = mostly_training(2700)
     for cores, launcher in ((1, ONE_CORE), (2, TWO_CORES)):
         timing = job("classify", manifest, "", launcher)
         stages = [duration(timing[stage]) for stage in ("extract", "select", "evaluate", "wall")]

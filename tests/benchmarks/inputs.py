@@ -34,6 +34,17 @@ def images_in(data: Path) -> list[Path]:
     return sorted(path for path in folder.rglob("*") if path.suffix in (".png", ".jpg"))
 
 
+def mostly_training(images: int) -> Path:
+    """Ten classes of 64x64 tiles, four fifths of them training rows."""
+    lines = [
+        f"{path},{path.parent.name},{'test' if number % 5 == 0 else 'train'}"
+        for number, path in enumerate(images_in(textures(10, images, 64)))
+    ]
+    manifest = SCRATCH / f"tiles-{images}.csv"
+    manifest.write_text("\n".join(["path,label,split", *lines]))
+    return manifest
+
+
 def pixels(path: Path) -> np.ndarray:
     return np.asarray(Image.open(path).convert("RGB"))
 

@@ -155,7 +155,7 @@ def metrics() -> None:
             ours = []
             for target in targets():
                 timing = job("classify", data, f"{options} --simd {target}", keep="features")
-                ours.append((timing["evaluate"] - timing["report"]) / 6)
+                ours.append((timing["evaluate"] - timing["stages"]["report"]["seconds"]) / 6)
             case = f"{metric} on {name}, {len(x):,} x {x.shape[1]:,}"
             compare(case, ours, "scikit-learn", timed(partial(tool.fit, x, y)))
 
