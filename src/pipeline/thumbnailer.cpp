@@ -1,6 +1,7 @@
 #include "pipeline/thumbnailer.hpp"
 
 #include <algorithm>
+#include <cmath>
 
 #include "core/error.hpp"
 #include "imaging/decode.hpp"
@@ -15,8 +16,8 @@ std::optional<Image> small_copy(const Image& image, const Rectangle& area, int s
     return std::nullopt;
   }
   const double scale = std::min(1.0, double(side) / std::max(area.width, area.height));
-  return resize(image.view().part(area), std::max(1, int(area.width * scale + 0.5)),
-                std::max(1, int(area.height * scale + 0.5)));
+  const auto scaled = [&](int length) { return std::max(1, int(std::lround(length * scale))); };
+  return resize(image.view().part(area), scaled(area.width), scaled(area.height));
 }
 
 }  // namespace

@@ -59,7 +59,7 @@ class Workspace {
 
  private:
   void write_timing() const;
-  Workspace(const Team& team, const Options& options, std::optional<Shard> shard);
+  Workspace(const Team& ranks, const Options& given, std::optional<Shard> shard);
   void find_bad_images(Inventory& inventory, std::span<const Column> columns, const Indices& rows);
   std::unique_ptr<FeatureStore> rehearse(const fs::path& path, Inventory& inventory,
                                          const std::vector<ColumnPart>& parts,

@@ -2,6 +2,7 @@
 
 import shutil
 from functools import partial
+from pathlib import Path
 
 import h5py
 import numpy as np
@@ -140,6 +141,9 @@ def large_images() -> None:
 
 
 def growth() -> None:
+    def seconds(data: Path, launcher: list[str]) -> float:
+        return job("extract", data, "", launcher)["extract"]
+
     heading(
         "Extraction of 64x64 tiles, default features",
         "Images",
@@ -151,12 +155,7 @@ def growth() -> None:
     before = 0.0
     for images in (10, 100, 1000, 10_000):
         data = textures(10, images, 64)
-        one, two = (
-            least(
-                lambda launcher=launcher, data=data: job("extract", data, "", launcher)["extract"]
-            )  # type: ignore[misc]
-            for launcher in (ONE_CORE, ranks(2))
-        )
+        one, two = (least(partial(seconds, data, launcher)) for launcher in (ONE_CORE, ranks(2)))
         row(
             f"{10 * images:,}",
             duration(one),

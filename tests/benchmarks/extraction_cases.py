@@ -2,6 +2,7 @@
 
 import importlib
 import sys
+from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
@@ -89,6 +90,14 @@ def filters_and_clusters(image: np.ndarray) -> None:
     KMeans(5, n_init=1, max_iter=30, random_state=0).fit(smooth.reshape(-1, 3))
 
 
+def resized_time(work: Callable[[np.ndarray], object], files: list[Path]) -> float:
+    def read(path: Path) -> np.ndarray:
+        return np.asarray(Image.open(path).resize((256, 256), Image.Resampling.BOX))
+
+    sample = files[:: max(2, len(files) // 4)]
+    return timed(lambda: [work(read(path)) for path in sample]) / len(sample)
+
+
 def neutrosophic() -> None:
     sys.path.append(str(SHARED / "reference"))
     has_numpy_version = (SHARED / "reference").exists()
@@ -100,18 +109,9 @@ def neutrosophic() -> None:
     for kind in ("Corel 384x256", "smooth 128", "noise 128", "photo 4000x3000"):
         ours = per_image(flat_folder(kind), "--features neutrosophic")
         files = images_in(flat_folder(kind))
-
-        def mean_time(work: object, files: list[Path] = files) -> float:
-            assert callable(work)
-            sample = files[:: max(2, len(files) // 4)]
-            resized = partial(Image.Image.resize, size=(256, 256), resample=Image.Resampling.BOX)
-            return timed(lambda: [work(np.asarray(resized(Image.open(f)))) for f in sample]) / len(
-                sample
-            )
-
-        peer = mean_time(filters_and_clusters)
+        peer = resized_time(filters_and_clusters, files)
         cells = [" / ".join(map(duration, ours)), duration(peer), both(peer, ours), "", ""]
         if has_numpy_version:
-            plain = mean_time(importlib.import_module("neutrosophic").extract)
+            plain = resized_time(importlib.import_module("neutrosophic").extract, files)
             cells[3:] = duration(plain), both(plain, ours)
         row(kind, *cells)

@@ -52,6 +52,11 @@ def comparison(title: str) -> None:
     heading(title, "Work", "Ours, " + " / ".join(targets()), "Peer", "Peer's time", "Ratio")
 
 
+def determinants(scatters: list[np.ndarray], subset: np.ndarray) -> None:
+    for scatter in scatters:
+        np.linalg.slogdet(scatter[np.ix_(subset, subset)])
+
+
 def scatter_searches() -> None:
     comparison("Wilks and trace: 50 of OuTex's 2,184 features, 680 rows")
     x, y = stored(public("outex"), PAPER)
@@ -71,10 +76,7 @@ def scatter_searches() -> None:
         scatters = [
             rows.T @ rows + np.eye(x.shape[1]) for rows in (x - means[y], x - x.mean(axis=0))
         ]
-        chosen = np.ix_(*[np.arange(0, 2150, 43)] * 2)
-        peer = subsets * timed(
-            lambda c=chosen, both=scatters: [np.linalg.slogdet(m[c]) for m in both]
-        )  # type: ignore[misc]
+        peer = subsets * timed(partial(determinants, scatters, np.arange(0, 2150, 43)))
         compare(f"aco, {criterion}, {subsets:,} subsets", ours, "NumPy, determinants only", peer)
 
     # klaR stops on collinear columns, so it gets one matrix of one space.
