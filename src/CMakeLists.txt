@@ -8,6 +8,8 @@ chromatex_layer(dataset PUBLIC chromatex_core PRIVATE Iconv::Iconv)
 
 chromatex_layer(imaging PUBLIC chromatex_parallel
                 PRIVATE OpenCV JPEG::JPEG PNG::PNG TIFF::TIFF Deflate WebP)
+target_link_libraries(chromatex_imaging PRIVATE ${CMAKE_DL_LIBS})
+target_compile_definitions(chromatex_imaging PRIVATE OPENCV_CODECS="${OPENCV_CODECS}")
 
 chromatex_layer(features PUBLIC chromatex_imaging)
 

@@ -41,7 +41,7 @@ chromatex_test(parallel RANKS 2 5)
 
 chromatex_test(dataset LINK chromatex_dataset)
 
-chromatex_test(imaging LINK chromatex_imaging OpenCV JPEG::JPEG PNG::PNG TIFF::TIFF)
+chromatex_test(imaging LINK chromatex_imaging OpenCVCodecs OpenCV JPEG::JPEG PNG::PNG TIFF::TIFF)
 
 chromatex_test(features LINK chromatex_features)
 

@@ -5,8 +5,7 @@
 #include "cli/values.hpp"
 
 // The way from Options to one of its members, for reading and for writing.
-#define AT(member) \
-  [](auto& options) -> auto& { return options.member; }
+#define AT(member) ([](auto& options) -> auto& { return options.member; })
 
 namespace chromatex {
 namespace {

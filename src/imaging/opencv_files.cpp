@@ -1,5 +1,7 @@
 // The formats that OpenCV decodes. Their headers are read here first, to apply the pixel limit and
 // to keep from OpenCV the variants that it gets wrong.
+#include <dlfcn.h>
+
 #include <algorithm>
 #include <charconv>
 #include <climits>
@@ -32,12 +34,25 @@ class MutedCerr {
   static inline int holders_ = 0;
 };
 
+/// cv::imdecode, loaded on first use. Its library brings some 140 others, which would otherwise be
+/// most of the time that every command, and every rank, takes to start.
+cv::Mat load_and_decode(cv::InputArray bytes, int flags) {
+  static const auto imdecode = [] {
+    void* library = dlopen(OPENCV_CODECS, RTLD_LAZY);
+    void* function =
+        library != nullptr ? dlsym(library, "_ZN2cv8imdecodeERKNS_11_InputArrayEi") : nullptr;
+    if (function == nullptr) fail("cannot load OpenCV's decoders: {}", dlerror());
+    return reinterpret_cast<cv::Mat (*)(cv::InputArray, int)>(function);
+  }();
+  return imdecode(bytes, flags);
+}
+
 void read_with_opencv(std::string_view file, int flags, PixelSink& sink) {
   if (file.size() > INT_MAX) refuse("the file is larger than 2 GB. Save it as PNG or TIFF");
   cv::Mat pixels;
   try {
     const MutedCerr muted;
-    pixels = cv::imdecode(cv::_InputArray(file.data(), int(file.size())), flags);
+    pixels = load_and_decode(cv::_InputArray(file.data(), int(file.size())), flags);
   } catch (const cv::Exception& error) {
     if (error.code == cv::Error::StsNoMem) throw std::bad_alloc();
   }

@@ -22,6 +22,7 @@ from harness import (
     result,
     row,
     run,
+    targets,
     timed,
 )
 from inputs import digit_table, flat_folder, images_in, mostly_training, public, textures, waves
@@ -60,7 +61,13 @@ def jobs() -> None:
 
 
 def lookups() -> None:
-    heading("Saved models", "Command", "Model", "One image, from process start", "Each of 20,400")
+    heading(
+        "Saved models",
+        "Command",
+        "Model",
+        "One image, from process start",
+        "Each of 20,400, " + " / ".join(targets()),
+    )
     data = public("outex")
     files = images_in(data)
     many = SCRATCH / "many"
@@ -75,9 +82,12 @@ def lookups() -> None:
     ]:
         job(training, data, options, TWO_CORES, keep="features")
         one = least(partial(run, [command, OUT / "model.h5", files[0]]))
-        each = run([command, OUT / "model.h5", many]) / 20_400
+        each = [
+            run([command, OUT / "model.h5", many, "--simd", target]) / 20_400
+            for target in targets()
+        ]
         size = result()["runs"][result()["chosen"]]["size"]
-        row(command, f"{size:,} features", duration(one), duration(each))
+        row(command, f"{size:,} features", duration(one), " / ".join(map(duration, each)))
 
     heading("Other commands", "Command", "Ours", "Peer", "Peer's time", "Ratio")
     values = h5py.File(OUT / "features.h5")["features"][:]

@@ -29,6 +29,8 @@ from sklearn import feature_selection
 from sklearn.decomposition import PCA
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 from sklearn.neighbors import KNeighborsClassifier
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
 
 PAPER = f"--job {ROOT}/jobs/porebski.ini --illuminant a"
 KLAR = """suppressMessages(library(klaR)); d <- read.csv(commandArgs(TRUE)[1], header = FALSE)
@@ -143,23 +145,28 @@ def neighbour_searches() -> None:
 
 
 def metrics() -> None:
-    comparison(
-        "Metrics: a sixth of the evaluation, which fits six times and scores each, beside one fit"
-    )
+    def fold(tools: list[object], x: np.ndarray, y: np.ndarray) -> None:
+        roots = np.sign(x) * np.sqrt(abs(x))
+        held = np.random.default_rng(1).random(len(x)) < 0.2
+        make_pipeline(StandardScaler(), *tools).fit(roots[~held], y[~held]).predict(roots[held])
+
+    comparison("Metrics: one validation fold, fitted and scored")
     tall = digit_table(20_000, 1000, 0.9)
     for name, data, reading in (("OuTex", public("outex"), ""), ("a table", tall, "--table")):
         x, y = stored(data, reading)
-        for metric, tool in (
-            ("lda", LinearDiscriminantAnalysis(solver="lsqr", shrinkage=0.3)),
-            ("pca", PCA(64, random_state=0)),
-        ):
+        peers: dict[str, list[object]] = {
+            "lda": [LinearDiscriminantAnalysis(solver="lsqr", shrinkage=0.3)],
+            "pca": [PCA(64, random_state=0), KNeighborsClassifier(1)],
+        }
+        for metric, tools in peers.items():
             options = f"{reading} --search none --metric {metric} --shrinkage 0.3 --neighbours 1"
-            ours = []
-            for target in targets():
-                timing = job("classify", data, f"{options} --simd {target}", keep="features")
-                ours.append((timing["evaluate"] - timing["stages"]["report"]["seconds"]) / 6)
+            timings = [
+                job("classify", data, f"{options} --simd {target}", keep="features")
+                for target in targets()
+            ]
+            ours = [timing["stages"]["validate"]["seconds"] / 5 for timing in timings]
             case = f"{metric} on {name}, {len(x):,} x {x.shape[1]:,}"
-            compare(case, ours, "scikit-learn", timed(partial(tool.fit, x, y)))
+            compare(case, ours, "scikit-learn", timed(partial(fold, tools, x, y)))
 
 
 def neighbours() -> None:

@@ -100,7 +100,8 @@ TEST(Lbp, EqualsTheDefinitionOnEveryTarget) {
     for (int masked = 0; masked < (width > 9 ? 2 : 1); ++masked) {
       if (masked == 1) punch_holes(image, 0.05);
       const std::vector<float> expected = plain_patterns(image.view());
-      on_every_simd_target([&] { EXPECT_EQ(patterns_of(image.view()), expected) << width; });
+      SCOPED_TRACE(width);
+      on_every_simd_target([&] { EXPECT_EQ(patterns_of(image.view()), expected); });
     }
   }
 }
