@@ -16,6 +16,11 @@ set(test_environment
     OMPI_MCA_rmaps_base_oversubscribe=1 PRTE_MCA_rmaps_default_mapping_policy=:oversubscribe
     OMPI_MCA_pml=ob1 OMPI_MCA_btl=self,vader OMPI_MCA_oob_tcp_if_include=lo RC_PARAMS=seed=1)
 
+if(CHROMATEX_SANITIZE)
+  # Open MPI leaks by itself, so leaks are looked for only without a launcher.
+  list(APPEND test_environment OMPI_MCA_mca_base_env_list=ASAN_OPTIONS=detect_leaks=0)
+endif()
+
 # One program for a folder. Suites named *OnRanks run again under mpirun, on each of RANKS.
 function(chromatex_test folder)
   cmake_parse_arguments(test "" "" "RANKS;LINK" ${ARGN})
@@ -32,7 +37,7 @@ function(chromatex_test folder)
                      $<TARGET_FILE:${folder}_test> --gtest_filter=*OnRanks*)
     list(APPEND names ${folder}_on_${ranks}_ranks)
   endforeach()
-  set_tests_properties(${names} PROPERTIES ENVIRONMENT "${test_environment}" TIMEOUT 900)
+  set_tests_properties(${names} PROPERTIES ENVIRONMENT "${test_environment}" TIMEOUT $<IF:$<BOOL:${CHROMATEX_SANITIZE}>,3600,900>)
 endfunction()
 
 chromatex_test(core)

@@ -1,7 +1,5 @@
 #pragma once
 
-#include <span>
-
 #include "cli/settings.hpp"
 #include "parallel/team.hpp"
 

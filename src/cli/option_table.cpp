@@ -247,8 +247,12 @@ bool applies(const OptionSpec& spec, const Options& options) {
       return uses(Family::neutrosophic);
     case Group::ants:
       return std::ranges::count(options.study.searches, SearchKind::aco) > 0;
+    case Group::selection:
+      return spec.name == "search" || spec.name == "exclude" ||
+             options.study.searches != std::vector{SearchKind::none};
     default:
-      return true;
+      return spec.name != "shrinkage" ||
+             options.study.metric.value_or(MetricKind::lda) == MetricKind::lda;
   }
 }
 

@@ -101,7 +101,7 @@ Sweep plan_sweep(const Invocation& invocation) {
              0;
     };
     if (std::ranges::none_of(sweep.cells, uses)) {
-      refuse("--vary {} has no effect with these --features and this --search", varied.first);
+      refuse("--vary {} has no effect with these --features, --search and --metric", varied.first);
     }
   }
   return sweep;

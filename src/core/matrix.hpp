@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <numeric>
 #include <span>
@@ -48,6 +49,20 @@ inline Indices first_indices(size_t count) {
   Indices indices(count);
   std::iota(indices.begin(), indices.end(), 0);
   return indices;
+}
+
+/// At most `most` of the positions 0 .. count - 1, evenly spread.
+inline Indices spread_evenly(size_t count, size_t most) {
+  Indices positions(std::min(count, most));
+  for (size_t i = 0; i < positions.size(); ++i) positions[i] = int(i * count / positions.size());
+  return positions;
+}
+
+/// Ascending, and each once.
+inline Indices distinct(Indices values) {
+  std::sort(values.begin(), values.end());
+  values.erase(std::unique(values.begin(), values.end()), values.end());
+  return values;
 }
 
 /// The elements of `values` at `positions`, in that order.

@@ -53,9 +53,8 @@ TileGrid tile_grid(int width, int height, const Preparation& preparation) {
   return {{area.x, area.y, side, side}, area.width / side, area.height / side};
 }
 
-Image prepare(std::string_view file, std::optional<std::string_view> mask_file,
+Image prepare(Image image, std::optional<std::string_view> mask_file,
               const Preparation& preparation) {
-  Image image = decode(file, preparation.bit_depth);
   if (mask_file) apply_mask(image, *mask_file);
   const Rectangle area = shrunk_area(image.width, image.height, preparation.shrink);
   if (area.width == image.width && area.height == image.height) return image;

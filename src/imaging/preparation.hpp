@@ -32,8 +32,8 @@ struct TileGrid {
 /// For a file of this size. Refuses an image that is smaller than the crop or the tile.
 TileGrid tile_grid(int width, int height, const Preparation& preparation);
 
-/// The decoded, masked and shrunk image, in which the grid's areas lie.
-Image prepare(std::string_view file, std::optional<std::string_view> mask_file,
+/// Masks and shrinks a decoded image. The grid's areas lie in the result.
+Image prepare(Image image, std::optional<std::string_view> mask_file,
               const Preparation& preparation);
 
 }  // namespace chromatex

@@ -109,6 +109,7 @@ Matrix<double> solve_ridged(Matrix<double>& gram, double ridge, Matrix<double> r
 // Cholesky with the largest pivot first, which stops at the rank.
 Matrix<double> orthonormal_mixtures(const Matrix<double>& gram) {
   const size_t size = gram.rows();
+  if (size == 0) return {};
   std::vector<double> left(size);
   for (size_t i = 0; i < size; ++i) left[i] = gram(i, i);
   const double negligible = std::max(0.0, 1e-9 * *std::max_element(left.begin(), left.end()));

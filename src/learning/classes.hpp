@@ -14,9 +14,7 @@ struct Renumbered {
 };
 
 inline Renumbered renumber(std::span<const int> labels) {
-  Indices sorted(labels.begin(), labels.end());
-  std::sort(sorted.begin(), sorted.end());
-  sorted.erase(std::unique(sorted.begin(), sorted.end()), sorted.end());
+  const Indices sorted = distinct({labels.begin(), labels.end()});
   Indices numbers;
   for (int label : labels) {
     numbers.push_back(std::lower_bound(sorted.begin(), sorted.end(), label) - sorted.begin());

@@ -64,7 +64,12 @@ WeightedMeans centre_on_classes(Matrix<float>& rows, std::span<const int> labels
 
 std::vector<Matrix<double>> discriminant_axes(Matrix<float>& rows, std::span<const int> labels,
                                               std::span<const double> shrinkages) {
-  const auto [means, weights] = centre_on_classes(rows, labels);
+  auto [means, weights] = centre_on_classes(rows, labels);
+  if (means.rows() > means.columns()) {
+    // Only the span of the means matters, and this basis of it has no more rows than columns.
+    const Matrix<double> spread = product(Operand(means).transposed(), Operand(means).transposed());
+    means = product(orthonormal_mixtures(spread), spread);
+  }
   const auto n = static_cast<double>(rows.rows());
   const bool wide = is_wide(rows);
   const Matrix<double> gram = smaller_gram(rows);

@@ -6,6 +6,7 @@
 
 #include "core/aligned.hpp"
 #include "learning/euclidean.hpp"
+#include "parallel/stop.hpp"
 #include "parallel/threads.hpp"
 
 #undef HWY_TARGET_INCLUDE
@@ -218,6 +219,7 @@ void find_nearest(const Matrix<float>& queries, const Matrix<float>& index,
     const size_t run =
         round_up(std::min(in_cache, queries.rows() / thread_count()) + 1, Dots::width);
     parallel_runs(queries.rows(), run, [&](size_t begin, size_t end) HWY_ATTR {
+      throw_if_stopped();
       screen.search(queries, begin, end, found);
     });
     return;

@@ -6,6 +6,7 @@
 #include "core/error.hpp"
 #include "learning/axes.hpp"
 #include "learning/product.hpp"
+#include "parallel/stop.hpp"
 #include "parallel/threads.hpp"
 
 namespace chromatex {
@@ -157,6 +158,7 @@ Embedding Metric::embed(Matrix<float> rows) const {
   }
   for (const auto& parts : variants_) embedding.points.emplace_back(rows.rows(), width_of(parts));
   parallel_runs(rows.rows(), 768, [&](size_t begin, size_t end) {
+    throw_if_stopped();
     const Matrix<double> coordinates =
         product(Operand(rows).part(begin, 0, end - begin, rows.columns()), axes_, {.single = true});
     for (size_t v = 0; v < variants_.size(); ++v) {
@@ -178,6 +180,7 @@ Matrix<Neighbour> Metric::nearest(const Matrix<float>& queries, const Matrix<flo
   }
   Matrix<Neighbour> found(queries.rows(), std::min(count, index.rows()));
   parallel_runs(queries.rows(), 64, [&](size_t begin, size_t end) {
+    throw_if_stopped();
     const Matrix<float> distances = remoteness(queries, begin, end, index);
     std::vector<Neighbour> all(index.rows());
     for (size_t q = begin; q < end; ++q) {

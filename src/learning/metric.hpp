@@ -1,7 +1,6 @@
 #pragma once
 
 #include <optional>
-#include <span>
 #include <string>
 #include <vector>
 
@@ -13,6 +12,10 @@
 namespace chromatex {
 
 enum class MetricKind { range, blocks, lda, pca };
+
+inline bool is_projection(MetricKind kind) {
+  return kind == MetricKind::lda || kind == MetricKind::pca;
+}
 
 struct MetricOptions {
   MetricKind kind = MetricKind::lda;

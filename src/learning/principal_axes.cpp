@@ -10,7 +10,6 @@ namespace chromatex {
 namespace {
 
 Matrix<double> orthonormal_rows(const Matrix<double>& rows) {
-  if (rows.rows() == 0) return rows;
   return product(orthonormal_mixtures(product(rows, rows)), Operand(rows).transposed());
 }
 

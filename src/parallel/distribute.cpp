@@ -135,6 +135,7 @@ class Dealer {
         if (!letter) break;
         read(*letter);
       }
+      if (tasks_.idle) attempt(tasks_.idle);
       if (finished_ < tasks_.count) attempt(throw_if_stopped);
     }
     tell_others(Kind::close);

@@ -21,6 +21,8 @@ struct Tasks {
   std::function<void(size_t task, const Emit& emit)> run;
   /// Runs on rank 0's main thread, for each emitted result, in the order of arrival.
   std::function<void(size_t task, std::string_view bytes)> take;
+  /// Runs there too, at least ten times a second, so that what was taken is saved in time.
+  std::function<void()> idle = {};
 };
 
 /// Hands tasks to ranks as they fall idle, rank 0 included. After a failure or a request to stop,

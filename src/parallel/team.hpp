@@ -1,10 +1,7 @@
 #pragma once
 
 #include <cstddef>
-#include <cstring>
 #include <functional>
-#include <optional>
-#include <span>
 #include <string>
 #include <type_traits>
 #include <vector>

@@ -65,9 +65,11 @@ class Describer {
       if (files.content() != inventory_.input().survey.facts[piece.sample].content) {
         refuse("it changed while the job ran");
       }
-      image = prepare(files.image, files.mask, inventory_.preparation());
-      likeness.picture = Fingerprint::of(image.width, image.rgb).low;
-      likeness.region = Fingerprint::of(likeness.picture, image.mask).low;
+      image = decode(files.image, inventory_.preparation().bit_depth);
+      likeness.picture = likeness.region = Fingerprint::of(image.width, image.rgb).low;
+      image = prepare(std::move(image), files.mask, inventory_.preparation());
+      if (!image.mask.empty())
+        likeness.region = Fingerprint::of(image.width, image.rgb, image.mask).low;
     });
     const size_t run = 16 * thread_count();
     for (size_t first = piece.positions.begin; first < piece.positions.end; first += run) {
@@ -152,7 +154,8 @@ void describe_pieces(const Team& team, const Inventory& inventory, const Describ
     for (size_t k = starts[task]; k < starts[task + 1]; ++k) describer.describe(pieces[k]);
     describer.send();
   };
-  distribute(team, {tasks, lanes, run, [&](size_t, std::string_view bytes) { job.take(bytes); }});
+  distribute(team, {tasks, lanes, run, [&](size_t, std::string_view bytes) { job.take(bytes); },
+                    job.idle});
 }
 
 }  // namespace

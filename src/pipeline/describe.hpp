@@ -27,6 +27,7 @@ struct DescribeJob {
   /// Turns a batch into what rank 0 needs of it, on the rank that computed it.
   std::function<std::string(std::vector<DescribedRow>& batch)> digest;
   std::function<void(std::string_view bytes)> take;
+  std::function<void()> idle;  // as in Tasks
 };
 
 /// Images to features, on all ranks and threads. The largest images go first. An image is decoded

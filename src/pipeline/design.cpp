@@ -47,8 +47,9 @@ class Designer {
     if (masked > 0) warn("{} tiles are left out, because of their masks.", masked);
     if (!inventory.bad.empty()) warn("Bad images skipped: {}.", inventory.bad.size());
     number_classes();
-    design_.groups = spread(options.ignore_groups ? first_indices(design_.rows.size())
-                                                  : groups_among(design_.rows));
+    natural_groups_ = spread(groups_among(design_.rows));
+    design_.groups =
+        options.ignore_groups ? spread(first_indices(design_.rows.size())) : natural_groups_;
   }
 
   Design draw(std::span<const int> kept) && {
@@ -113,12 +114,14 @@ class Designer {
                                         return group.empty() ? std::nullopt : std::optional(group);
                                       }),
         number_keys<uint64_t>(rows.size(),
-                              [&](size_t k) { return facts_.likenesses[rows[k]].picture; })};
+                              [&](size_t k) { return facts_.likenesses[rows[k]].picture; }),
+        number_keys<uint64_t>(rows.size(),
+                              [&](size_t k) { return facts_.likenesses[rows[k]].region; })};
     return join_groups(links);
   }
 
   void require_two_classes(const Indices& rows, std::string_view where) const {
-    const Indices present = renumber(pick(design_.labels, rows)).originals;
+    const Indices present = distinct(pick(design_.labels, rows));
     if (present.size() >= 2) return;
     refuse("{} has only the class '{}', and at least two are needed", where,
            design_.classes[present[0]]);
@@ -187,7 +190,8 @@ class Designer {
         fixed.push_back(seen >= 2 ? 1 : seen - 1);
         moved += kept[row] == 0 && seen == 3;
       }
-      if (moved * 10 > fixed.size()) fixed.clear();
+      design_.redrawn = moved * 10 > fixed.size();
+      if (design_.redrawn) fixed.clear();
     }
     add_trial_for(deal(2, fixed), 1);
     name_unseen_classes();
@@ -196,22 +200,29 @@ class Designer {
   void follow_own_split() {
     Indices train;
     std::unordered_set<uint64_t> trained_regions;
+    std::unordered_set<uint64_t> trained_pictures;
     std::unordered_set<std::string_view> trained_groups;
     for (int row : design_.rows) {
       if (inventory_.sample_at(row).side != Side::train) continue;
       train.push_back(row);
       trained_regions.insert(facts_.likenesses[row].region);
+      trained_pictures.insert(facts_.likenesses[row].picture);
       trained_groups.insert(inventory_.sample_at(row).group);
     }
     Indices test;
     std::set<int> identical;
-    std::set<std::string_view> shared;
+    std::set<int> shared;
     for (int row : design_.rows) {
       const Sample& sample = inventory_.sample_at(row);
       if (sample.side != Side::test) continue;
-      if (!sample.group.empty() && trained_groups.contains(sample.group))
-        shared.insert(sample.group);
-      if (trained_regions.contains(facts_.likenesses[row].region)) {
+      const auto [picture, region] = facts_.likenesses[row];
+      const bool is_copy = trained_regions.contains(region);
+      // Another region of a training image is a shared group, not a copy.
+      if ((!sample.group.empty() && trained_groups.contains(sample.group)) ||
+          (!is_copy && trained_pictures.contains(picture))) {
+        shared.insert(natural_groups_[row]);
+      }
+      if (is_copy) {
         identical.insert(inventory_.sample_of(row));
       } else {
         test.push_back(row);
@@ -243,8 +254,8 @@ class Designer {
 
   void name_unseen_classes() {
     const Trial& trial = design_.trials[0];
-    const Indices trained = renumber(pick(design_.labels, trial.train)).originals;
-    for (int label : renumber(pick(design_.labels, trial.test)).originals) {
+    const Indices trained = distinct(pick(design_.labels, trial.train));
+    for (int label : distinct(pick(design_.labels, trial.test))) {
       if (std::binary_search(trained.begin(), trained.end(), label)) continue;
       design_.unseen_classes.push_back(design_.classes[label]);
     }
@@ -273,9 +284,9 @@ class Designer {
       stays[groups[k]] = stays[groups[k]] || counts[labels[k]] < 2;
     for (size_t k = 0; k < train.size(); ++k)
       trial.folds[k] = stays[groups[k]] ? -1 : trial.folds[k];
-    const Indices used = renumber(trial.folds).originals;
+    const Indices used = distinct(trial.folds);
     if (2 * unvalidated.size() > counts.size() || std::ssize(used) - (used[0] < 0) < folds) {
-      const bool has_groups = renumber(groups).originals.size() < train.size();
+      const bool has_groups = distinct(groups).size() < train.size();
       if (has_groups) refuse_few_groups(unvalidated, "among the training rows to validate a model");
       trial.fold_count = 0;
     }
@@ -303,6 +314,7 @@ class Designer {
   const Inventory& inventory_;
   const RowFacts& facts_;
   const StudyOptions& options_;
+  Indices natural_groups_;  // also where the options ignore them
   Design design_;
 };
 

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <optional>
 #include <span>
 
 #include "pipeline/inventory.hpp"
@@ -30,6 +29,7 @@ struct Design {
   /// The last gives the saved model. Under outer folds it trains on all rows and tests none.
   std::vector<Trial> trials;
   std::string split;
+  bool redrawn = false;  // the kept split no longer fitted the groups
   Overlap overlap;
   std::vector<std::string> unseen_classes;
   std::vector<std::string> warnings;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "core/version.hpp"
 #include "learning/classes.hpp"
 #include "learning/rates.hpp"
 #include "parallel/stop.hpp"
@@ -59,7 +60,8 @@ Examiner::Examiner(const StudyTable& table, const Design& design, const StudyOpt
       grid_(options) {}
 
 Fingerprint Examiner::key(const Indices& rows) const {
-  return Fingerprint::of(table_.key(rows), pick(design_.labels, rows), pick(design_.groups, rows));
+  return Fingerprint::of(version, table_.key(rows), pick(design_.labels, rows),
+                         pick(design_.groups, rows));
 }
 
 Fingerprint Examiner::method() const {

@@ -26,7 +26,7 @@ class Examiner {
   const StudyOptions& options() const { return options_; }
   const FeaturePool& pool() const { return pool_; }
   const Grid& grid() const { return grid_; }
-  /// Stands for these rows' values, labels and groups.
+  /// Stands for these rows' values, labels and groups, under this release.
   Fingerprint key(const Indices& rows) const;
   /// Stands for the options that the records below depend on.
   Fingerprint method() const;

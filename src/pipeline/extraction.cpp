@@ -160,6 +160,8 @@ void fill_store(const Team& team, const fs::path& path, Inventory& inventory,
       recorder->take(row);
       monitor.advance(1);
     }
+  };
+  job.idle = [&] {
     if (since_commit.seconds() >= interval) commit();
   };
   monitor.begin("extracting", total, inventory.preparation().tile > 0 ? "tiles" : "images",

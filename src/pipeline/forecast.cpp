@@ -65,9 +65,8 @@ Cost study_cost(const PlannedStudy& study, double rows, int ranks) {
   const auto d = static_cast<double>(study.columns);
   const double k = std::min<double>(selection.max_features, d);
   const double m = std::min(rows, d);
-  const bool wraps =
-      selection.criterion == CriterionKind::knn || selection.criterion == CriterionKind::precision;
-  const bool learns = options.metric == MetricKind::lda || options.metric == MetricKind::pca;
+  const bool wraps = !is_scatter(selection.criterion);
+  const bool learns = is_projection(*options.metric);
   Cost cost;
   for (SearchKind search : options.searches) {
     if (search == SearchKind::none) {

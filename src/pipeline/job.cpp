@@ -4,6 +4,8 @@
 
 #include "core/text.hpp"
 #include "pipeline/forecast.hpp"
+#include "pipeline/once.hpp"
+#include "pipeline/outputs.hpp"
 #include "pipeline/study.hpp"
 #include "pipeline/thumbnailer.hpp"
 #include "pipeline/workspace.hpp"
@@ -56,32 +58,22 @@ Files findings(const Options& options, const Inventory& inventory, const Examine
 
 void study_and_report(Workspace& space, const Inventory& inventory, const Examiner& examiner) {
   const Options& options = space.options;
-  std::optional<Checkpoint> checkpoint;
-  Fingerprint key;
-  const bool finished = space.team.from_leader([&] {
-    checkpoint.emplace(options.out / "checkpoint.h5", options.checkpoint_interval);
-    if (!checkpoint->warning().empty()) space.monitor.warn(checkpoint->warning());
-    key = Fingerprint::of(study_key(options, inventory, examiner),
-                          fs::absolute(options.data).string());
-    const std::optional<Record> record = checkpoint->find(key);
-    return record && record->at("outputs") == to_field(space.results_stamp());
-  });
-  if (finished) return;
-  const auto save = [&] {
-    checkpoint->save();
-    space.timing.saving += checkpoint->seconds_saving();
+  const Outputs outputs(options.out, "run");
+  const auto key = [&] {
+    return Fingerprint::of(study_key(options, inventory, examiner),
+                           fs::absolute(options.data).string());
   };
-  space.team.saving_on_failure(save, [&] {
-    const Study study({space.team, checkpoint ? &*checkpoint : nullptr, space.monitor}, inventory,
-                      examiner, true);
+  const auto work = [&](const StepRunner& runner) {
+    const Study study(runner, inventory, examiner, true);
     const Stage reporting("report");
-    space.team.on_leader([&] {
-      space.publish_results(findings(options, inventory, examiner, study));
-      checkpoint->prune();
-      checkpoint->put(key, {{"outputs", to_field(space.results_stamp())}});
-    });
-  });
-  space.team.on_leader(save);
+    space.team.on_leader([&] { outputs.publish(findings(options, inventory, examiner, study)); });
+    return Record{};
+  };
+  const Record record = run_once(space.team, space.monitor,
+                                 {options.out / "checkpoint.h5", options.checkpoint_interval, key,
+                                  [&] { return outputs.stamp(); }, work});
+  space.timing.saving += record.at("saving")[0];
+  space.team.on_leader([&] { outputs.print_summary(); });
 }
 
 void run(Workspace& space, bool studies) {
@@ -111,7 +103,6 @@ void run(Workspace& space, bool studies) {
   const Design design = draw_kept_design(space.team, *inventory, *store, study, options.out, true);
   const StudyTable table(*store, parts);
   study_and_report(space, *inventory, Examiner(table, design, study));
-  space.print_summary();
 }
 
 }  // namespace

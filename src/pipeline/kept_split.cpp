@@ -6,17 +6,23 @@
 namespace chromatex {
 namespace {
 
-/// A row is known by its name, which outlives a replaced image, and by its content, which outlives
-/// a rename.
 struct KeptSide {
   uint64_t key;
   uint64_t side;
 };
 
-std::array<uint64_t, 2> keys_of_row(const Inventory& inventory, size_t row) {
+/// A row is known by its name with its content; failing that by its content, which outlives a
+/// rename; and failing that by its name, which outlives a replaced image.
+std::array<uint64_t, 3> keys_of_row(const Inventory& inventory, const FeatureStore& store,
+                                    size_t row) {
   const RowName name = inventory.name(row);
   const Rectangle tile = name.tile.value_or(Rectangle{});
-  return {Fingerprint::of(name.path, tile.x, tile.y).low, inventory.key(row).low};
+  const Fingerprint place = Fingerprint::of(name.path, tile.x, tile.y);
+  // A table row's key changes with any edit to the file; its values do not.
+  const Fingerprint content = inventory.input().table.empty()
+                                  ? inventory.key(row)
+                                  : Fingerprint::of(store.read_row(row).values);
+  return {Fingerprint::of(place, content).low, content.low, place.low};
 }
 
 std::vector<KeptSide> read_kept(const fs::path& path) {
@@ -44,7 +50,7 @@ Design draw_kept_design(const Team& team, const Inventory& inventory, const Feat
     for (const auto& [key, side] : read_kept(path)) sides[key] = side != 0;
     Indices found(sides.empty() ? 0 : inventory.rows(), -1);
     for (size_t row = 0; row < found.size(); ++row) {
-      for (uint64_t key : keys_of_row(inventory, row)) {
+      for (uint64_t key : keys_of_row(inventory, store, row)) {
         const auto entry = sides.find(key);
         if (entry != sides.end() && found[row] < 0) found[row] = static_cast<int>(entry->second);
       }
@@ -55,10 +61,14 @@ Design draw_kept_design(const Team& team, const Inventory& inventory, const Feat
   team.agree([&] {
     design = draw_design(inventory, {store.states(), store.likenesses()}, options, kept);
     if (design.split != "made" || !writable || !team.leads()) return;
+    if (design.redrawn) {
+      fmt::print(stderr,
+                 "The groups no longer fit the kept split, so the test rows are drawn anew.\n");
+    }
     const Trial& trial = design.trials[0];
     for (const Indices* rows : {&trial.train, &trial.test}) {
       for (int row : *rows) {
-        for (uint64_t key : keys_of_row(inventory, row)) sides[key] = rows == &trial.test;
+        for (uint64_t key : keys_of_row(inventory, store, row)) sides[key] = rows == &trial.test;
       }
     }
     std::vector<KeptSide> entries;

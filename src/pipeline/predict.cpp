@@ -102,7 +102,8 @@ void predict(const Team& team, const LookupOptions& options) {
   const auto draw = [&](size_t task, const Emit&) {
     const auto& [sample, path, labels] = maps[task];
     const SampleFiles files(inventory.input().dataset, sample);
-    const Image image = prepare(files.image, files.mask, inventory.preparation());
+    const Image image = prepare(decode(files.image, inventory.preparation().bit_depth), files.mask,
+                                inventory.preparation());
     make_folder(options.maps);
     write_file(path, encode_png(draw_class_map(image.view(), inventory.grid(sample), labels,
                                                matches.model().classes)

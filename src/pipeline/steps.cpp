@@ -102,7 +102,8 @@ std::vector<Record> StepRunner::run(const std::vector<Step>& steps) const {
                 records[pending[task]] = unpack<Record>(bytes);
                 checkpoint_->put(steps[pending[task]].key, records[pending[task]]);
                 monitor_.advance(steps[pending[task]].progress);
-              }});
+              },
+              [&] { checkpoint_->save_if_due(); }});
   return records;
 }
 

@@ -3,8 +3,6 @@
 #include <algorithm>
 #include <limits>
 
-#include "core/version.hpp"
-#include "learning/classes.hpp"
 #include "pipeline/scoring.hpp"
 
 namespace chromatex {
@@ -72,10 +70,7 @@ Indices example_rows(const Design& design, const Indices& rows) {
   }
   Indices all;
   for (const auto& [label, row] : firsts) all.push_back(row);
-  Indices chosen;
-  const size_t count = std::min(example_count, all.size());
-  for (size_t k = 0; k < count; ++k) chosen.push_back(all[k * all.size() / count]);
-  return chosen;
+  return pick(all, spread_evenly(all.size(), example_count));
 }
 
 }  // namespace
@@ -83,9 +78,9 @@ Indices example_rows(const Design& design, const Indices& rows) {
 Fingerprint study_key(const Options& options, const Inventory& inventory,
                       const Examiner& examiner) {
   const Design& design = examiner.design();
-  Fingerprint key = Fingerprint::of(version, options.study.task, options.table,
-                                    examiner.key(design.rows), design.classes, design.split,
-                                    design.warnings, inventory.preparation().bit_depth);
+  Fingerprint key =
+      Fingerprint::of(options.study.task, options.table, examiner.key(design.rows), design.classes,
+                      design.split, design.warnings, inventory.preparation().bit_depth);
   for (const auto& [name, text] : options.texts) key.append(Fingerprint::of(name, text));
   for (const Trial& trial : design.trials)
     key.append(Fingerprint::of(trial.train, trial.test, trial.folds));
@@ -145,7 +140,7 @@ Result Study::result(Evidence& evidence) const {
     for (int row : trial.test) tested_groups.push_back(design.groups[row]);
   }
   result.test = tested_groups.size();
-  result.test_groups = renumber(tested_groups).originals.size();
+  result.test_groups = distinct(tested_groups).size();
   if (result.test == 0) return result;
 
   const auto pooled = [&](std::optional<size_t> which, Evidence& found) {

@@ -5,7 +5,6 @@
 #include <algorithm>
 #include <unordered_map>
 
-#include "learning/classes.hpp"
 #include "learning/feature_units.hpp"
 #include "store/store_layout.hpp"
 
@@ -72,7 +71,7 @@ Indices FeaturePool::columns_for(const Indices& features) const {
   for (int feature : features) {
     columns.insert(columns.end(), needs_[feature].begin(), needs_[feature].end());
   }
-  return renumber(columns).originals;
+  return distinct(columns);
 }
 
 }  // namespace chromatex

@@ -3,7 +3,6 @@
 #include <sys/stat.h>
 
 #include <algorithm>
-#include <cstring>
 #include <ctime>
 #include <mutex>
 #include <unordered_map>
@@ -128,6 +127,8 @@ Survey survey_files(const Team& team, const Dataset& dataset, const SurveyCache&
     if (!cache.writable || !std::exchange(unsaved, false)) return;
     std::vector<CacheEntry> all = entries;
     if (!whole) all.insert(all.end(), cached.begin(), cached.end());
+    std::ranges::sort(all, {}, &CacheEntry::stamp);
+    all.erase(std::ranges::unique(all, {}, &CacheEntry::stamp).begin(), all.end());
     write_lookup(cache.path, survey_format, all);
     since_save.restart();
   };

@@ -7,6 +7,8 @@
 #include "core/limits.hpp"
 #include "parallel/distribute.hpp"
 #include "parallel/threads.hpp"
+#include "pipeline/once.hpp"
+#include "pipeline/outputs.hpp"
 #include "pipeline/study.hpp"
 #include "report/result_json.hpp"
 #include "report/tables.hpp"
@@ -92,7 +94,6 @@ class Sweeper {
     if (sweep_.shard) return;
     const Stage reporting("report");
     team.on_leader([&] { report(records); });
-    space_.print_summary();
   }
 
  private:
@@ -127,44 +128,28 @@ class Sweeper {
         {&cell, &*shelf, shelf->studies.back(), design_key, "cells/" + name.hex().substr(0, 12)});
   }
 
-  /// On the leader of `team`, the cell's summary.
+  /// The cell's summary.
   Record run_cell(const Team& team, const CellPlan& plan) const {
     const Options& options = plan.cell->options;
     const Inventory& inventory = plan.shelf->inventory;
     const fs::path folder = options.out / plan.folder;
     const StudyTable table(*plan.shelf->store, space_.parts(options.features));
     const Examiner examiner(table, designs_.at(plan.design_key), plan.study.options);
-    const Fingerprint key = study_key(options, inventory, examiner);
-    std::optional<Checkpoint> checkpoint;
-    Record summary = team.from_leader([&] {
-      make_folder(folder);
-      checkpoint.emplace(folder / "checkpoint.h5", options.checkpoint_interval);
-      if (!checkpoint->warning().empty()) Monitor(true, true).warn(checkpoint->warning());
-      // result.json may have been written under other options since.
-      const Record found = checkpoint->find(key).value_or(Record{});
-      const bool whole =
-          !found.empty() && found.at("outputs") == to_field(stamp_of(folder, {"result.json"}));
-      return whole ? found : Record{};
-    });
-    if (!summary.empty()) return summary;
+    const auto work = [&](const StepRunner& runner) {
+      const Study study(runner, inventory, examiner, false);
+      return team.from_leader([&] {
+        Evidence evidence;
+        Result result = study.result(evidence);
+        result.options = settled_texts(options.texts, plan.study.options);
+        write_file(folder / "result.json", to_json(result));
+        return summary_record(result);
+      });
+    };
     Monitor silent;
-    team.saving_on_failure([&] { checkpoint->save(); },
-                           [&] {
-                             const Study study({team, checkpoint ? &*checkpoint : nullptr, silent},
-                                               inventory, examiner, false);
-                             team.on_leader([&] {
-                               Evidence evidence;
-                               Result result = study.result(evidence);
-                               result.options = settled_texts(options.texts, plan.study.options);
-                               write_file(folder / "result.json", to_json(result));
-                               summary = summary_record(result);
-                               summary["outputs"] = to_field(stamp_of(folder, {"result.json"}));
-                               checkpoint->prune();
-                               checkpoint->put(key, summary);
-                               checkpoint->save();
-                             });
-                           });
-    return summary;
+    return run_once(team, silent,
+                    {folder / "checkpoint.h5", options.checkpoint_interval,
+                     [&] { return study_key(options, inventory, examiner); },
+                     [&] { return stamp_of(folder, {"result.json"}); }, work});
   }
 
   std::vector<Record> run_cells() {
@@ -195,6 +180,10 @@ class Sweeper {
                         space_.monitor.advance(1);
                       }});
     space_.monitor.end();
+    for (const Record& record : records) {
+      if (!record.empty())
+        space_.timing.saving += record.at("saving")[0] / (team.size() * thread_count());
+    }
     return records;
   }
 
@@ -207,7 +196,7 @@ class Sweeper {
                        settled_texts(first.texts, plans_[0].study.options),
                        sweep_.varied,
                        {},
-                       shelves_[0].inventory.bad_images(),
+                       {},
                        {}};
     for (size_t k = 0; k < plans_.size(); ++k) {
       result.cells.push_back(table_row(plans_[k], records[k]));
@@ -218,6 +207,19 @@ class Sweeper {
         if (std::ranges::count(result.warnings, warning) == 0) result.warnings.push_back(warning);
       }
     }
+    std::map<std::string, std::string> skipped;
+    for (const Shelf& shelf : shelves_) {
+      for (const auto& [path, cause] : shelf.inventory.bad_images()) skipped.emplace(path, cause);
+    }
+    for (const auto& [path, cause] : skipped) result.skipped.push_back({path, cause});
+    result.ranked_on_test_rows = std::ranges::any_of(designs_, [](const auto& entry) {
+      return entry.second.split == "folds" || entry.second.split == "all";
+    });
+    if (result.ranked_on_test_rows) {
+      result.warnings.emplace_back(
+          "Every row is both a training and a test row here, so the rows that rank the "
+          "cells also score them, and the best cell's rate is optimistic.");
+    }
     std::stable_sort(
         result.cells.begin(), result.cells.end(),
         [](const SweepCell& a, const SweepCell& b) { return a.validation > b.validation; });
@@ -225,7 +227,9 @@ class Sweeper {
     files["sweep.csv"] = sweep_table(result);
     files["summary.txt"] = summary(result);
     files["result.json"] = to_json(result);
-    space_.publish_results(files);
+    const Outputs outputs(first.out, "sweep");
+    outputs.publish(files);
+    outputs.print_summary();
   }
 
   Workspace& space_;

@@ -31,13 +31,14 @@ std::optional<Image> Thumbnailer::operator()(const fs::path& file, const Rectang
       const std::string bytes = read_file(file);
       const ImageHeader header = read_header(bytes);
       if (preparation_.tile == 0 || double(header.width) * header.height < 1e6) {
-        return small_copy(prepare(bytes, std::nullopt, preparation_), area, side);
+        return small_copy(
+            prepare(decode(bytes, preparation_.bit_depth), std::nullopt, preparation_), area, side);
       }
       lock.lock();
       if (file != last_file_) {
         last_file_.clear();
         last_image_ = {};
-        last_image_ = prepare(bytes, std::nullopt, preparation_);
+        last_image_ = prepare(decode(bytes, preparation_.bit_depth), std::nullopt, preparation_);
         last_file_ = file;
       }
     }

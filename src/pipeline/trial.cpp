@@ -37,7 +37,7 @@ Selection select_on(const StepRunner& runner, const Examiner& examiner, const In
 /// Every size where trying one is cheap or the papers do; otherwise steps of about a quarter.
 std::vector<Candidate> sizes_to_try(const Selection& selection, const Trial& trial,
                                     const StudyOptions& options) {
-  const bool learned = options.metric == MetricKind::lda || options.metric == MetricKind::pca;
+  const bool learned = is_projection(*options.metric);
   const bool every =
       options.protocol == Protocol::paper || (!learned && trial.train.size() <= 5000);
   std::vector<Candidate> candidates;

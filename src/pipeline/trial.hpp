@@ -25,7 +25,7 @@ struct Run {
   Record tested;  // from Examiner::test(), on rank 0
 
   const Candidate& best() const { return candidates[chosen]; }
-  /// The best validation rate at any size, which no test row has touched under either protocol.
+  /// The best validation rate at any size. Under either protocol it rests on training rows alone.
   std::optional<double> validation() const;
 };
 

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "core/text.hpp"
 #include "dataset/table.hpp"
 #include "pipeline/describe.hpp"
 #include "pipeline/extraction.hpp"
@@ -12,7 +11,6 @@ namespace chromatex {
 namespace {
 
 constexpr const char* bad_advice = "Repair or remove them, or add --skip-bad to go on without them";
-constexpr const char* output_list = ".outputs";
 
 }  // namespace
 
@@ -36,18 +34,24 @@ void Workspace::open(const Team& team, const Options& options, std::optional<Sha
   });
   try {
     const Stage checking("check");
-    space.input = options.table
-                      ? read_table_input(team, options.data, space.monitor)
-                      : read_image_input(
-                            team, [&] { return load_dataset(options.data); }, options.skip_bad,
-                            {options.out / "survey.h5", space.writable()}, space.monitor);
+    space.input =
+        options.table
+            ? read_table_input(team, options.data, space.monitor)
+            : read_image_input(
+                  team, [&] { return load_dataset(options.data); }, options.skip_bad,
+                  {options.out.empty() ? "" : options.out / "survey.h5", space.writable()},
+                  space.monitor);
     if (depth_matters)
       space.input.found_depth = settle_bit_depth(team, space.input.dataset, space.input.survey);
     work(space);
   } catch (const Error& error) {
     const bool stopped = error.status() == Status::stopped;
     space.monitor.record_end(stopped ? error.what() : fmt::format("failed: {}", error.what()));
-    if (stopped && team.leads() && space.writable()) space.write_timing();
+    try {
+      if (stopped && team.leads() && space.writable()) space.write_timing();
+    } catch (const Error&) {
+      // The work is saved, and the stop is what the user must hear of.
+    }
     throw;
   }
   team.on_leader([&] {
@@ -94,7 +98,8 @@ std::unique_ptr<FeatureStore> Workspace::rehearse(const fs::path& path, Inventor
                                                   const std::vector<ColumnPart>& parts,
                                                   std::span<const PlannedStudy> studies) {
   const bool fits = team.from_leader([&] {
-    return fs::exists(path) && FeatureStore(path).layout() == key_of(inventory.layout(parts)).hex();
+    return !options.out.empty() && fs::exists(path) &&
+           FeatureStore(path).layout() == key_of(inventory.layout(parts)).hex();
   });
   std::unique_ptr<FeatureStore> store;
   team.agree([&] {
@@ -148,48 +153,6 @@ std::unique_ptr<FeatureStore> Workspace::extract(const std::string& name, Invent
     monitor.note(fmt::format("skipped {}: {}", path_of_image, cause));
   }
   return store;
-}
-
-void Workspace::publish_results(const Files& files) const {
-  const fs::path list = options.out / output_list;
-  const std::string before = fs::exists(list) ? read_file(list) : "";
-  std::string now;
-  for (const auto& [name, bytes] : files) {
-    now += name + "\n";
-    make_folder((options.out / name).parent_path());
-    if (name == "result.json") continue;
-    write_file(options.out / name, bytes, name == "model.h5" ? Durability::now : Durability::later);
-  }
-  for (const std::string& name : split_text(before, '\n')) {
-    const bool inside = fs::path(name).is_relative() && name.find("..") == std::string::npos;
-    if (!name.empty() && inside && !files.contains(name)) fs::remove(options.out / name);
-  }
-  write_file(list, now, Durability::later);
-  write_file(options.out / "result.json", files.at("result.json"));
-}
-
-std::string stamp_of(const fs::path& folder, const std::vector<std::string>& names) {
-  Fingerprint stamp;
-  for (const std::string& name : names) {
-    std::error_code ignored;
-    if (name.empty()) continue;
-    stamp.append(
-        Fingerprint::of(name, fs::file_size(folder / name, ignored),
-                        fs::last_write_time(folder / name, ignored).time_since_epoch().count()));
-  }
-  return stamp.hex();
-}
-
-std::string Workspace::results_stamp() const {
-  const fs::path list = options.out / output_list;
-  return fs::exists(list) ? stamp_of(options.out, split_text(read_file(list), '\n')) : "";
-}
-
-void Workspace::print_summary() const {
-  team.on_leader([&] {
-    print_result(fmt::format("{}Report: {}\n", read_file(options.out / "summary.txt"),
-                             (options.out / "report.html").string()));
-  });
 }
 
 void Workspace::tell(const std::string& text) {

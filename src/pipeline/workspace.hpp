@@ -6,7 +6,6 @@
 #include "pipeline/design.hpp"
 #include "pipeline/forecast.hpp"
 #include "pipeline/timing.hpp"
-#include "report/report.hpp"
 #include "store/folder_lock.hpp"
 
 namespace chromatex {
@@ -44,12 +43,6 @@ class Workspace {
   /// The parts of a table, or those that the options give for images.
   std::vector<ColumnPart> parts(const FeatureOptions& features) const;
 
-  /// On rank 0: writes a run's files, result.json last, and removes those of an earlier run.
-  void publish_results(const Files& files) const;
-  /// On rank 0: changes when any published file does.
-  std::string results_stamp() const;
-  void print_summary() const;
-
   /// On rank 0: a part of the check before long work, which is a dry run's result.
   void tell(const std::string& text);
 
@@ -68,8 +61,5 @@ class Workspace {
   std::optional<Shard> shard_;
   std::optional<FolderLock> lock_;
 };
-
-/// Changes when one of the files is changed, or removed.
-std::string stamp_of(const fs::path& folder, const std::vector<std::string>& names);
 
 }  // namespace chromatex

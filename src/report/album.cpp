@@ -81,10 +81,4 @@ Markup Album::segment_pairs() const {
   return pairs;
 }
 
-std::vector<size_t> spread_evenly(size_t count, size_t most) {
-  std::vector<size_t> positions(std::min(count, most));
-  for (size_t i = 0; i < positions.size(); ++i) positions[i] = i * count / positions.size();
-  return positions;
-}
-
 }  // namespace chromatex

@@ -32,7 +32,4 @@ class Album {
   std::map<int, Thumbnails> rows_;
 };
 
-/// At most `most` of the positions 0 .. count - 1, evenly spread.
-std::vector<size_t> spread_evenly(size_t count, size_t most);
-
 }  // namespace chromatex

@@ -7,7 +7,7 @@
 namespace chromatex {
 
 struct FeatureWords {
-  std::string meaning;  // "Contrast of L* against neighbouring a* in lab, 1 pixel apart, 16 levels"
+  std::string meaning;  // "Contrast of L* against a* in lab, 1 pixel apart, at 16 levels"
   std::string source;   // its colour space, or else its kind: "lab", "wavelets"
 };
 

@@ -2,7 +2,6 @@
 
 #include <functional>
 #include <map>
-#include <span>
 
 #include "imaging/neutrosophic.hpp"
 #include "report/results.hpp"

@@ -112,7 +112,8 @@ std::string to_json(const Result& result) {
   json["test_groups"] = result.test_groups;
   json["columns"] = result.columns;
   json["optimistic"] =
-      result.test > 0 && (result.protocol == Protocol::paper || result.ignore_groups);
+      result.test > 0 && (result.protocol == Protocol::paper || result.ignore_groups ||
+                          result.overlap.shared_groups > 0);
   json["overlap"] = {{"identical_images", result.overlap.identical_images},
                      {"shared_groups", result.overlap.shared_groups}};
   json["unseen_classes"] = result.unseen_classes;

@@ -77,7 +77,6 @@ struct RunResult {
 struct BadImage {
   std::string path;
   std::string cause;
-  static auto fields(auto& self) { return std::tie(self.path, self.cause); }
 };
 
 /// What lies on both sides of the user's own split.
@@ -163,6 +162,7 @@ struct SweepResult {
   std::vector<SweepCell> cells;  // best validation first
   std::vector<BadImage> skipped;
   std::vector<std::string> warnings;
+  bool ranked_on_test_rows = false;
 };
 
 }  // namespace chromatex

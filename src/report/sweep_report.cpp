@@ -40,7 +40,9 @@ void add_sweep_headline(Page& page, const SweepResult& sweep) {
 
       paper ? "Paper protocol: the test rates are optimistic." : "Honest protocol.",
       paper ? "Use them to compare with the published method."
-            : "The test set had no influence on any model, or on the ranking."));
+      : sweep.ranked_on_test_rows
+          ? "No model saw the rows that it was tested on."
+          : "The test set had no influence on any model, or on the ranking."));
 }
 
 // The values of an option in the user's order; where they are too many, the best `most`.

@@ -6,16 +6,13 @@
 
 #include "core/text.hpp"
 #include "report/result_json.hpp"
+#include "report/sections.hpp"
 
 namespace chromatex {
 namespace {
 
 std::string cell_or_empty(const std::optional<double>& value) {
   return value ? fmt::format("{}", *value) : "";
-}
-
-std::string percent_or_dash(const std::optional<double>& value) {
-  return value ? fmt::format("{:.2f}%", 100 * *value) : "-";
 }
 
 std::string classes_table(const Result& result) {
@@ -74,7 +71,8 @@ std::string votes_table(const Result& result, const Evidence& evidence) {
 }
 
 std::string rate_title(Task task, int top) {
-  return task == Task::classify ? "Accuracy" : fmt::format("Precision at {}", top);
+  return static_cast<char>(std::toupper(rate_words(task, top)[0])) +
+         rate_words(task, top).substr(1);
 }
 
 std::string closing_lines(const auto& result) {
@@ -133,7 +131,7 @@ std::string summary(const Result& result) {
   text += fmt::format("\n  {:<8}{:>9}{:>12}{:>9}\n", "search", "features", "validation", "test");
   for (const RunResult& run : result.runs) {
     text += fmt::format("  {:<8}{:>9}{:>12}{:>9}{}\n", run.search, run.features.size(),
-                        percent_or_dash(run.validation), percent_or_dash(run.scores.rate),
+                        percent(run.validation), percent(run.scores.rate),
                         &run == &result.runs[result.chosen] ? "  saved" : "");
   }
   return text + "\n" + closing_lines(result);
@@ -145,8 +143,7 @@ std::string summary(const SweepResult& sweep) {
       fmt::format("{} of {} cells, best validation first\n\n  {:>10}{:>9}  cell\n",
                   rate_title(sweep.task, sweep.top), sweep.cells.size(), "validation", "test");
   for (const SweepCell& cell : std::span(sweep.cells).first(shown)) {
-    text +=
-        fmt::format("  {:>10}{:>9} ", percent_or_dash(cell.validation), percent_or_dash(cell.rate));
+    text += fmt::format("  {:>10}{:>9} ", percent(cell.validation), percent(cell.rate));
     for (size_t v = 0; v < cell.values.size(); ++v) {
       text += fmt::format(" {}={}", sweep.varied[v].first, cell.values[v]);
     }

@@ -21,17 +21,6 @@ void check_selection(const SelectionProblem& problem, const SelectionOptions& op
   }
   if (problem.rows.empty()) refuse("there are no training rows to select features on");
   if (problem.candidates.empty()) refuse("there are no features to select from");
-  for (const auto& [name, value] : {std::pair{"--max-features", options.max_features},
-                                    {"--top", options.top},
-                                    {"the number of ants", options.ants},
-                                    {"the number of ant rounds", options.ant_rounds}}) {
-    if (value < 1) refuse("{} is {}; it must be at least 1", name, value);
-  }
-  for (const auto& [name, value] : {std::pair{"--max-correlation", options.max_correlation},
-                                    {"the evaporation", options.evaporation}}) {
-    if (!(value > 0 && value <= 1))
-      refuse("{} is {}; it must be above 0 and at most 1", name, value);
-  }
 }
 
 SearchSpace search_space(const SelectionProblem& problem, const SelectionOptions& options) {
@@ -48,10 +37,6 @@ SearchSpace search_space(const SelectionProblem& problem, const SelectionOptions
     refuse("{} features are forced in, but --max-features is {}", space.forced.size(), space.size);
   }
   return space;
-}
-
-bool is_scatter(CriterionKind criterion) {
-  return criterion == CriterionKind::wilks || criterion == CriterionKind::trace;
 }
 
 std::vector<FeatureUnit> candidate_units(const SelectionProblem& problem,

@@ -15,6 +15,10 @@ namespace chromatex {
 enum class SearchKind { sfs, sffs, aco, none };
 enum class CriterionKind { wilks, trace, knn, precision };
 
+inline bool is_scatter(CriterionKind criterion) {
+  return criterion == CriterionKind::wilks || criterion == CriterionKind::trace;
+}
+
 struct SelectionOptions {
   SearchKind search = SearchKind::sfs;  // not `none`
   CriterionKind criterion = CriterionKind::wilks;

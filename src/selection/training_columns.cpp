@@ -28,9 +28,7 @@ TrainingColumns::TrainingColumns(const SelectionProblem& problem, std::vector<Fe
   for (size_t feature = held_.begin; feature < held_.end; ++feature) {
     columns.insert(columns.end(), units_[feature].needs.begin(), units_[feature].needs.end());
   }
-  std::ranges::sort(columns);
-  columns.erase(std::unique(columns.begin(), columns.end()), columns.end());
-  if (!columns.empty()) read(problem, columns);
+  if (!columns.empty()) read(problem, distinct(columns));
 }
 
 void TrainingColumns::read(const SelectionProblem& problem, const Indices& columns) {

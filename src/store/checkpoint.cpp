@@ -48,7 +48,7 @@ void Checkpoint::put(const Fingerprint& key, Record record) {
   records_[key.hex()] = std::move(record);
   used_.insert(key.hex());
   changed_ = true;
-  if (due()) save();
+  save_if_due();
 }
 
 void Checkpoint::erase(const Fingerprint& key) { changed_ |= records_.erase(key.hex()) > 0; }

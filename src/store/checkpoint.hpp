@@ -14,7 +14,7 @@ namespace chromatex {
 /// a stale one is never found. Each save publishes a whole new file.
 class Checkpoint {
  public:
-  /// Saves at most every `interval` seconds, and less often if that would cost over 2%.
+  /// Saves every `interval` seconds, or up to five times less often to keep the cost under 2%.
   Checkpoint(fs::path path, double interval);
 
   /// Empty, or what to tell the user about a damaged file.
@@ -27,6 +27,9 @@ class Checkpoint {
 
   bool due() const;
   void save();
+  void save_if_due() {
+    if (due()) save();
+  }
   /// Drops records that this run did not use, beyond what is cheap to carry.
   void prune();
   double seconds_saving() const { return seconds_saving_; }

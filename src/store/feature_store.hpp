@@ -1,7 +1,5 @@
 #pragma once
 
-#include <memory>
-
 #include "core/feature_table.hpp"
 #include "core/files.hpp"
 #include "core/fingerprint.hpp"
@@ -20,7 +18,7 @@ enum class RowState : uint8_t {
 /// Hashes of a row's whole source image, which find copies under other names and formats.
 struct Likeness {
   uint64_t picture = 0;
-  uint64_t region = 0;  // the picture with its mask
+  uint64_t region = 0;  // what its mask leaves
 };
 
 /// Adjacent columns that are finished, checked and reused as one.
@@ -60,7 +58,7 @@ class FeatureStore final : public FeatureTable {
 
   /// Writes a row whose `sound` parts are finished. It counts only after commit().
   void write_row(size_t row, const Row& content);
-  /// Fills a row with NaN, so that nobody takes it for zeros.
+  /// Fills what a row lacks with NaN, so that nobody takes it for zeros.
   void blank_row(size_t row, RowState state);
   /// Makes the rows durable, and only then their checksums and states.
   void commit();

@@ -52,7 +52,7 @@ void create_empty(const fs::path& path, const StoreLayout& layout) {
 
 /// Copies what `old` has finished and `fresh` lacks. Returns how many finished values have no
 /// place in `fresh`.
-size_t carry_over(const FeatureStore& old, FeatureStore& fresh) {
+size_t carry_over(const FeatureStore& old, FeatureStore& fresh, bool count_stranded) {
   std::unordered_multimap<Fingerprint, size_t> places;
   for (size_t row = 0; row < fresh.rows(); ++row) places.emplace(fresh.keys()[row], row);
   std::unordered_map<Fingerprint, size_t> part_places;
@@ -63,8 +63,9 @@ size_t carry_over(const FeatureStore& old, FeatureStore& fresh) {
   size_t stranded = 0;
   for (size_t row = 0; row < old.rows(); ++row) {
     throw_if_stopped();
-    const FeatureStore::Row source = old.read_row(row);
     const auto [first, last] = places.equal_range(old.keys()[row]);
+    if (first == last && !count_stranded) continue;
+    const FeatureStore::Row source = old.read_row(row);
     std::vector<std::pair<StorePart, size_t>> moves;
     for (size_t part = 0; part < old.parts().size(); ++part) {
       if (source.sound[part] == 0) continue;
@@ -98,28 +99,34 @@ size_t carry_over(const FeatureStore& old, FeatureStore& fresh) {
 struct Predecessor {
   fs::path path;
   size_t stranded = 0;  // 0 if it is not worth its disk space
+  bool own = true;      // not a sweep's other store, which is only read
 };
 
 std::vector<Predecessor> fill_from_predecessors(const fs::path& path, const fs::path& shelf) {
   std::vector<Predecessor> predecessors;
   if (fs::exists(path)) predecessors.push_back({path});
-  if (fs::is_directory(shelf)) {
-    for (const auto& entry : fs::directory_iterator(shelf)) {
-      if (entry.path().filename().string().starts_with(path.stem().string() + ".")) {
-        predecessors.push_back({entry.path()});
-      }
+  std::error_code missing;
+  for (const fs::path& folder : {path.parent_path(), shelf}) {
+    for (const auto& entry : fs::directory_iterator(folder, missing)) {
+      const std::string name = entry.path().filename();
+      if (!name.starts_with("features") || !name.ends_with(".h5") || entry.path() == path) continue;
+      predecessors.push_back(
+          {entry.path(), 0, folder == shelf && name.starts_with(path.stem().string() + ".")});
     }
   }
   FeatureStore fresh(draft_of(path), File::Mode::update);
   for (Predecessor& predecessor : predecessors) {
     try {
       const FeatureStore old(predecessor.path);
-      const size_t stranded = carry_over(old, fresh);
+      const size_t stranded = carry_over(old, fresh, predecessor.own);
       if (stranded * 100 >= old.rows() * old.names().size()) predecessor.stranded = stranded;
-    } catch (const DamagedFile&) {
-      if (predecessor.path == path) throw;
+    } catch (const Error& error) {
+      const bool expendable =
+          dynamic_cast<const DamagedFile*>(&error) != nullptr || !predecessor.own;
+      if (predecessor.path == path || error.status() != Status::bad_input || !expendable) throw;
     }
   }
+  std::erase_if(predecessors, [](const Predecessor& other) { return !other.own; });
   return predecessors;
 }
 
@@ -165,7 +172,7 @@ void arrange_store(const fs::path& path, const StoreLayout& layout) {
     std::stable_sort(predecessors.begin(), predecessors.end(),
                      [](const auto& a, const auto& b) { return a.stranded > b.stranded; });
     for (size_t place = 0; place < predecessors.size(); ++place) {
-      const auto& [old, stranded] = predecessors[place];
+      const auto& [old, stranded, own] = predecessors[place];
       if (old != path && (stranded == 0 || place >= most_earlier_stores)) fs::remove(old, error);
     }
   } catch (const std::exception&) {

@@ -29,8 +29,8 @@ Fingerprint key_of(const ColumnPart& part);
 Fingerprint key_of(const StoreLayout& layout);
 
 /// Makes `path` a store with this layout, unless it is one. Finished values come over from the
-/// store that it replaces, and from those in the folder `earlier` beside it, where a store moves if
-/// it holds work that its successor has no place for.
+/// store that it replaces, from a sweep's other stores, and from those in the folder `earlier`
+/// beside it, where a store moves if it holds work that its successor has no place for.
 void arrange_store(const fs::path& path, const StoreLayout& layout);
 
 RowLabels read_row_labels(const fs::path& path);

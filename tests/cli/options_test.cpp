@@ -65,7 +65,7 @@ TEST(Options, NearMissesGetASuggestion) {
 
 TEST(Options, WhatIsWrittenReadsBackTheSame) {
   const Options first = options_of(
-      "--features neutrosophic,haralick --search aco --metric blocks --tile 32 "
+      "--features neutrosophic,haralick --search aco --metric lda --tile 32 "
       "--force a*,b --force c --spaces lab,hsv --shrinkage 0.1 --transform no");
   std::string again;
   for (const auto& [name, value] : first.texts) again += fmt::format("{} = {}\n", name, value);

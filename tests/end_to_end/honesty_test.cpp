@@ -1,4 +1,5 @@
 #include <map>
+#include <set>
 
 #include "end_to_end/sets.hpp"
 #include "imaging/encode.hpp"
@@ -118,6 +119,52 @@ TEST_F(Honesty, OldTestRowsStayTestRowsAsTheDataChanges) {
   EXPECT_EQ(extracted(), 7);
   EXPECT_EQ(after.size(), before.size() + 6);
   for (const auto& [path, side] : before) EXPECT_EQ(after.at(path), side) << path;
+}
+
+TEST_F(Honesty, TestRowsFollowTheirContentWhenRowsAreRenumbered) {
+  std::vector<std::string> lines;
+  for (int row = 0; row < 40; ++row) lines.push_back(fmt::format("class{},{}\n", row % 2, row));
+  const auto test_lines = [&] {
+    std::string csv = "label,f\n";
+    for (const std::string& line : lines) csv += line;
+    run_job("classify", scratch.write("table.csv", csv), out, "--table");
+    const auto sides = csv_rows(read_file(out / "split.csv"));
+    std::set<std::string> tested;
+    for (size_t row = 0; row < lines.size(); ++row) {
+      if (sides[row + 1][2] == "test") tested.insert(lines[row]);
+    }
+    return tested;
+  };
+  const auto before = test_lines();
+  std::rotate(lines.begin(), lines.begin() + 3, lines.end());
+  EXPECT_EQ(test_lines(), before);
+}
+
+TEST_F(Honesty, AnImageOnBothSidesUnderDifferentMasksIsASharedGroup) {
+  Image mask(48, 48);
+  std::fill(mask.rgb.begin() + 3, mask.rgb.end(), 255);
+  scratch.write("mask.png", encode_png(mask.view()));
+  const fs::path list = manifest("path,label,split,mask", [](int number, const std::string& label) {
+    return label + (number % 2 ? ",test," : ",train,");
+  });
+  const fs::path original = files_below(textures)[0];
+  fs::copy(original, scratch / "copy.png");
+  scratch.write("manifest.csv",
+                read_file(list) + fmt::format("copy.png,{},test,mask.png\n",
+                                              original.parent_path().filename().string()));
+  const auto result = run_job("classify", list, out, quick);
+  EXPECT_EQ(result["overlap"]["shared_groups"], 1);
+  EXPECT_EQ(result["optimistic"], true);
+}
+
+TEST_F(Honesty, ASweepOverFoldsSaysThatItsBestRateIsOptimisticAndStoresAreShared) {
+  const auto sweep = run_job("sweep", textures, out, quick + " --vary crop=32,40 --folds 2");
+  EXPECT_THAT(sweep["warnings"].dump(), HasSubstr("optimistic"));
+  run_job("sweep", textures, out, quick + " --vary crop=24,32,40");
+  EXPECT_EQ(extracted(), 48);
+  run_job("classify", textures, out, quick + " --crop 40");
+  EXPECT_EQ(extracted(), 0);
+  EXPECT_TRUE(fs::exists(out / "sweep.csv"));
 }
 
 TEST_F(Honesty, OuterFoldsTestEveryRowOnce) {

@@ -53,6 +53,23 @@ TEST(Metric, WideAndTallSolutionsAgree) {
   }
 }
 
+// Constant columns change nothing but the count of columns, which decides how the means are held.
+TEST(Metric, LdaIsTheSameWithMoreClassesThanFeatures) {
+  const auto narrow = normal_matrix<float>(60, 3, 4);
+  Matrix<float> padded(60, 20);
+  Indices labels;
+  for (size_t row = 0; row < 60; ++row) {
+    std::ranges::copy(narrow.row(row), padded.row(row).begin());
+    labels.push_back(int(row % 15));
+  }
+  const auto distances = [&](const Matrix<float>& rows) {
+    const Matrix<float> points = Metric::fit({rows, labels, {}, {}}, {}).embed(rows).points[0];
+    const Matrix<float> squares = squared_distances(points, points);
+    return to_field(squares.values());
+  };
+  EXPECT_THAT(distances(narrow), testing::Pointwise(testing::DoubleNear(1e-4), distances(padded)));
+}
+
 TEST(Metric, ASavedMetricGivesTheSameBitsAndABrokenOneIsRefused) {
   const auto train = normal_matrix<float>(20, 7, 3);
   Indices labels(20);

@@ -78,6 +78,7 @@ stop() {
 run() {
   # Between nodes there is no shared memory.
   export OMPI_MCA_btl=self,tcp OMPI_MCA_btl_tcp_if_include=lo
+  export ASAN_OPTIONS=detect_leaks=0 # Open MPI leaks by itself
   enter "$@"
 }
 
