@@ -4,6 +4,7 @@
 #include "core/error.hpp"
 #include "core/limits.hpp"
 #include "core/text.hpp"
+#include "dataset/csv_reader.hpp"
 #include "dataset/text_file.hpp"
 
 namespace chromatex {
@@ -13,9 +14,9 @@ namespace {
 std::string_view without_comment(std::string_view line) {
   for (size_t at = 0; at < line.size(); ++at) {
     const bool follows_space = at == 0 || line[at - 1] == ' ' || line[at - 1] == '\t';
-    if (follows_space && (line[at] == '#' || line[at] == ';')) return trimmed(line.substr(0, at));
+    if (follows_space && (line[at] == '#' || line[at] == ';')) return bare(line.substr(0, at));
   }
-  return trimmed(line);
+  return bare(line);
 }
 
 std::string_view unquoted(std::string_view value) {
@@ -25,7 +26,7 @@ std::string_view unquoted(std::string_view value) {
 }
 
 const OptionSpec& option_named(std::string_view key, const std::string& origin) {
-  std::string name = lower_case(trimmed(key));
+  std::string name = lower_case(bare(key));
   std::replace_if(
       name.begin(), name.end(), [](char c) { return c == '_' || c == ' '; }, '-');
   if (name.starts_with("--")) name.erase(0, 2);
@@ -34,8 +35,7 @@ const OptionSpec& option_named(std::string_view key, const std::string& origin) 
   if (const OptionSpec* spec = find_option(name)) return *spec;
   std::vector<std::string> known;
   for (const OptionSpec& spec : option_table()) known.push_back(spec.name);
-  refuse("{}: unknown key {}{}", origin, excerpt(trimmed(key)),
-         suggestion(name.substr(0, 60), known));
+  refuse("{}: unknown key {}{}", origin, excerpt(bare(key)), suggestion(name.substr(0, 60), known));
 }
 
 }  // namespace
@@ -52,7 +52,7 @@ Settings read_job_file(const fs::path& path) {
     const size_t sign = line.find_first_of("=:");
     const OptionSpec& spec = option_named(line.substr(0, sign), origin);
     const std::string value(sign == std::string::npos ? (spec.value.empty() ? "yes" : "")
-                                                      : unquoted(trimmed(line.substr(sign + 1))));
+                                                      : unquoted(bare(line.substr(sign + 1))));
     if (value.empty())
       refuse("{}: {} has no value; write `{} = VALUE`", origin, spec.name, spec.name);
     Setting& setting = settings[spec.name];

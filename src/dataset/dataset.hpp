@@ -32,6 +32,7 @@ struct Dataset {
   std::vector<Sample> samples;        // in the listing's order, or sorted by path
   std::vector<std::string> problems;  // all that stops a run, each with its line and cause
   std::vector<std::string> notes;     // what the user should know, such as ignored files
+  size_t unlabelled = 0;              // how many of the problems are a sample without a label
 };
 
 /// Reads class folders, train/ and test/ folders, a plain folder, an Outex suite or a manifest.

@@ -101,6 +101,7 @@ void SampleList::check_labels() {
   if (seen.empty()) return;
   for (const Sample& sample : dataset_.samples) {
     if (!sample.label.empty()) continue;
+    ++dataset_.unlabelled;
     problem_with(sample, sample.line > 0
                              ? "has an empty label. Fill it in, or remove the row"
                              : "has no label, since it lies beside the class folders. Move it "

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <tuple>
 
+#include "core/renumber.hpp"
+
 namespace chromatex {
 namespace {
 
@@ -82,6 +84,29 @@ Indices deal_folds(std::span<const int> labels, std::span<const int> groups, int
                                    [&](int a, int b) { return crowding(a) < crowding(b); }));
   }
   return pick(fold_of, groups);
+}
+
+ValidationFolds deal_validation_folds(const Indices& labels, const Indices& groups, uint64_t seed) {
+  const Renumbered classes = renumber(labels);
+  const Indices units = renumber(groups).numbers;
+  const Indices counts = groups_per_class(classes.numbers, units, classes.originals.size());
+  ValidationFolds folds{5, {}, {}};
+  for (size_t label = 0; label < counts.size(); ++label) {
+    if (counts[label] >= 2) folds.count = std::min(folds.count, counts[label]);
+    if (counts[label] < 2) folds.left_out.push_back(classes.originals[label]);
+  }
+  folds.of_row = deal_folds(classes.numbers, units, folds.count, {seed, "validation"});
+  std::vector<bool> stays(labels.size());
+  for (size_t row = 0; row < labels.size(); ++row) {
+    if (counts[classes.numbers[row]] < 2) stays[units[row]] = true;
+  }
+  for (size_t row = 0; row < labels.size(); ++row) {
+    if (stays[units[row]]) folds.of_row[row] = -1;
+  }
+  const Indices used = distinct(folds.of_row);
+  const bool has_empty_fold = std::ssize(used) - (used[0] < 0) < folds.count;
+  if (has_empty_fold || 2 * folds.left_out.size() > counts.size()) folds.count = 0;
+  return folds;
 }
 
 Indices groups_per_class(std::span<const int> labels, std::span<const int> groups, size_t classes) {

@@ -1,9 +1,9 @@
 #include <algorithm>
 #include <cmath>
 
+#include "core/renumber.hpp"
 #include "learning/axes.hpp"
 #include "learning/cholesky.hpp"
-#include "learning/classes.hpp"
 #include "learning/gram.hpp"
 #include "learning/product.hpp"
 #include "learning/scaler.hpp"

@@ -59,12 +59,17 @@ void Metric::learn_axes(TrainingRows& train, const MetricOptions& options) {
     all.insert(all.end(), axes.values().begin(), axes.values().end());
     return part;
   };
+  const auto add_principal = [&](double length) {
+    const Matrix<double> axes = principal_axes(train.values, principal_count);
+    // At a fixed length, a single coordinate would keep only its sign.
+    return add(axes, axes.rows() > 1 ? length : 0);
+  };
   if (options.kind == MetricKind::pca) {
-    variants_ = {{add(principal_axes(train.values, principal_count), 1)}};
+    variants_ = {{add_principal(1)}};
   } else {
     // For retrieval, discriminants find the class, and principal axes order the images within it.
     std::optional<Part> looks;
-    if (options.retrieval) looks = add(principal_axes(train.values, principal_count), 0.5);
+    if (options.retrieval) looks = add_principal(0.5);
     for (const auto& axes : discriminant_axes(train.values, train.labels, options.shrinkages)) {
       variants_.push_back({add(axes, looks ? 1 : 0)});
       if (looks) variants_.back().push_back(*looks);
@@ -212,7 +217,7 @@ Matrix<float> Metric::expand(const Matrix<float>& points, const Matrix<float>& i
     for (int row : rows) {
       for (size_t c = 0; c < mean.size(); ++c) mean[c] += double{index(row, c)} / rows.size();
     }
-    copy_at_length(mean, projects() ? 1 : 0, expanded.row(point).data());
+    copy_at_length(mean, projects() && mean.size() > 1 ? 1 : 0, expanded.row(point).data());
   }
   return expanded;
 }

@@ -7,7 +7,7 @@
 #include <cmath>
 #include <numeric>
 
-#include "learning/classes.hpp"
+#include "core/renumber.hpp"
 #include "parallel/stop.hpp"
 #include "parallel/threads.hpp"
 

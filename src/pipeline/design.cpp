@@ -8,12 +8,9 @@
 #include <unordered_set>
 
 #include "dataset/splits.hpp"
-#include "learning/classes.hpp"
 
 namespace chromatex {
 namespace {
-
-constexpr int most_validation_folds = 5;
 
 /// Numbers the keys of rows from 0; a row without a key gets -1.
 template <class Key>
@@ -127,15 +124,6 @@ class Designer {
            design_.classes[present[0]]);
   }
 
-  [[noreturn]] void refuse_few_groups(const std::vector<std::string>& classes,
-                                      std::string_view purpose) const {
-    refuse(
-        "too few groups {}: {} {} only one. A group is a named group, or an image with its "
-        "tiles and copies, and is never divided. Add images, or use --ignore-groups, which makes "
-        "the rate optimistic",
-        purpose, quoted_few(classes), classes.size() == 1 ? "has" : "have");
-  }
-
   Indices deal(int folds, std::span<const int> fixed) const {
     const Indices labels = pick(design_.labels, design_.rows);
     const Indices groups = pick(design_.groups, design_.rows);
@@ -154,7 +142,15 @@ class Designer {
           "images, leave the class out, or give your own split",
           quoted_few(lone), lone.size() == 1 ? "has" : "have");
     }
-    if (!undivided.empty()) refuse_few_groups(undivided, "to train on some and test on others");
+    if (!undivided.empty()) {
+      refuse(
+          "too few groups to train on some and test on others: {} {} only one. A group is a named "
+          "group, or an "
+          "image with its tiles and copies, and is never divided. Add images, or use "
+          "--ignore-groups, which "
+          "makes the rate optimistic",
+          quoted_few(undivided), undivided.size() == 1 ? "has" : "have");
+    }
     const int group_count = *std::max_element(groups.begin(), groups.end()) + 1;
     if (folds > group_count) refuse("--folds {} is more than the {} groups", folds, group_count);
     return deal_folds(labels, groups, folds, {options_.selection.seed, "test rows"}, fixed);
@@ -259,6 +255,11 @@ class Designer {
       if (std::binary_search(trained.begin(), trained.end(), label)) continue;
       design_.unseen_classes.push_back(design_.classes[label]);
     }
+    Indices untested;
+    std::ranges::set_difference(trained, distinct(pick(design_.labels, trial.test)),
+                                std::back_inserter(untested));
+    if (!untested.empty())
+      warn("Classes with no test rows: {}.", quoted_few(pick(design_.classes, untested)));
     if (design_.unseen_classes.empty()) return;
     warn("Classes with no training rows, whose test rows all count as misses: {}.",
          quoted_few(design_.unseen_classes));
@@ -266,35 +267,17 @@ class Designer {
 
   void add_trial(const Indices& train, const Indices& test) {
     require_two_classes(train, "the training side");
-    const Renumbered classes = renumber(pick(design_.labels, train));
-    const Indices& labels = classes.numbers;
-    const Indices groups = renumber(pick(design_.groups, train)).numbers;
-    const Indices counts = groups_per_class(labels, groups, classes.originals.size());
-    int folds = most_validation_folds;
-    std::vector<std::string> unvalidated;
-    for (size_t label = 0; label < counts.size(); ++label) {
-      if (counts[label] >= 2) folds = std::min(folds, counts[label]);
-      if (counts[label] < 2) unvalidated.push_back(design_.classes[classes.originals[label]]);
+    ValidationFolds folds = deal_validation_folds(
+        pick(design_.labels, train), pick(design_.groups, train), options_.selection.seed);
+    const std::vector<std::string> unvalidated = pick(design_.classes, folds.left_out);
+    if (options_.expand >= std::ssize(train)) {
+      refuse("--expand {} would average all {} indexed rows", options_.expand, train.size());
     }
-    Trial trial{train, test,
-                deal_folds(labels, groups, folds, {options_.selection.seed, "validation"}), folds};
-    // A class's only group always trains, and so does whatever shares that group.
-    std::vector<bool> stays(train.size());
-    for (size_t k = 0; k < train.size(); ++k)
-      stays[groups[k]] = stays[groups[k]] || counts[labels[k]] < 2;
-    for (size_t k = 0; k < train.size(); ++k)
-      trial.folds[k] = stays[groups[k]] ? -1 : trial.folds[k];
-    const Indices used = distinct(trial.folds);
-    if (2 * unvalidated.size() > counts.size() || std::ssize(used) - (used[0] < 0) < folds) {
-      const bool has_groups = distinct(groups).size() < train.size();
-      if (has_groups) refuse_few_groups(unvalidated, "among the training rows to validate a model");
-      trial.fold_count = 0;
-    }
-    design_.trials.push_back(std::move(trial));
-    if (unvalidated.empty() || design_.trials.size() > 1) return;
+    design_.trials.push_back({train, test, std::move(folds.of_row), folds.count});
+    if (design_.trials.size() > 1) return;
     if (design_.trials[0].fold_count == 0) {
-      warn("There are too few training rows to validate, so the largest model is used as it is.");
-    } else {
+      warn("There are too few training groups to validate, so the largest model is used as it is.");
+    } else if (!unvalidated.empty()) {
       warn("Validation leaves out classes with one training group: {}.", quoted_few(unvalidated));
     }
   }

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
+#include "core/renumber.hpp"
 #include "core/version.hpp"
-#include "learning/classes.hpp"
 #include "learning/rates.hpp"
 #include "parallel/stop.hpp"
 

@@ -11,9 +11,6 @@
 namespace chromatex {
 namespace {
 
-// In a narrower table, different samples can have equal values by chance.
-constexpr size_t columns_that_identify = 16;
-
 void import_table(FeatureStore& store, const fs::path& table, Monitor& monitor) {
   FeatureStore::Row content{{}, {}, {1}};
   read_table(table, [&](size_t row, std::span<const float> values) {
@@ -22,8 +19,7 @@ void import_table(FeatureStore& store, const fs::path& table, Monitor& monitor) 
       refuse("{} changed while the job ran", table.string());
     }
     content.values.assign(values.begin(), values.end());
-    const uint64_t hash =
-        (values.size() >= columns_that_identify ? Fingerprint::of(values) : store.keys()[row]).low;
+    const uint64_t hash = Fingerprint::of(values).low;
     content.likeness = {hash, hash};
     store.write_row(row, content);
     monitor.advance(1);

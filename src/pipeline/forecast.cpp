@@ -6,6 +6,7 @@
 
 #include "imaging/synthetic.hpp"
 #include "parallel/threads.hpp"
+#include "report/markup.hpp"
 
 namespace chromatex {
 namespace {
@@ -111,7 +112,7 @@ std::string census(const Inventory& inventory, bool whole) {
                                              : Fingerprint::of(sample.group));
   }
   const char* noun = input.table.empty() ? "images" : "rows";
-  std::string text = fmt::format("{} {}", images, noun);
+  std::string text = counted(images, input.table.empty() ? "image" : "row");
   if (inventory.preparation().tile > 0)
     text += fmt::format(", cut into {} tiles,", inventory.rows());
   if (!input.labelled()) return text + " without labels";

@@ -50,12 +50,13 @@ Dataset share_dataset(const Team& team, const std::function<Dataset()>& list, Mo
   return dataset;
 }
 
-void refuse_problems(const Input& input, bool skip_missing) {
+void refuse_problems(const Input& input, Tolerance tolerance) {
   std::vector<std::string> problems = input.dataset.problems;
-  bool stops = !problems.empty();
+  bool stops = problems.size() > (tolerance.missing_labels ? input.dataset.unlabelled : 0);
   for (const auto& [sample, cause] : input.survey.bad) {
     problems.push_back(bad_line(input.dataset, sample, cause));
-    stops = stops || (input.survey.facts[sample].missing && !skip_missing);
+    const bool has_line = input.dataset.samples[sample].line > 0;
+    stops = stops || (has_line && input.survey.facts[sample].missing && !tolerance.missing_files);
   }
   if (stops && problems.size() == 1) refuse("{}", problems[0]);
   if (stops) refuse("{} problems in the data:{}", problems.size(), listed(problems));
@@ -64,16 +65,17 @@ void refuse_problems(const Input& input, bool skip_missing) {
 
 }  // namespace
 
-Input read_image_input(const Team& team, const std::function<Dataset()>& list, bool skip_missing,
+Input read_image_input(const Team& team, const std::function<Dataset()>& list, Tolerance tolerance,
                        const SurveyCache& cache, Monitor& monitor) {
   Input input;
   input.dataset = share_dataset(team, list, monitor);
   input.survey = survey_files(team, input.dataset, cache, monitor);
-  team.on_leader([&] { refuse_problems(input, skip_missing); });
+  team.on_leader([&] { refuse_problems(input, tolerance); });
   return input;
 }
 
-Input read_table_input(const Team& team, const fs::path& csv, Monitor& monitor) {
+Input read_table_input(const Team& team, const fs::path& csv, Tolerance tolerance,
+                       Monitor& monitor) {
   Input input;
   input.table = csv;
   const auto list = [&] {
@@ -84,7 +86,7 @@ Input read_table_input(const Team& team, const fs::path& csv, Monitor& monitor) 
   input.dataset = share_dataset(team, list, monitor);
   input.table_names = team.from_leader([&] { return input.table_names; });
   const Fingerprint content = team.from_leader([&] {
-    refuse_problems(input, false);
+    refuse_problems(input, tolerance);
     return content_of(csv);
   });
   for (size_t row = 0; row < input.dataset.samples.size(); ++row) {

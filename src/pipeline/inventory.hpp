@@ -19,11 +19,18 @@ struct Input {
   bool labelled() const { return !dataset.samples[0].label.empty(); }
 };
 
+/// What does not stop a run before it starts.
+struct Tolerance {
+  bool missing_files = false;
+  bool missing_labels = false;
+};
+
 /// Rank 0 calls `list`, and all ranks survey the images. Refuses, with every problem at once, a
-/// faulty listing and, unless `skip_missing`, files that are not there.
-Input read_image_input(const Team& team, const std::function<Dataset()>& list, bool skip_missing,
+/// faulty listing and listed files that are not there.
+Input read_image_input(const Team& team, const std::function<Dataset()>& list, Tolerance tolerance,
                        const SurveyCache& cache, Monitor& monitor);
-Input read_table_input(const Team& team, const fs::path& csv, Monitor& monitor);
+Input read_table_input(const Team& team, const fs::path& csv, Tolerance tolerance,
+                       Monitor& monitor);
 
 /// The rows that an input gives under one preparation: one for each sample, or for each tile.
 /// A sample that is known to be bad gives none.

@@ -53,8 +53,8 @@ Matches::Matches(const Team& team, const LookupOptions& options,
       dataset.samples.emplace_back().path = std::move(path);
     return dataset;
   };
-  input_ = table ? read_table_input(team, options.inputs[0], monitor_)
-                 : read_image_input(team, list, true, {}, monitor_);
+  input_ = table ? read_table_input(team, options.inputs[0], {true, true}, monitor_)
+                 : read_image_input(team, list, {true, true}, {}, monitor_);
   Preparation preparation = table ? Preparation{} : model_.preparation;
   if (options.bit_depth > 0) preparation.bit_depth = options.bit_depth;
   if (preparation.bit_depth == 0) settle_bit_depth(team, input_.dataset, input_.survey);

@@ -1,6 +1,7 @@
 #include "pipeline/monitor.hpp"
 
 #include <fmt/format.h>
+#include <sys/ioctl.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -59,14 +60,21 @@ void Monitor::advance(double units, double part) {
   if (quiet_ || since_shown_.seconds() < gap) return;
   since_shown_.restart();
   bar_shown_ = terminal_;
-  const std::string text = progress_text(done_ + part, terminal_);
+  std::string text = progress_text(done_ + part, terminal_);
+  // A line that wraps cannot be redrawn.
+  winsize window{};
+  if (terminal_ && ioctl(STDERR_FILENO, TIOCGWINSZ, &window) == 0 && window.ws_col > 0 &&
+      text.size() >= window.ws_col) {
+    text = progress_text(done_ + part, false).substr(0, window.ws_col - 1);
+  }
   std::fputs((terminal_ ? "\r" + text + "\033[K" : text + "\n").c_str(), stderr);
 }
 
 void Monitor::end() {
   clear_bar();
   if (done_ == done_before_) return;
-  note(fmt::format("{}: {:.0f} {} in {}", stage_, done_ - done_before_, unit_,
+  note(fmt::format("{}: {:.0f} {} in {}", stage_, done_ - done_before_,
+                   unit_.substr(0, unit_.size() - (done_ - done_before_ == 1)),
                    duration_text(since_begin_.seconds())));
 }
 

@@ -1,5 +1,10 @@
 #include "pipeline/outputs.hpp"
 
+#include <fmt/ranges.h>
+
+#include <algorithm>
+
+#include "core/error.hpp"
 #include "core/text.hpp"
 #include "pipeline/once.hpp"
 
@@ -14,18 +19,41 @@ std::vector<std::string> Outputs::published() const {
 }
 
 void Outputs::publish(const Files& files) const {
+  // Names are listed before their files exist, so that an unlisted file is always the user's.
+  const std::vector<std::string> before = published();
+  const std::vector<std::string> others =
+      Outputs(folder_, kind_ == "run" ? "sweep" : "run").published();
   std::string list;
   for (const auto& [name, bytes] : files) {
     list += name + "\n";
+    if (std::ranges::count(before, name) + std::ranges::count(others, name) > 0 ||
+        !fs::exists(folder_ / name))
+      continue;
+    fs::path kept = folder_ / (name + ".kept");
+    while (fs::exists(kept)) kept += ".kept";
+    fs::rename(folder_ / name, kept);
+    fmt::print(stderr, "{} was in the way, and is now {}\n", name, kept.string());
+  }
+  write_file(list_, fmt::format("{}{}\n", list, fmt::join(before, "\n")));
+  for (const auto& [name, bytes] : files) {
     make_folder((folder_ / name).parent_path());
     if (name == "result.json") continue;
     write_file(folder_ / name, bytes, name == "model.h5" ? Durability::now : Durability::later);
   }
-  for (const std::string& name : published()) {
+  for (const std::string& name : before) {
     if (!files.contains(name)) fs::remove(folder_ / name);
   }
   write_file(list_, list, Durability::later);
   write_file(folder_ / "result.json", files.at("result.json"));
+}
+
+void refuse_data_among_outputs(const fs::path& data, const fs::path& folder) {
+  for (const char* name : {"classes", "predictions", "selected", "split", "sweep", "votes"}) {
+    std::error_code missing;
+    if (!fs::equivalent(data, folder / fmt::format("{}.csv", name), missing)) continue;
+    refuse("{} has the name of a result file in --out; rename it, or choose another folder",
+           data.string());
+  }
 }
 
 std::string Outputs::stamp() const { return stamp_of(folder_, published()); }

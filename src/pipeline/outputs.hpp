@@ -9,10 +9,12 @@ namespace chromatex {
 /// each other's report, but remove none of each other's files.
 class Outputs {
  public:
+  /// `kind` is "run" or "sweep".
   Outputs(const fs::path& folder, const std::string& kind)
-      : folder_(folder), list_(folder / (".outputs-of-" + kind)) {}
+      : folder_(folder), kind_(kind), list_(folder / (".outputs-of-" + kind)) {}
 
-  /// Writes the files, result.json last, and removes those that only an earlier run had.
+  /// Writes the files, result.json last, and removes those that only an earlier run had. A file of
+  /// the user's that is in the way is renamed.
   void publish(const Files& files) const;
   /// Changes when any published file does.
   std::string stamp() const;
@@ -22,7 +24,10 @@ class Outputs {
   std::vector<std::string> published() const;
 
   fs::path folder_;
+  std::string kind_;
   fs::path list_;
 };
+
+void refuse_data_among_outputs(const fs::path& data, const fs::path& folder);
 
 }  // namespace chromatex

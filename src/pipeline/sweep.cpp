@@ -88,6 +88,12 @@ class Sweeper {
       designs_[plan.design_key] =
           draw_kept_design(team, plan.shelf->inventory, *plan.shelf->store, plan.study.options,
                            space_.options.out, space_.writable());
+      team.agree([&] {
+        if (designs_[plan.design_key].trials.back().fold_count > 0) return;
+        refuse(
+            "a sweep ranks cells by validation, and most classes have only one training group; add "
+            "images, or use --ignore-groups");
+      });
     }
     if (sweep_.extract_only) return;
     const std::vector<Record> records = run_cells();

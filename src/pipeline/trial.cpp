@@ -133,12 +133,12 @@ void settle_candidates(Run& run, const Grid& grid, const Trial& trial,
   }
 }
 
-/// The best rate, and the smaller on a tie; with no rate to go by, the larger.
-bool is_worse(const Candidate& a, const Candidate& b) {
-  const auto merit = [](const Candidate& candidate) {
+/// The best rate wins. A tie goes to the smaller, or with `richer` or no rate to the larger.
+bool is_worse(const Candidate& a, const Candidate& b, bool richer = false) {
+  const auto merit = [&](const Candidate& candidate) {
     const std::optional<double> rate = candidate.test ? candidate.test : candidate.validation;
     const auto size = std::ssize(candidate.features);
-    return std::pair(rate.value_or(0), rate ? -size : size);
+    return std::pair(rate.value_or(0), rate && !richer ? -size : size);
   };
   return merit(a) < merit(b);
 }
@@ -206,7 +206,11 @@ TrialOutcome run_trial(const StepRunner& runner, const Examiner& examiner, const
     settle_candidates(run, examiner.grid(), trial, {next, size_t(trial.fold_count)},
                       on_test ? next + trial.fold_count : nullptr);
     next += trial.fold_count + on_test;
-    run.chosen = std::max_element(run.candidates.begin(), run.candidates.end(), is_worse) -
+    // An index must also order the images within a class, which precision does not see.
+    const auto by_merit = [&](const Candidate& a, const Candidate& b) {
+      return is_worse(a, b, options.task == Task::retrieve);
+    };
+    run.chosen = std::max_element(run.candidates.begin(), run.candidates.end(), by_merit) -
                  run.candidates.begin();
     steps.push_back(test_step(examiner, trial.train, trial.test, run.best(), keep_metrics));
   }

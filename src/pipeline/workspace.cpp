@@ -2,15 +2,30 @@
 
 #include <algorithm>
 
+#include "core/text.hpp"
 #include "dataset/table.hpp"
 #include "pipeline/describe.hpp"
 #include "pipeline/extraction.hpp"
+#include "pipeline/outputs.hpp"
 #include "pipeline/study_table.hpp"
 
 namespace chromatex {
 namespace {
 
 constexpr const char* bad_advice = "Repair or remove them, or add --skip-bad to go on without them";
+
+/// One column for each family and distance: cheap, and refused by the same images as all are.
+std::vector<Column> probe_columns(const std::vector<ColumnPart>& parts) {
+  std::map<std::string, Column> probes;
+  for (const auto& [settings, names] : parts) {
+    const std::vector<std::string> words = split_text(names.back(), '/');
+    probes.emplace(words[0] == "haralick" ? words[3] : words[0], Column{names.back(), settings});
+  }
+  std::vector<Column> columns;
+  columns.reserve(probes.size());
+  for (const auto& [kind, column] : probes) columns.push_back(column);
+  return columns;
+}
 
 }  // namespace
 
@@ -23,6 +38,7 @@ void Workspace::open(const Team& team, const Options& options, std::optional<Sha
   team.on_leader([&] {
     if (!fs::exists(options.data)) refuse("{} does not exist", options.data.string());
     if (options.dry_run) return;
+    refuse_data_among_outputs(options.data, options.out);
     space.lock_.emplace(options.out, shard ? std::optional(shard->index) : std::nullopt);
     if (!space.lock_->held()) {
       space.monitor.warn("This file system has no locks: run only one job on this folder.");
@@ -36,9 +52,9 @@ void Workspace::open(const Team& team, const Options& options, std::optional<Sha
     const Stage checking("check");
     space.input =
         options.table
-            ? read_table_input(team, options.data, space.monitor)
+            ? read_table_input(team, options.data, {}, space.monitor)
             : read_image_input(
-                  team, [&] { return load_dataset(options.data); }, options.skip_bad,
+                  team, [&] { return load_dataset(options.data); }, {options.skip_bad},
                   {options.out.empty() ? "" : options.out / "survey.h5", space.writable()},
                   space.monitor);
     if (depth_matters)
@@ -116,9 +132,9 @@ std::unique_ptr<FeatureStore> Workspace::rehearse(const fs::path& path, Inventor
     if (!shard_) tell(forecast(team, inventory, parts, rows.size(), studies));
     if (options.table && !rows.empty()) read_table(options.data, [](size_t, auto) {});
   });
-  // A shard must learn why rows are missing. A dry run only decodes.
+  // A shard must learn why rows are missing. A dry run only looks for bad images.
   if (!options.table)
-    find_bad_images(inventory, shard_ ? columns_of(parts) : std::vector<Column>(), rows);
+    find_bad_images(inventory, shard_ ? columns_of(parts) : probe_columns(parts), rows);
   return shard_ ? std::move(store) : nullptr;
 }
 

@@ -167,6 +167,38 @@ TEST_F(Honesty, ASweepOverFoldsSaysThatItsBestRateIsOptimisticAndStoresAreShared
   EXPECT_TRUE(fs::exists(out / "sweep.csv"));
 }
 
+TEST_F(Honesty, EqualTableRowsAreCopiesOnlyWhereChanceCannotExplainThem) {
+  const std::string once = read_file(noise_table(100, 6));
+  const auto twice =
+      run_job("classify", scratch.write("twice.csv", once + once.substr(once.find('\n') + 1)), out,
+              "--table");
+  EXPECT_EQ(twice["test_groups"], 50);
+  EXPECT_NEAR(twice["accuracy"], 0.5, 0.2);
+  std::string coarse = "label";
+  for (int c = 0; c < 20; ++c) coarse += fmt::format(",f{}", c);
+  for (int row = 0; row < 40; ++row) {
+    coarse += fmt::format("\nclass{}", row % 2);
+    for (int c = 0; c < 20; ++c) coarse += fmt::format(",{}", c == 7 ? row % 2 : c);
+  }
+  const auto separated =
+      run_job("classify", scratch.write("coarse.csv", coarse), scratch / "coarse", "--table");
+  EXPECT_EQ(separated["accuracy"], 1);
+  EXPECT_EQ(separated["runs"]["sfs"]["features"], nlohmann::json({"f7"}));
+}
+
+TEST_F(Honesty, OneTrainingGroupAClassIsTestedWithoutValidation) {
+  const auto result =
+      run_job("classify",
+              manifest("path,label,split,group",
+                       [](int number, const std::string& label) {
+                         return label + (number % 2 ? ",test,site b" : ",train,site a");
+                       }),
+              out, quick);
+  EXPECT_TRUE(result["validation"].is_null());
+  EXPECT_EQ(result["chosen"], "none");
+  EXPECT_THAT(result["warnings"].dump(), HasSubstr("too few training groups"));
+}
+
 TEST_F(Honesty, OuterFoldsTestEveryRowOnce) {
   const auto result = run_job("classify", textures, out, quick + " --folds 3");
   EXPECT_EQ(result["test"], 48);

@@ -60,7 +60,9 @@ TEST_F(Inputs, ADryRunCountsForecastsFindsDamageAndWritesNothing) {
               AllOf(HasSubstr("48 images in 4 classes"), HasSubstr("groups"), HasSubstr("time"),
                     HasSubstr("memory"), HasSubstr("disk")));
   fs::resize_file(files_below(data)[7], 900);
-  EXPECT_THAT(refused({"classify", data, "--out", out, "--dry-run"}), HasSubstr("1 bad image"));
+  write_file(files_below(data)[9], encode_png(Image(5, 5).view()));
+  fs::create_symlink("nowhere.png", files_below(data)[0].parent_path() / "link.png");
+  EXPECT_THAT(refused({"classify", data, "--out", out, "--dry-run"}), HasSubstr("3 bad images"));
   EXPECT_FALSE(fs::exists(out));
 }
 
@@ -133,6 +135,18 @@ TEST_F(Inputs, LabelsStayTextInEveryFile) {
         succeed({"export", out}), succeed({"predict", out / "model.h5", textures})}) {
     EXPECT_THAT(csv, AllOf(HasSubstr("'=1+1"), Not(HasSubstr(",=1+1")), Not(HasSubstr("\n=1+1"))));
   }
+}
+
+TEST_F(Inputs, TheUsersFilesInTheOutputFolderAreNeverLost) {
+  const std::string list =
+      read_file(manifest("path,label", [](int, const std::string& label) { return label; }));
+  EXPECT_THAT(refused({"classify", scratch.write("out/split.csv", list), "--out", out}),
+              HasSubstr("name of a result file"));
+  scratch.write("out/list.csv", list);
+  const Ended ended =
+      Process(chromatex_command(words("classify list.csv --out . " + quick)), out).wait();
+  EXPECT_EQ(ended.status, 0) << ended.err;
+  EXPECT_EQ(read_file(out / "split.csv.kept"), list);
 }
 
 TEST_F(Inputs, TheOutputFolderMayLieInsideTheData) {

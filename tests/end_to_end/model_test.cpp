@@ -91,6 +91,26 @@ TEST_F(SavedModel, AnIndexHoldsEveryImageAndEachFindsItselfFirst) {
   }
 }
 
+TEST_F(SavedModel, ClassesThatOneFeatureSeparatesStillGiveEachQueryItsOwnList) {
+  std::string csv = "label,separator,other\n";
+  for (int row = 0; row < 40; ++row)
+    csv += fmt::format("class{},{},{}\n", row % 2, row % 2 * 1000 + row, row * row % 41);
+  const fs::path table = scratch.write("table.csv", csv);
+  for (const char* options : {"", " --max-features 1", " --max-features 1 --metric pca"}) {
+    run_job("retrieve", table, out, fmt::format("--table --top 3 --search sfs{}", options));
+    for (const Words& row : csv_rows(succeed({"query", out / "model.h5", table, "--top", "1"}))) {
+      EXPECT_TRUE(row[0] == "query" || row[0] == row[2]) << row[0] << options;
+    }
+  }
+}
+
+TEST_F(SavedModel, PredictsAPartlyLabelledList) {
+  run_job("classify", textures, out, quick);
+  const fs::path list = manifest(
+      "path,label", [](int number, const std::string& label) { return number % 2 ? label : ""; });
+  EXPECT_EQ(csv_rows(succeed({"predict", out / "model.h5", list})).size(), 49);
+}
+
 TEST_F(SavedModel, QueriesRepeatThePrecisionUnderExpansion) {
   const auto result =
       run_job("retrieve", scenes, out,

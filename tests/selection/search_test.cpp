@@ -199,7 +199,6 @@ TEST(Selection, SaysWhyWhenNothingVaries) {
 
 TEST(Selection, RefusesOptionsThatCannotHold) {
   TestProblem problem = random_problem(10, 4, 1);
-              HasSubstr("--max-correlation"));
   problem.forced = {0, 1, 2};
   EXPECT_THAT(refusal([&] { problem.select({.max_features = 2}); }), HasSubstr("forced"));
 }
