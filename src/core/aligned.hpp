@@ -28,6 +28,14 @@ using AlignedVector = std::vector<T, CacheLineAllocator<T>>;
 /// Huge pages save most of the time that a large array's first use takes.
 void prefer_huge_pages(void* first, size_t bytes);
 
+/// resize() for a vector or string that may be large.
+template <class Values>
+void resize_large(Values& values, size_t count) {
+  values.reserve(count);
+  prefer_huge_pages(values.data(), count * sizeof *values.data());
+  values.resize(count);
+}
+
 struct FreeAligned {
   void operator()(void* values) const { ::operator delete(values, CacheLineAllocator<char>::line); }
 };

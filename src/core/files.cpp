@@ -9,6 +9,7 @@
 #include <system_error>
 #include <utility>
 
+#include "core/aligned.hpp"
 #include "core/error.hpp"
 
 namespace chromatex {
@@ -80,7 +81,8 @@ void File::sync() const {
 
 std::string read_file(const fs::path& path) {
   const File file(path, File::Mode::read);
-  std::string bytes(file.size(), '\0');
+  std::string bytes;
+  resize_large(bytes, file.size());
   file.read(0, bytes.data(), bytes.size());
   return bytes;
 }

@@ -17,9 +17,7 @@ class Matrix {
  public:
   Matrix() = default;
   Matrix(size_t rows, size_t columns) : rows_(rows), columns_(columns) {
-    values_.reserve(rows * columns);
-    prefer_huge_pages(values_.data(), rows * columns * sizeof(T));
-    values_.resize(rows * columns);
+    resize_large(values_, rows * columns);
   }
 
   size_t rows() const { return rows_; }

@@ -4,6 +4,8 @@
 #include <cstdint>
 #include <vector>
 
+#include "core/aligned.hpp"
+
 namespace chromatex {
 
 struct Rectangle {
@@ -38,7 +40,9 @@ struct Image {
   std::vector<uint8_t> mask;  // empty if every pixel is inside
 
   Image() = default;
-  Image(int columns, int rows) : width(columns), height(rows), rgb(size_t{3} * columns * rows) {}
+  Image(int columns, int rows) : width(columns), height(rows) {
+    resize_large(rgb, size_t{3} * columns * rows);
+  }
 
   uint8_t* pixel(int x, int y) { return &rgb[3 * (size_t(y) * width + x)]; }
   ImageView view() const {

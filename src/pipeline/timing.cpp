@@ -1,11 +1,24 @@
 #include "pipeline/timing.hpp"
 
-#include <sys/resource.h>
+#include <fstream>
 
 #include "parallel/threads.hpp"
 #include "report/result_json.hpp"
 
 namespace chromatex {
+namespace {
+
+// getrusage() would also count the process that started this one.
+double peak_bytes() {
+  std::ifstream status("/proc/self/status");
+  for (std::string word; status >> word && word != "VmHWM:";) {
+  }
+  double kibibytes = 0;
+  status >> kibibytes;
+  return 1024 * kibibytes;
+}
+
+}  // namespace
 
 std::string Timing::finish(const Team& team) const {
   const std::map<std::string, StageCost> stages = take_stage_costs();
@@ -15,8 +28,6 @@ std::string Timing::finish(const Team& team) const {
   double total = 0;
   for (const auto& [name, cost] : stages) total += cost.seconds;
   const double extract = seconds_in("check") + seconds_in("arrange") + seconds_in("extract");
-  rusage usage{};
-  getrusage(RUSAGE_SELF, &usage);
   return to_json({{"extract", extract},
                   {"select", seconds_in("select")},
                   {"evaluate", total - extract - seconds_in("select") - seconds_in("other")},
@@ -25,7 +36,7 @@ std::string Timing::finish(const Team& team) const {
                   {"saving", saving},
                   {"ranks", team.size()},
                   {"threads", thread_count()},
-                  {"leader_peak_bytes", 1024 * static_cast<double>(usage.ru_maxrss)}},
+                  {"leader_peak_bytes", peak_bytes()}},
                  stages);
 }
 

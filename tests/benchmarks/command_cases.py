@@ -2,6 +2,7 @@
 
 import shutil
 from functools import partial
+from operator import itemgetter
 from pathlib import Path
 
 import h5py
@@ -130,7 +131,9 @@ def large_images() -> None:
         ("10,000 x 10,000 in 128-pixel tiles", huge, "--tile 128", 78 * 78, ONE_CORE),
         ("The same on two ranks", huge, "--tile 128", 78 * 78, ranks(2)),
     ]:
-        timing = job("extract", data, options, launcher)
+        timing = min(
+            (job("extract", data, options, launcher) for _ in range(2)), key=itemgetter("extract")
+        )
         each = timing["extract"] / tiles
         plain = plain or each
         row(name, duration(each), f"{each / plain - 1:+.0%}", megabytes(timing))
@@ -152,7 +155,8 @@ def large_images() -> None:
 
 def growth() -> None:
     def seconds(data: Path, launcher: list[str]) -> float:
-        return job("extract", data, "", launcher)["extract"]
+        # The first run may find the files out of the page cache.
+        return min(job("extract", data, "", launcher)["extract"] for _ in range(2))
 
     heading(
         "Extraction of 64x64 tiles, default features",
