@@ -73,13 +73,14 @@ class ImageSink final : public PixelSink {
 
  private:
   bool prepare() override {
-    image_ = Image(width(), height());
     white_ = raster().sixteen_bit() && bit_depth_ > 0 ? (1 << bit_depth_) - 1 : raster().maximum;
     return true;
   }
 
   void put(const PixelRun& run) override {
     using enum ColourModel;
+    // Not before, since a reader may first free what it needed to get this far.
+    if (image_.rgb.empty()) image_ = Image(width(), height());
     const Raster& stored = raster();
     if (stored.model == rgb && stored.maximum == 255 && !stored.alpha && place(run).step == 1) {
       std::memcpy(&image_.rgb[3 * place(run).first], run.samples, 3 * size_t(run.count));

@@ -4,9 +4,9 @@
 #include <bit>
 #include <cstdio>
 #include <cstring>
-#include <memory>
 #include <string>
 
+#include "core/aligned.hpp"
 #include "core/error.hpp"
 #include "imaging/png_filters.hpp"
 #include "imaging/raster.hpp"
@@ -29,10 +29,11 @@ void for_each_chunk(std::string_view file, Visit visit) {
   }
 }
 
-// Over twice as fast as libpng with zlib, but it holds the whole image a second time.
-void inflate_at_once(std::string_view file, PixelSink& sink) {
+/// The compressed pixels, from all chunks.
+std::string checked_stream(std::string_view file) {
   std::string stream;
   stream.reserve(file.size());
+  prefer_huge_pages(stream.data(), file.size());
   for_each_chunk(file, [&](std::string_view type, std::string_view data) {
     const uint32_t stated = field_at({data.end(), 4}, 0, 4, ByteOrder::big);
     if (libdeflate_crc32(0, type.data(), type.size() + data.size()) != stated) {
@@ -40,13 +41,17 @@ void inflate_at_once(std::string_view file, PixelSink& sink) {
     }
     if (type == "IDAT") stream += data;
   });
+  return stream;
+}
 
+// Over twice as fast as libpng with zlib, but it holds the whole image a second time.
+void inflate_at_once(std::string_view file, PixelSink& sink) {
   const Raster& raster = sink.raster();
   const size_t size = raster.width * raster.channels();
   const size_t total = (1 + size) * raster.height;  // each row starts with its filter
-  const auto filtered = std::make_unique_for_overwrite<uint8_t[]>(total + png_row_slack);
+  const auto filtered = aligned_array<uint8_t>(total + png_row_slack);
   std::memset(&filtered[total], 0, png_row_slack);
-  if (inflate_zlib(stream, filtered.get(), total) != total) {
+  if (inflate_zlib(checked_stream(file), filtered.get(), total) != total) {
     refuse("the PNG is damaged: its pixels do not decompress");
   }
   std::vector<uint8_t> above(size + png_row_slack), row(above);
@@ -181,9 +186,10 @@ void read_png(std::string_view file, PixelSink& sink) {
     if (frames > 1) refuse_animation(frames);
   });
   if (!sink.begin(raster)) return;
-  constexpr int64_t most_held_twice = 48 << 20;
-  const bool small = raster.width * raster.height * raster.channels() <= most_held_twice;
-  if (small && reader.is_plain(raster)) return inflate_at_once(file, sink);
+  // The file with two copies of the pixels must fit a rank's gigabyte.
+  const int64_t held =
+      std::ssize(file) + raster.width * raster.height * (raster.channels() + 3 + raster.alpha);
+  if (held <= 860'000'000 && reader.is_plain(raster)) return inflate_at_once(file, sink);
   reader.stream_rows(sink);
 }
 

@@ -42,7 +42,7 @@ Cost extraction_cost(const Inventory& inventory, const std::vector<ColumnPart>& 
   const int side = static_cast<int>(std::clamp(std::sqrt(described / rows), 32.0, 192.0));
   const Image sample = synthetic_texture(0, 0, side, 0);
   Cost cost{decoded * seconds_per_decoded_pixel,
-            std::min(7 * largest * thread_count(), std::max(8e8, 7 * largest))};
+            std::min(9 * largest * thread_count(), std::max(9e8, 6 * largest))};
   // Neutrosophic features resize every image, so their time does not grow with it.
   for (bool resizes : {false, true}) {
     std::vector<Column> columns = columns_of(parts);

@@ -165,8 +165,8 @@ Survey survey_files(const Team& team, const Dataset& dataset, const SurveyCache&
 }
 
 int images_in_memory(const ImageHeader& largest) {
-  // The file, the pixels and a mask.
-  const double bytes = (largest.sixteen_bit ? 10.0 : 7.0) * largest.width * largest.height;
+  // The file, and the pixels twice.
+  const double bytes = 9.0 * largest.width * largest.height;
   return static_cast<int>(std::clamp(8e8 / (bytes + 1), 1.0, 1e4));
 }
 

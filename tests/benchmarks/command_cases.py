@@ -214,7 +214,8 @@ def wide_table() -> None:
     options = "--table --search sfs --shrinkage 0.03 --neighbours 1 --threads 1"
     alone = 0.0
     for count in (1, 2):
-        timing = job("classify", table, options, ranks(count), keep="features")
+        runs = (job("classify", table, options, ranks(count), keep="features") for _ in range(2))
+        timing = min(runs, key=itemgetter("select"))
         alone = alone or timing["select"]
         row(count, duration(timing["select"]), ratio(alone, timing["select"]), megabytes(timing))
     print(f"\nReading the CSV into the store took {duration(reading)}.")
