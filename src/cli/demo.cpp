@@ -37,7 +37,7 @@ void demo(const Team& team, const Invocation& invocation) {
       "--features haralick --distances 1 --search sfs,sffs,none --metric range --max-features 30");
   show_and_run(team, invocation, retrieve_command(), out / "scenes", out / "retrieval",
                "--features neutrosophic --search aco,none --criterion precision --metric blocks "
-               "--max-features 40 --max-correlation 1 --top 5");
+               "--max-features 40 --max-correlation 1 --top 10");
 }
 
 }  // namespace
