@@ -128,7 +128,8 @@ Survey survey_files(const Team& team, const Dataset& dataset, const SurveyCache&
     std::vector<CacheEntry> all = entries;
     if (!whole) all.insert(all.end(), cached.begin(), cached.end());
     std::ranges::sort(all, {}, &CacheEntry::stamp);
-    all.erase(std::ranges::unique(all, {}, &CacheEntry::stamp).begin(), all.end());
+    const auto same = [](const CacheEntry& a, const CacheEntry& b) { return a.stamp == b.stamp; };
+    all.erase(std::unique(all.begin(), all.end(), same), all.end());
     write_lookup(cache.path, survey_format, all);
     since_save.restart();
   };

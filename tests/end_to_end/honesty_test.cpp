@@ -122,8 +122,8 @@ TEST_F(Honesty, OldTestRowsStayTestRowsAsTheDataChanges) {
 }
 
 TEST_F(Honesty, TestRowsFollowTheirContentWhenRowsAreRenumbered) {
-  std::vector<std::string> lines;
-  for (int row = 0; row < 40; ++row) lines.push_back(fmt::format("class{},{}\n", row % 2, row));
+  std::vector<std::string> lines(40);
+  for (int row = 0; row < 40; ++row) lines[row] = fmt::format("class{},{}\n", row % 2, row);
   const auto test_lines = [&] {
     std::string csv = "label,f\n";
     for (const std::string& line : lines) csv += line;
