@@ -47,18 +47,16 @@ std::string checked_stream(std::string_view file) {
 // Over twice as fast as libpng with zlib, but it holds the whole image a second time.
 void inflate_at_once(std::string_view file, PixelSink& sink) {
   const Raster& raster = sink.raster();
-  const size_t size = raster.width * raster.channels();
-  const size_t total = (1 + size) * raster.height;  // each row starts with its filter
-  const auto filtered = aligned_array<uint8_t>(total + png_row_slack);
-  std::memset(&filtered[total], 0, png_row_slack);
-  if (inflate_zlib(checked_stream(file), filtered.get(), total) != total) {
+  PngRows rows{nullptr, size_t(raster.channels()), size_t(raster.width), size_t(raster.height)};
+  const auto bytes = aligned_array<uint8_t>(rows.size() + PngRows::slack);
+  rows.bytes = bytes.get();
+  std::memset(&bytes[rows.size()], 0, PngRows::slack);
+  if (inflate_zlib(checked_stream(file), rows.bytes, rows.size()) != rows.size()) {
     refuse("the PNG is damaged: its pixels do not decompress");
   }
-  std::vector<uint8_t> above(size + png_row_slack), row(above);
-  for (int y = 0; y < raster.height; ++y, row.swap(above)) {
-    const uint8_t* start = &filtered[(1 + size) * y];
-    unfilter_png_row(*start, raster.channels(), size, start + 1, above.data(), row.data());
-    sink.put({row.data(), y, int(raster.width)});
+  for (size_t y = 0, band = png_band_height(); y < rows.height; ++y) {
+    if (y % band == 0) unfilter_png_band(rows, y);
+    sink.put({rows.pixels(y), int(y), int(rows.width)});
   }
 }
 
@@ -189,7 +187,9 @@ void read_png(std::string_view file, PixelSink& sink) {
   // The file with two copies of the pixels must fit a rank's gigabyte.
   const int64_t held =
       std::ssize(file) + raster.width * raster.height * (raster.channels() + 3 + raster.alpha);
-  if (held <= 860'000'000 && reader.is_plain(raster)) return inflate_at_once(file, sink);
+  if (held <= 860'000'000 && reader.is_plain(raster) && png_band_height() > 0) {
+    return inflate_at_once(file, sink);
+  }
   reader.stream_rows(sink);
 }
 

@@ -88,13 +88,13 @@ TEST(Decode, OnePictureIsTheSameInEveryLosslessFormat) {
 TEST(Decode, UndoesEveryPngFilterAtAnySize) {
   const auto property = [] {
     // Few levels make the Paeth predictor's ties common.
-    Samples picture =
-        noise_samples(*rc::gen::inRange(1, 40), *rc::gen::inRange(1, 20), *rc::gen::element(1, 3),
-                      *rc::gen::element(2, 8), *rc::gen::arbitrary<unsigned>());
+    Samples picture = noise_samples(*rc::gen::element(0, 230) + *rc::gen::inRange(1, 40),
+                                    *rc::gen::inRange(1, 40), *rc::gen::element(1, 3),
+                                    *rc::gen::element(2, 8), *rc::gen::arbitrary<unsigned>());
     picture.bits = 8;
     const Samples stored = *rc::gen::arbitrary<bool>() ? with_alpha(picture, 9) : picture;
-    for (const int filter :
-         {PNG_FILTER_NONE, PNG_FILTER_SUB, PNG_FILTER_UP, PNG_FILTER_AVG, PNG_FILTER_PAETH}) {
+    for (const int filter : {PNG_FILTER_NONE, PNG_FILTER_SUB, PNG_FILTER_UP, PNG_FILTER_AVG,
+                             PNG_FILTER_PAETH, PNG_ALL_FILTERS}) {
       RC_ASSERT(decode(png_file(stored, {.filters = filter})).rgb == as_rgb(picture));
     }
     RC_ASSERT(decode(png_file(stored, {.interlaced = true})).rgb == as_rgb(picture));
