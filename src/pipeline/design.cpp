@@ -3,26 +3,12 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
-#include <set>
-#include <unordered_map>
-#include <unordered_set>
 
 #include "dataset/splits.hpp"
+#include "pipeline/kinship.hpp"
 
 namespace chromatex {
 namespace {
-
-/// Numbers the keys of rows from 0; a row without a key gets -1.
-template <class Key>
-Indices number_keys(size_t rows, const std::function<std::optional<Key>(size_t)>& key_of) {
-  std::unordered_map<Key, int> numbers;
-  Indices result(rows, -1);
-  for (size_t row = 0; row < rows; ++row) {
-    if (const auto key = key_of(row))
-      result[row] = numbers.emplace(*key, numbers.size()).first->second;
-  }
-  return result;
-}
 
 std::string quoted_few(const std::vector<std::string>& names) {
   const size_t shown = std::min<size_t>(names.size(), 8);
@@ -44,9 +30,9 @@ class Designer {
     if (masked > 0) warn("{} tiles are left out, because of their masks.", masked);
     if (!inventory.bad.empty()) warn("Bad images skipped: {}.", inventory.bad.size());
     number_classes();
-    natural_groups_ = spread(groups_among(design_.rows));
     design_.groups =
-        options.ignore_groups ? spread(first_indices(design_.rows.size())) : natural_groups_;
+        spread(options.ignore_groups ? first_indices(design_.rows.size())
+                                     : groups_among(inventory, facts.likenesses, design_.rows));
   }
 
   Design draw(std::span<const int> kept) && {
@@ -101,22 +87,6 @@ class Designer {
     if (!inventory_.input().labelled()) design_.classes.clear();
   }
 
-  /// Rows belong together if they share a named group or a picture, which covers tiles and copies.
-  Indices groups_among(const Indices& rows) const {
-    const Indices links[] = {
-        number_keys<std::string_view>(rows.size(),
-                                      [&](size_t k) {
-                                        const std::string_view group =
-                                            inventory_.sample_at(rows[k]).group;
-                                        return group.empty() ? std::nullopt : std::optional(group);
-                                      }),
-        number_keys<uint64_t>(rows.size(),
-                              [&](size_t k) { return facts_.likenesses[rows[k]].picture; }),
-        number_keys<uint64_t>(rows.size(),
-                              [&](size_t k) { return facts_.likenesses[rows[k]].region; })};
-    return join_groups(links);
-  }
-
   void require_two_classes(const Indices& rows, std::string_view where) const {
     const Indices present = distinct(pick(design_.labels, rows));
     if (present.size() >= 2) return;
@@ -145,10 +115,8 @@ class Designer {
     if (!undivided.empty()) {
       refuse(
           "too few groups to train on some and test on others: {} {} only one. A group is a named "
-          "group, or an "
-          "image with its tiles and copies, and is never divided. Add images, or use "
-          "--ignore-groups, which "
-          "makes the rate optimistic",
+          "group, or an image with its tiles and copies, and is never divided. Add images, or use "
+          "--ignore-groups, which makes the rate optimistic",
           quoted_few(undivided), undivided.size() == 1 ? "has" : "have");
     }
     const int group_count = *std::max_element(groups.begin(), groups.end()) + 1;
@@ -194,53 +162,23 @@ class Designer {
   }
 
   void follow_own_split() {
-    Indices train;
-    std::unordered_set<uint64_t> trained_regions;
-    std::unordered_set<uint64_t> trained_pictures;
-    std::unordered_set<std::string_view> trained_groups;
-    for (int row : design_.rows) {
-      if (inventory_.sample_at(row).side != Side::train) continue;
-      train.push_back(row);
-      trained_regions.insert(facts_.likenesses[row].region);
-      trained_pictures.insert(facts_.likenesses[row].picture);
-      trained_groups.insert(inventory_.sample_at(row).group);
-    }
-    Indices test;
-    std::set<int> identical;
-    std::set<int> shared;
-    for (int row : design_.rows) {
-      const Sample& sample = inventory_.sample_at(row);
-      if (sample.side != Side::test) continue;
-      const auto [picture, region] = facts_.likenesses[row];
-      const bool is_copy = trained_regions.contains(region);
-      // Another region of a training image is a shared group, not a copy.
-      if ((!sample.group.empty() && trained_groups.contains(sample.group)) ||
-          (!is_copy && trained_pictures.contains(picture))) {
-        shared.insert(natural_groups_[row]);
-      }
-      if (is_copy) {
-        identical.insert(inventory_.sample_of(row));
-      } else {
-        test.push_back(row);
-      }
-    }
+    const auto [train, test, overlap] = own_split(inventory_, facts_.likenesses, design_.rows);
+    const auto [identical, shared] = design_.overlap = overlap;
     if (train.empty()) refuse("the data's own split has no training rows");
     if (test.empty()) {
       refuse("the data's own split has no test rows{}; remove the split, or use --folds 5",
-             identical.empty() ? "" : " that differ from its training rows");
+             identical == 0 ? "" : " that differ from its training rows");
     }
-    design_.overlap = {identical.size(), shared.size()};
-    if (!identical.empty()) {
-      warn("Test images identical to a training image, and left out of the rates: {}.",
-           identical.size());
+    if (identical > 0) {
+      warn("Test images identical to a training image, and left out of the rates: {}.", identical);
     }
-    if (!shared.empty()) {
+    if (shared > 0) {
       warn("Groups on both sides of the data's own split, which makes the rate optimistic: {}.",
-           shared.size());
+           shared);
     }
     // Each side is grouped by itself, so that test rows cannot shape the validation folds.
     if (!options_.ignore_groups) {
-      const Indices groups = groups_among(train);
+      const Indices groups = groups_among(inventory_, facts_.likenesses, train);
       for (int row : design_.rows) design_.groups[row] += static_cast<int>(train.size());
       for (size_t k = 0; k < train.size(); ++k) design_.groups[train[k]] = groups[k];
     }
@@ -297,7 +235,6 @@ class Designer {
   const Inventory& inventory_;
   const RowFacts& facts_;
   const StudyOptions& options_;
-  Indices natural_groups_;  // also where the options ignore them
   Design design_;
 };
 

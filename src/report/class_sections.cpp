@@ -21,8 +21,7 @@ Markup retrieval_table(const Result& result) {
   return markup(
       "<div>{}<small>Weakest first; classes.csv has all. Precision and recall are those "
       "of the first {} results, so recall stays low where classes are larger. MAP, the mean "
-      "average precision, judges the whole "
-      "ranking.</small></div>",
+      "average precision, judges the whole ranking.</small></div>",
       table.draw(), result.top);
 }
 

@@ -133,8 +133,7 @@ Markup sweep_heat_map(Page& page, const SweepResult& sweep, const std::vector<si
 
   Markup caption = markup(
       "{} by “{}” and “{}”. The shades divide the cells into even parts; the frame marks the first "
-      "in "
-      "rank.",
+      "in rank.",
       rate, row_name, column_name);
   if (options.size() > 2) caption += " Each cell is the best over the other varied options.";
   if (map.cells.size() < cells.size()) caption += " Only the best rows and columns are drawn.";

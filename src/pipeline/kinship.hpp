@@ -1,0 +1,25 @@
+#pragma once
+
+#include <span>
+
+#include "pipeline/inventory.hpp"
+#include "store/feature_store.hpp"
+
+namespace chromatex {
+
+/// A group number for each of `rows`. Rows belong together if they share a named group or a
+/// picture, which covers tiles and copies.
+Indices groups_among(const Inventory& inventory, std::span<const Likeness> likenesses,
+                     const Indices& rows);
+
+/// The data's own split, checked for what its sides share.
+struct OwnSplit {
+  Indices train;
+  Indices test;  // without copies of training rows
+  Overlap overlap;
+};
+
+OwnSplit own_split(const Inventory& inventory, std::span<const Likeness> likenesses,
+                   const Indices& rows);
+
+}  // namespace chromatex
