@@ -72,7 +72,8 @@ std::vector<Matrix<double>> discriminant_axes(Matrix<float>& rows, std::span<con
   }
   const auto n = static_cast<double>(rows.rows());
   const bool wide = is_wide(rows);
-  const Matrix<double> gram = smaller_gram(rows);
+  // The wide form is subtracted below from something of its own size, so it needs double precision.
+  const Matrix<double> gram = smaller_gram(rows, !wide && has_large_gram(rows));
   const Matrix<double> right = wide ? product(means, rows) : means;
   std::vector<Matrix<double>> all_axes;
   Matrix<double> scratch;

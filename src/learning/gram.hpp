@@ -9,11 +9,13 @@ namespace chromatex {
 
 inline bool is_wide(const Matrix<float>& x) { return x.rows() < x.columns(); }
 
-/// The lower triangle of X X^T for a wide matrix, else of X^T X. The wide form is later subtracted
-/// from something of its own size, and a narrow one is cheap, so those get double precision.
-inline Matrix<double> smaller_gram(const Matrix<float>& x) {
+/// Whether a Gram matrix is costly enough for single precision to matter.
+inline bool has_large_gram(const Matrix<float>& x) { return std::min(x.rows(), x.columns()) > 256; }
+
+/// The lower triangle of X X^T for a wide matrix, else of X^T X.
+inline Matrix<double> smaller_gram(const Matrix<float>& x, bool single) {
   const Operand side = is_wide(x) ? Operand(x) : Operand(x).transposed();
-  const ProductOptions options{.lower = true, .single = !is_wide(x) && side.rows > 256};
+  const ProductOptions options{.lower = true, .single = single};
   Matrix<double> gram(side.rows, side.rows);
   constexpr size_t run = 2048;
   for (size_t first = 0; first < side.columns; first += run) {

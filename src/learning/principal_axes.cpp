@@ -9,14 +9,15 @@
 namespace chromatex {
 namespace {
 
-Matrix<double> orthonormal_rows(const Matrix<double>& rows) {
-  return product(orthonormal_mixtures(product(rows, rows)), Operand(rows).transposed());
+Matrix<double> orthonormal_rows(const Matrix<double>& rows, bool single) {
+  return product(orthonormal_mixtures(product(rows, rows)), Operand(rows).transposed(),
+                 {.single = single});
 }
 
 /// Orthonormal rows that span at least the `count` leading eigenvectors, by subspace iteration.
 /// With twice as many rows as are wanted, each round cuts the error by lambda(2 count) over
 /// lambda(count).
-Matrix<double> leading_subspace(const Matrix<double>& gram, size_t count) {
+Matrix<double> leading_subspace(const Matrix<double>& gram, size_t count, bool single) {
   const size_t size = gram.rows();
   Matrix<double> basis(std::min(size, 2 * count), size);
   if (basis.rows() == size) {
@@ -32,27 +33,29 @@ Matrix<double> leading_subspace(const Matrix<double>& gram, size_t count) {
     throw_if_stopped();
     Matrix<double> next = basis;
     for (double& value : next.values()) value *= shift;
-    add_product(basis, gram, next.data(), size);
-    basis = orthonormal_rows(next);
+    add_product(basis, gram, next.data(), size, {.single = single});
+    basis = orthonormal_rows(next, single);
   }
-  return orthonormal_rows(basis);
+  return orthonormal_rows(basis, false);
 }
 
 }  // namespace
 
 Matrix<double> principal_axes(const Matrix<float>& rows, size_t count) {
-  Matrix<double> gram = smaller_gram(rows);
+  const bool single = has_large_gram(rows);
+  Matrix<double> gram = smaller_gram(rows, single);
   for (size_t i = 0; i < gram.rows(); ++i) {
     for (size_t j = 0; j < i; ++j) gram(j, i) = gram(i, j);
   }
-  const Matrix<double> basis = leading_subspace(gram, count);
+  const Matrix<double> basis = leading_subspace(gram, count, single);
   const auto size = static_cast<Eigen::Index>(basis.rows());
   if (size == 0) return {0, rows.columns()};
   const Matrix<double> reduced = product(product(basis, gram), basis);
   const Eigen::SelfAdjointEigenSolver<Eigen::MatrixXd> solver(
       Eigen::Map<const Eigen::MatrixXd>(reduced.data(), size, size));
   const Eigen::VectorXd& values = solver.eigenvalues();  // rising
-  const size_t rank = (values.array() > std::max(0.0, 1e-10 * values[size - 1])).count();
+  const double rounding = (single ? 1e-6 : 1e-10) * values[size - 1];
+  const size_t rank = (values.array() > std::max(0.0, rounding)).count();
   Matrix<double> mixtures(std::min(count, rank), size);
   for (size_t axis = 0; axis < mixtures.rows(); ++axis) {
     const Eigen::Index which = size - 1 - static_cast<Eigen::Index>(axis);
@@ -64,7 +67,7 @@ Matrix<double> principal_axes(const Matrix<float>& rows, size_t count) {
     }
   }
   const Matrix<double> vectors = product(mixtures, Operand(basis).transposed());
-  return is_wide(rows) ? product(vectors, Operand(rows).transposed()) : vectors;
+  return is_wide(rows) ? product(vectors, Operand(rows).transposed(), {.single = single}) : vectors;
 }
 
 }  // namespace chromatex

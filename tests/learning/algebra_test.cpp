@@ -1,5 +1,9 @@
 #include <rapidcheck.h>
 
+#include <cmath>
+#include <numbers>
+
+#include "learning/axes.hpp"
 #include "learning/cholesky.hpp"
 #include "learning/euclidean.hpp"
 #include "learning/product.hpp"
@@ -67,6 +71,36 @@ TEST(Cholesky, MixturesAreOrthonormalAndStopAtTheRank) {
   Matrix<double> identity(4, 4);
   for (size_t i = 0; i < 4; ++i) identity(i, i) = 1;
   EXPECT_THAT(all_of(product(basis, basis)), Pointwise(DoubleNear(1e-10), all_of(identity)));
+}
+
+// Cosines are orthonormal, so these matrices have known axes, with singular values 100 / k.
+TEST(PrincipalAxes, AreTheKnownOnesAndStopAtTheRank) {
+  const auto cosines = [](size_t count, size_t size, double power) {
+    Matrix<double> waves(size, count);
+    for (size_t at = 0; at < size; ++at) {
+      for (size_t k = 1; k <= count; ++k) {
+        waves(at, k - 1) = std::pow(100.0 / k, power) * std::sqrt(2.0 / size) *
+                           std::cos(std::numbers::pi * k * (at + 0.5) / size);
+      }
+    }
+    return waves;
+  };
+  for (const auto [rows, columns, rank] : {std::array<size_t, 3>{300, 500, 299},
+                                           {500, 300, 299},
+                                           {300, 500, 20},
+                                           {500, 300, 20},
+                                           {100, 90, 80}}) {
+    const Matrix<double> exact = product(cosines(rank, rows, 1), cosines(rank, columns, 0));
+    Matrix<float> values(rows, columns);
+    std::ranges::copy(exact.values(), values.data());
+    const Matrix<double> axes = principal_axes(values, 64);
+    ASSERT_EQ(axes.rows(), std::min<size_t>(rank, 64));
+    const Matrix<double> overlaps =
+        product(axes, Operand(cosines(axes.rows(), columns, 0.5)).transposed());
+    for (size_t k = 0; k < axes.rows(); ++k) {
+      EXPECT_NEAR(std::abs(overlaps(k, k)), 1, 1e-3) << rows << " x " << columns << ", axis " << k;
+    }
+  }
 }
 
 // Few distinct values far from the origin: many ties, and the worst case for the screen.
