@@ -31,7 +31,7 @@ RunResult describe_run(const Run& run, const Examiner& examiner) {
   const std::vector<std::string>& names = examiner.table().names();
   RunResult result;
   result.search = search_names[static_cast<int>(run.search)];
-  result.validation = run.validation();
+  result.validation = run.validation;
   result.features = pick(names, run.best().features);
   if (examiner.options().metric == MetricKind::lda) result.shrinkage = run.best().shrinkage;
   result.neighbours = run.best().neighbours;
@@ -133,7 +133,7 @@ Result Study::result(Evidence& evidence) const {
   result.chosen = outcomes_.back().chosen;
   for (const Run& run : outcomes_.back().runs) {
     result.runs.push_back(describe_run(run, examiner_));
-    result.validation = std::max(result.validation, run.validation());
+    result.validation = std::max(result.validation, run.validation);
   }
   Indices tested_groups;
   for (const Trial& trial : design.trials) {

@@ -1,15 +1,12 @@
 #include "pipeline/trial.hpp"
 
 #include <algorithm>
-#include <cmath>
 #include <memory>
+
+#include "pipeline/settle.hpp"
 
 namespace chromatex {
 namespace {
-
-// New images are given this much more room than held-out training rows took.
-constexpr double distance_allowance = 1.25;
-constexpr double strangeness_allowance = 1.5;
 
 constexpr size_t distances_in_a_step = 20'000'000'000;  // a few seconds of one core
 
@@ -98,58 +95,7 @@ std::vector<Record> run_joined(const StepRunner& runner,
   });
 }
 
-/// Gives each candidate its best setting. Ties go to the shrinkage that is usual for this many
-/// rows, and then to fewer neighbours.
-void settle_candidates(Run& run, const Grid& grid, const Trial& trial,
-                       std::span<const Record> folds, const Record* tested) {
-  const double usual = 0.3 * std::pow(std::min(1.0, 700.0 / trial.train.size()), 2);
-  const auto held = static_cast<double>(
-      std::count_if(trial.folds.begin(), trial.folds.end(), [](int fold) { return fold >= 0; }));
-  const auto sum = [&](const char* field, size_t place) {
-    double total = 0;
-    for (const Record& fold : folds) total += fold.at(field).at(place);
-    return total;
-  };
-  for (size_t size = 0; size < run.candidates.size(); ++size) {
-    const auto variant = [&](size_t setting) { return setting / grid.neighbours.size(); };
-    const auto merit = [&](int setting) {
-      return std::pair(sum("hits", size * grid.size() + setting),
-                       -std::abs(std::log((grid.shrinkages[variant(setting)] + 1e-30) / usual)));
-    };
-    const Indices settings = first_indices(grid.size());
-    const int best = *std::max_element(settings.begin(), settings.end(),
-                                       [&](int a, int b) { return merit(a) < merit(b); });
-    Candidate& candidate = run.candidates[size];
-    candidate.shrinkage = grid.shrinkages[variant(best)];
-    candidate.neighbours = grid.neighbours[best % grid.neighbours.size()];
-    if (tested != nullptr) {
-      candidate.test = tested->at("hits").at(size * grid.size() + best) / trial.test.size();
-    }
-    if (folds.empty()) continue;
-    candidate.validation = merit(best).first / held;
-    const size_t place = size * grid.shrinkages.size() + variant(best);
-    candidate.familiarity = {distance_allowance * sum("far", place) / folds.size(),
-                             strangeness_allowance * sum("strange", place) / folds.size()};
-  }
-}
-
-/// The best rate wins. A tie goes to the smaller, or with `richer` or no rate to the larger.
-bool is_worse(const Candidate& a, const Candidate& b, bool richer = false) {
-  const auto merit = [&](const Candidate& candidate) {
-    const std::optional<double> rate = candidate.test ? candidate.test : candidate.validation;
-    const auto size = std::ssize(candidate.features);
-    return std::pair(rate.value_or(0), rate && !richer ? -size : size);
-  };
-  return merit(a) < merit(b);
-}
-
 }  // namespace
-
-std::optional<double> Run::validation() const {
-  std::optional<double> best;
-  for (const Candidate& candidate : candidates) best = std::max(best, candidate.validation);
-  return best;
-}
 
 const Indices& subset_near(const Selection& selection, size_t size) {
   const auto above = std::find_if(selection.path.begin() + 1, selection.path.end(),
@@ -203,22 +149,14 @@ TrialOutcome run_trial(const StepRunner& runner, const Examiner& examiner, const
   std::vector<Step> steps;
   const Record* next = records.data();
   for (Run& run : outcome.runs) {
-    settle_candidates(run, examiner.grid(), trial, {next, size_t(trial.fold_count)},
-                      on_test ? next + trial.fold_count : nullptr);
+    settle_run(run, examiner, trial, {next, size_t(trial.fold_count)},
+               on_test ? next + trial.fold_count : nullptr);
     next += trial.fold_count + on_test;
-    // An index must also order the images within a class, which precision does not see.
-    const auto by_merit = [&](const Candidate& a, const Candidate& b) {
-      return is_worse(a, b, options.task == Task::retrieve);
-    };
-    run.chosen = std::max_element(run.candidates.begin(), run.candidates.end(), by_merit) -
-                 run.candidates.begin();
     steps.push_back(test_step(examiner, trial.train, trial.test, run.best(), keep_metrics));
   }
   records = runner.run(steps);
-  for (size_t k = 0; k < records.size(); ++k) {
-    outcome.runs[k].tested = std::move(records[k]);
-    if (is_worse(outcome.runs[outcome.chosen].best(), outcome.runs[k].best())) outcome.chosen = k;
-  }
+  for (size_t k = 0; k < records.size(); ++k) outcome.runs[k].tested = std::move(records[k]);
+  outcome.chosen = best_run(outcome.runs);
   return outcome;
 }
 

@@ -22,11 +22,10 @@ struct Run {
   std::vector<Selection> by_fold;     // on each validation fold's training rows
   std::vector<Candidate> candidates;  // by rising size
   size_t chosen = 0;
-  Record tested;  // from Examiner::test(), on rank 0
+  std::optional<double> validation;  // from training rows alone, under either protocol
+  Record tested;                     // from Examiner::test(), on rank 0
 
   const Candidate& best() const { return candidates[chosen]; }
-  /// The best validation rate at any size. Under either protocol it rests on training rows alone.
-  std::optional<double> validation() const;
 };
 
 struct TrialOutcome {

@@ -176,8 +176,10 @@ void add_runs(Page& page, const Result& result) {
   Markup words = markup("Validation is the {} in cross-validation on the training set alone.",
                         rate_words(result.task, result.top));
   const auto tried_sizes = [](const RunResult& run) { return run.path.size() > 1; };
-  if (result.protocol == Protocol::paper && std::ranges::any_of(result.runs, tried_sizes)) {
-    words += " It is given for each model's best size, which need not be the size that was kept.";
+  if (result.runs[result.chosen].validation && std::ranges::any_of(result.runs, tried_sizes)) {
+    words +=
+        " Each fold is scored at the size that the others prefer, so it can lie below the peak of "
+        "the validation curve.";
   }
   if (result.protocol == Protocol::honest && several && result.runs[result.chosen].validation) {
     words += " It decided which model was saved; the test did not.";

@@ -46,6 +46,22 @@ TEST_F(Honesty, NoiseScoresChanceInValidationAndTestForEverySearch) {
   }
 }
 
+TEST_F(Honesty, ValidationGainsNothingFromTryingManySizes) {
+  const fs::path data = noise_table(120, 500);
+  constexpr int seeds = 12;
+  double validation = 0, luckiest_size = 0;
+  for (int seed = 1; seed <= seeds; ++seed) {
+    const auto run = run_job("classify", data, out,
+                             fmt::format("--table --search sfs --seed {}", seed))["runs"]["sfs"];
+    validation += double(run["validation"]) / seeds;
+    double best = 0;
+    for (const auto& step : run["path"]) best = std::max(best, step.value("validation", 0.0));
+    luckiest_size += best / seeds;
+  }
+  EXPECT_NEAR(validation, 0.5, 0.05);
+  EXPECT_GT(luckiest_size, validation + 0.06);
+}
+
 TEST_F(Honesty, TilesOfOneImageStayTogetherUnlessGroupsAreIgnored) {
   const fs::path data = tinted_images(60);
   const auto grouped = run_job("classify", data, out, quick + " --tile 16 --metric range");

@@ -1,0 +1,105 @@
+#include "pipeline/settle.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+namespace chromatex {
+namespace {
+
+// New images are given this much more room than held-out training rows took.
+constexpr double distance_allowance = 1.25;
+constexpr double strangeness_allowance = 1.5;
+
+/// The first of 0 .. count - 1 with the greatest merit.
+size_t best_of(size_t count, const auto& merit) {
+  return std::ranges::max(first_indices(count), {}, merit);
+}
+
+/// The best rate wins. A tie goes to the smaller, or with `richer` or no rate to the larger.
+std::pair<double, ptrdiff_t> merit_of(std::optional<double> rate, const Candidate& candidate,
+                                      bool richer) {
+  const auto size = std::ssize(candidate.features);
+  return {rate.value_or(0), rate && !richer ? -size : size};
+}
+
+/// What some folds say of each size and setting.
+struct FoldScores {
+  const Grid& grid;
+  size_t training_rows;
+  std::vector<const Record*> folds;
+
+  double sum(const char* field, size_t place) const {
+    double total = 0;
+    for (const Record* fold : folds) total += fold->at(field).at(place);
+    return total;
+  }
+  double hits(size_t size, size_t setting) const {
+    return sum("hits", size * grid.size() + setting);
+  }
+  size_t variant(size_t setting) const { return setting / grid.neighbours.size(); }
+
+  /// Ties go to the shrinkage that is usual for this many rows, and then to fewer neighbours.
+  size_t best_setting(size_t size) const {
+    const double usual = 0.3 * std::pow(std::min(1.0, 700.0 / training_rows), 2);
+    return best_of(grid.size(), [&](size_t setting) {
+      return std::pair(hits(size, setting),
+                       -std::abs(std::log((grid.shrinkages[variant(setting)] + 1e-30) / usual)));
+    });
+  }
+};
+
+/// The best of many sizes and settings is partly luck, and a search has many more than the full
+/// model. So each fold is scored at those that the other folds prefer.
+double hits_without_hindsight(const FoldScores& all, const Run& run, bool richer) {
+  double total = 0;
+  for (const Record* fold : all.folds) {
+    FoldScores others = all;
+    std::erase(others.folds, fold);
+    const size_t size = best_of(run.candidates.size(), [&](size_t k) {
+      return merit_of(others.hits(k, others.best_setting(k)), run.candidates[k], richer);
+    });
+    total += FoldScores{all.grid, 0, {fold}}.hits(size, others.best_setting(size));
+  }
+  return total;
+}
+
+}  // namespace
+
+void settle_run(Run& run, const Examiner& examiner, const Trial& trial,
+                std::span<const Record> folds, const Record* tested) {
+  const Grid& grid = examiner.grid();
+  const auto held =
+      static_cast<double>(std::ranges::count_if(trial.folds, [](int fold) { return fold >= 0; }));
+  FoldScores all{grid, trial.train.size(), {}};
+  for (const Record& fold : folds) all.folds.push_back(&fold);
+  for (size_t size = 0; size < run.candidates.size(); ++size) {
+    const size_t best = all.best_setting(size);
+    Candidate& candidate = run.candidates[size];
+    candidate.shrinkage = grid.shrinkages[all.variant(best)];
+    candidate.neighbours = grid.neighbours[best % grid.neighbours.size()];
+    if (tested != nullptr) {
+      candidate.test = FoldScores{grid, 0, {tested}}.hits(size, best) / trial.test.size();
+    }
+    if (folds.empty()) continue;
+    candidate.validation = all.hits(size, best) / held;
+    const size_t place = size * grid.shrinkages.size() + all.variant(best);
+    candidate.familiarity = {distance_allowance * all.sum("far", place) / folds.size(),
+                             strangeness_allowance * all.sum("strange", place) / folds.size()};
+  }
+  // An index must also order the images within a class, which precision does not see.
+  const bool richer = examiner.options().task == Task::retrieve;
+  run.chosen = best_of(run.candidates.size(), [&](size_t size) {
+    const Candidate& candidate = run.candidates[size];
+    return merit_of(candidate.test ? candidate.test : candidate.validation, candidate, richer);
+  });
+  if (!folds.empty()) run.validation = hits_without_hindsight(all, run, richer) / held;
+}
+
+size_t best_run(const std::vector<Run>& runs) {
+  return best_of(runs.size(), [&](size_t k) {
+    const Candidate& best = runs[k].best();
+    return merit_of(best.test ? best.test : runs[k].validation, best, false);
+  });
+}
+
+}  // namespace chromatex
