@@ -124,16 +124,20 @@ def large_images() -> None:
         Image.fromarray(whole[top : top + 128, left : left + 128]).save(small / f"{tile}.png")
         lines.append(f"small/{tile}.png,mask.png")
     (SCRATCH / "masked.csv").write_text("\n".join(lines))
-    plain = 0.0
-    for name, data, options, tiles, launcher in [
+    cases = [
         ("128x128 files", small, "", len(lines) - 1, ONE_CORE),
         ("The same with a mask file each", SCRATCH / "masked.csv", "", len(lines) - 1, ONE_CORE),
         ("10,000 x 10,000 in 128-pixel tiles", huge, "--tile 128", 78 * 78, ONE_CORE),
         ("The same on two ranks", huge, "--tile 128", 78 * 78, ranks(2)),
-    ]:
-        timing = min(
-            (job("extract", data, options, launcher) for _ in range(2)), key=itemgetter("extract")
-        )
+    ]
+    # In turns, so that a slow spell of the machine hits all alike.
+    rounds = [
+        [job("extract", data, options, launcher) for _, data, options, _, launcher in cases]
+        for _ in range(4)
+    ]
+    plain = 0.0
+    for (name, _, _, tiles, _), timings in zip(cases, zip(*rounds, strict=True), strict=True):
+        timing = min(timings, key=itemgetter("extract"))
         each = timing["extract"] / tiles
         plain = plain or each
         row(name, duration(each), f"{each / plain - 1:+.0%}", megabytes(timing))
@@ -173,7 +177,7 @@ def growth() -> None:
         row(
             f"{10 * images:,}",
             duration(one),
-            ratio(one, before) if before else "",
+            f"{one / before:.1f}" if before else "",
             duration(two),
             ratio(one, two),
         )
