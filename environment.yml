@@ -22,5 +22,6 @@ dependencies:
   - libjpeg-turbo
   - libpng
   - libtiff >=4.5
+  - libutf8proc
   - libwebp-base
   - zlib

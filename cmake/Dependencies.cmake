@@ -34,4 +34,5 @@ execute_process(COMMAND ${CMAKE_OBJDUMP} -p ${opencv_imgcodecs_LIBRARY} OUTPUT_V
 string(REGEX REPLACE ".*SONAME +([^\n]+).*" "\\1" OPENCV_CODECS "${headers}")
 chromatex_find(xxHash xxhash.h)
 chromatex_find(Deflate libdeflate.h deflate)
+chromatex_find(Utf8proc utf8proc.h utf8proc)
 chromatex_find(WebP webp/demux.h webpdemux webp)

@@ -4,7 +4,7 @@ chromatex_layer(core PUBLIC fmt::fmt hwy::hwy PRIVATE xxHash)
 chromatex_layer(parallel PUBLIC chromatex_core
                 PRIVATE MPI::MPI_CXX OpenMP::OpenMP_CXX Threads::Threads)
 
-chromatex_layer(dataset PUBLIC chromatex_core PRIVATE Iconv::Iconv)
+chromatex_layer(dataset PUBLIC chromatex_core PRIVATE Iconv::Iconv Utf8proc)
 
 chromatex_layer(imaging PUBLIC chromatex_parallel
                 PRIVATE OpenCV JPEG::JPEG PNG::PNG TIFF::TIFF Deflate WebP)

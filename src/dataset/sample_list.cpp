@@ -1,9 +1,13 @@
 #include "dataset/sample_list.hpp"
 
+#include <utf8proc.h>
+
 #include <algorithm>
 #include <deque>
 #include <map>
+#include <memory>
 #include <tuple>
+#include <unordered_map>
 #include <unordered_set>
 #include <utility>
 
@@ -32,6 +36,20 @@ class PathKeys {
   fs::path root_;  // ends in a slash
   std::deque<std::string> resolved_;
 };
+
+/// macOS writes é as e and an accent, and other systems as one letter. Names that differ only so
+/// all take the first one's spelling.
+void unify_accents(std::vector<Sample>& samples, std::string Sample::*field) {
+  std::unordered_map<std::string, std::string> spellings;
+  for (Sample& sample : samples) {
+    std::string& name = sample.*field;
+    if (std::ranges::all_of(name, [](unsigned char byte) { return byte < 128; })) continue;
+    const std::unique_ptr<uint8_t, void (*)(void*)> composed(
+        utf8proc_NFC(reinterpret_cast<const uint8_t*>(name.c_str())), std::free);
+    if (composed)
+      name = spellings.try_emplace(reinterpret_cast<char*>(composed.get()), name).first->second;
+  }
+}
 
 }  // namespace
 
@@ -200,6 +218,7 @@ void SampleList::settle_repeats(Repeats repeats) {
 }
 
 Dataset SampleList::finish(Repeats repeats) && {
+  for (const auto field : {&Sample::label, &Sample::group}) unify_accents(dataset_.samples, field);
   check_labels();
   assign_sides();
   if (repeats != Repeats::impossible) settle_repeats(repeats);

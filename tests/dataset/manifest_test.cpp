@@ -50,6 +50,11 @@ TEST_F(Manifest, KeepsAllColumnsItsFolderAndItsLines) {
   EXPECT_EQ(data.samples[1].line, 4);
 }
 
+TEST_F(Manifest, BothEncodingsOfAnAccentAreOneLabelAndOneGroup) {
+  EXPECT_EQ(accepted(load("path,label,group\na,e\u0301,\u00fc\nb,\u00e9,u\u0308\nc,e,u\n")),
+            (Lines{"a|e\u0301||group \u00fc", "b|e\u0301||group \u00fc", "c|e||group u"}));
+}
+
 TEST_F(Manifest, NeedsOnlyPaths) {
   EXPECT_EQ(accepted(load("path\na;b.png\nc;d.png\n")), (Lines{"a;b.png||", "c;d.png||"}));
   EXPECT_THAT(load("path,lable\na.png,x\n").notes, Contains(says("did you mean 'label'")));
