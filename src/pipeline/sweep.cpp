@@ -206,6 +206,7 @@ class Sweeper {
                        {}};
     for (size_t k = 0; k < plans_.size(); ++k) {
       result.cells.push_back(table_row(plans_[k], records[k]));
+      if (plans_[k].study.options.selection.top != result.top) result.top = 0;
       const OptionTexts own = settled_texts(plans_[k].cell->options.texts, plans_[k].study.options);
       std::erase_if(result.options,
                     [&](const auto& text) { return std::ranges::count(own, text) == 0; });

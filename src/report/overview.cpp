@@ -98,7 +98,8 @@ Markup search_cell(const RunResult& run, bool saved) {
 }  // namespace
 
 std::string rate_words(Task task, int top) {
-  return task == Task::classify ? "accuracy" : fmt::format("precision at {}", top);
+  if (task == Task::classify) return "accuracy";
+  return top > 0 ? fmt::format("precision at {}", top) : "precision";
 }
 
 std::string search_title(const std::string& search) {

@@ -156,7 +156,7 @@ struct SweepResult {
   std::string data;
   Task task = Task::classify;
   Protocol protocol = Protocol::honest;
-  int top = 0;
+  int top = 0;          // 0 where the cells differ in it
   OptionTexts options;  // those that all cells share
   std::vector<std::pair<std::string, std::vector<std::string>>> varied;
   std::vector<SweepCell> cells;  // best validation first

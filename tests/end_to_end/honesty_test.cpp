@@ -254,6 +254,11 @@ TEST_F(Honesty, SweepsRankByValidationAndCellsEqualPlainRuns) {
   }
 }
 
+TEST_F(Honesty, ASweepOverDepthsNamesNoOneDepth) {
+  run_job("sweep", textures, out, quick + " --task retrieve --vary top=2,4");
+  EXPECT_THAT(read_file(out / "summary.txt"), testing::StartsWith("Precision of 2 cells"));
+}
+
 TEST_F(Honesty, FeaturesCanBeForcedInAndLeftOut) {
   const std::string wanted = "haralick/rgb/n16/d1/c1c1/imc1";
   const auto result =
