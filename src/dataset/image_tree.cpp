@@ -70,6 +70,7 @@ class TreeWalk {
     const bool link = entry.is_symlink(ignored);
     const bool image = is_image_name(entry.path());
     if (entry.is_directory(ignored)) {
+      if (fs::exists(entry.path() / not_data_mark, ignored)) return;
       (link ? links_ : folders_).insert(std::move(path));
     } else if (!is_text(path)) {
       std::ranges::replace_if(

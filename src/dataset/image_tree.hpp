@@ -11,6 +11,9 @@ namespace chromatex {
 /// images rather than lost.
 bool is_image_name(const fs::path& name);
 
+/// A subfolder that holds a file of this name is clutter.
+inline constexpr const char* not_data_mark = ".not-data";
+
 /// What lies below a folder, clutter aside. Paths are relative to it, and sorted.
 struct ImageTree {
   std::vector<std::string> images;

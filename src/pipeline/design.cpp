@@ -57,6 +57,7 @@ class Designer {
       design_.split = "made";
       split_in_half(kept);
     }
+    choose_comparison_depth();
     warn_of_optimism();
     return std::move(design_);
   }
@@ -90,8 +91,8 @@ class Designer {
   void require_two_classes(const Indices& rows, std::string_view where) const {
     const Indices present = distinct(pick(design_.labels, rows));
     if (present.size() >= 2) return;
-    refuse("{} has only the class '{}', and at least two are needed", where,
-           design_.classes[present[0]]);
+    refuse("{} has only the class '{}', and at least two are needed{}", where,
+           design_.classes[present[0]], advice_);
   }
 
   Indices deal(int folds, std::span<const int> fixed) const {
@@ -129,7 +130,8 @@ class Designer {
     for (size_t k = 0; k < folds.size(); ++k)
       sides[folds[k] == test_fold].push_back(design_.rows[k]);
     if (sides[0].empty() || sides[1].empty()) {
-      refuse("the groups leave one side of a split empty; use fewer --folds, or add groups");
+      refuse("the groups leave one side of a split empty; use fewer --folds, or add groups{}",
+             advice_);
     }
     add_trial(sides[0], sides[1]);
   }
@@ -156,6 +158,10 @@ class Designer {
       }
       design_.redrawn = moved * 10 > fixed.size();
       if (design_.redrawn) fixed.clear();
+    }
+    if (!fixed.empty()) {
+      advice_ =
+          ". Old test rows stay test rows; delete splits/ in the output folder to draw them anew";
     }
     add_trial_for(deal(2, fixed), 1);
     name_unseen_classes();
@@ -199,8 +205,8 @@ class Designer {
     if (!untested.empty())
       warn("Classes with no test rows: {}.", quoted_few(pick(design_.classes, untested)));
     if (design_.unseen_classes.empty()) return;
-    warn("Classes with no training rows, whose test rows all count as misses: {}.",
-         quoted_few(design_.unseen_classes));
+    warn("Classes with no training rows, whose test rows all count as misses: {}{}.",
+         quoted_few(design_.unseen_classes), advice_);
   }
 
   void add_trial(const Indices& train, const Indices& test) {
@@ -220,6 +226,21 @@ class Designer {
     }
   }
 
+  /// At a depth near the index's size, all models return the same rows. A fold's share of one
+  /// class then tells them apart.
+  void choose_comparison_depth() {
+    const int top = design_.compared_at = options_.selection.top;
+    const Indices& train = design_.trials[0].train;
+    if (options_.task != Task::retrieve || std::ssize(train) >= int64_t{3} * top) return;
+    const size_t classes = distinct(pick(design_.labels, train)).size();
+    design_.compared_at = std::clamp(static_cast<int>(train.size() * 4 / (5 * classes)), 1, top);
+    if (design_.compared_at == top) return;
+    warn(
+        "With only {} indexed rows, precision at {} says little, so models are compared at {}. "
+        "Add --top {} to report at that depth too.",
+        train.size(), top, design_.compared_at, design_.compared_at);
+  }
+
   void warn_of_optimism() {
     if (options_.protocol == Protocol::paper) {
       warn("The paper protocol {}, so the rate is optimistic.",
@@ -235,6 +256,7 @@ class Designer {
   const Inventory& inventory_;
   const RowFacts& facts_;
   const StudyOptions& options_;
+  std::string_view advice_;  // for problems that a kept split may cause
   Design design_;
 };
 

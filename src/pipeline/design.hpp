@@ -28,6 +28,7 @@ struct Design {
   Indices groups;                    // likewise
   /// The last gives the saved model. Under outer folds it trains on all rows and tests none.
   std::vector<Trial> trials;
+  int compared_at = 0;  // the retrieval depth at which models are compared
   std::string split;
   bool redrawn = false;  // the kept split no longer fitted the groups
   Overlap overlap;

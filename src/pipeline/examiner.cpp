@@ -30,10 +30,11 @@ Matrix<float> some_columns(const Matrix<float>& matrix, const Indices& columns) 
   return part;
 }
 
-double high_quantile(std::vector<float> values) {
-  const auto place = values.begin() + std::ssize(values) * 99 / 100;
-  std::nth_element(values.begin(), place, values.end());
-  return *place;
+/// Appends the `count` largest values, with zeros for any that are lacking.
+void append_largest(std::vector<double>& field, const std::vector<float>& values, size_t count) {
+  field.resize(field.size() + count);
+  std::partial_sort_copy(values.begin(), values.end(), field.end() - count, field.end(),
+                         std::greater());
 }
 
 }  // namespace
@@ -66,7 +67,8 @@ Fingerprint Examiner::key(const Indices& rows) const {
 
 Fingerprint Examiner::method() const {
   return Fingerprint::of(options_.task, *options_.metric, options_.expand,
-                         retrieves() ? options_.selection.top : 0);
+                         retrieves() ? options_.selection.top : 0,
+                         retrieves() ? design_.compared_at : 0);
 }
 
 Examiner::Placed Examiner::place(Matrix<float> train_values, Matrix<float> held_values,
@@ -98,7 +100,8 @@ Record Examiner::validate(const Indices& train, const Indices& held,
   const Indices all_columns = pool_.columns_for(all_features);
   Matrix<float> values[] = {table_.read(train, all_columns), table_.read(held, all_columns)};
   const Indices labels = pick(design_.labels, train);
-  const size_t depth = retrieves() ? options_.selection.top : grid_.neighbours.back();
+  const size_t depth = retrieves() ? design_.compared_at : grid_.neighbours.back();
+  const size_t tail = tail_size(train.size() + held.size());
   Record record;
   for (const Indices& subset : subsets) {
     const Indices places = positions_in(all_columns, pool_.columns_for(subset));
@@ -120,8 +123,8 @@ Record Examiner::validate(const Indices& train, const Indices& held,
       }
       std::vector<float> distances;
       for (size_t q = 0; q < held.size(); ++q) distances.push_back(found(q, 0).distance);
-      record["far"].push_back(high_quantile(distances));
-      record["strange"].push_back(high_quantile(placed.queries.strangeness));
+      append_largest(record["far"], distances, tail);
+      append_largest(record["strange"], placed.queries.strangeness, tail);
     }
   }
   return record;

@@ -16,6 +16,9 @@ struct Grid {
   size_t size() const { return shrinkages.size() * neighbours.size(); }
 };
 
+/// How many of the largest values reach down to what 99% of the rows stay under.
+constexpr size_t tail_size(size_t rows) { return 1 + rows / 100; }
+
 /// Fits metrics on some rows and scores them on others. Results are records, for the checkpoint.
 class Examiner {
  public:
@@ -32,7 +35,8 @@ class Examiner {
   Fingerprint method() const;
 
   /// "hits": the summed scores of `held`, by subset, shrinkage and neighbour count.
-  /// "far" and "strange": what 99% of `held` stay under, by subset and shrinkage.
+  /// "far" and "strange": the largest distances and strangenesses in `held`, by subset and
+  /// shrinkage; as many as tail_size() gives for all of the rows.
   Record validate(const Indices& train, const Indices& held,
                   const std::vector<Indices>& subsets) const;
 

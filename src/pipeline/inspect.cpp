@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <charconv>
 #include <set>
+#include <unordered_map>
 
 #include "core/text.hpp"
 #include "parallel/threads.hpp"
@@ -23,6 +24,19 @@ std::string header_line(const fs::path& path, const std::vector<std::string>& na
     line += ',' + csv_cell(uses.count(names[c]) > 1 ? names[c] + ' ' + settings.at(c) : names[c]);
   }
   return line + '\n';
+}
+
+/// A table has no pixels, so only a group can tell that masks cut several rows from one picture.
+void group_regions(const FeatureStore& store, std::span<const RowState> states, RowLabels& labels) {
+  const std::vector<Likeness> likenesses = store.likenesses();
+  std::unordered_map<uint64_t, size_t> firsts;
+  for (size_t row = 0; row < likenesses.size(); ++row) {
+    if (states[row] != RowState::done) continue;
+    const size_t first = firsts.emplace(likenesses[row].picture, row).first->second;
+    if (likenesses[first].region == likenesses[row].region) continue;
+    if (labels.groups[first].empty()) labels.groups[first] = labels.paths[first];
+    if (labels.groups[row].empty()) labels.groups[row] = labels.groups[first];
+  }
 }
 
 std::string row_line(const RowLabels& labels, size_t row, std::span<const float> values) {
@@ -47,9 +61,10 @@ void export_features(const fs::path& folder) {
   const fs::path path = fs::is_regular_file(folder) ? folder : folder / "features.h5";
   if (!fs::exists(path)) refuse("{} has no features.h5; run `extract` first", folder.string());
   const FeatureStore store(path);
-  const RowLabels labels = read_row_labels(path);
+  RowLabels labels = read_row_labels(path);
   const std::vector<RowState> states = store.states();
   if (labels.paths.size() != store.rows()) refuse("{} changed while it was read", path.string());
+  group_regions(store, states, labels);
   print_result(header_line(path, store.names()));
   const size_t run = 1 + 1'000'000 / store.names().size();
   for (size_t first = 0; first < store.rows(); first += run) {

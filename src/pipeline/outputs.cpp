@@ -10,6 +10,14 @@
 
 namespace chromatex {
 
+void keep_aside(const fs::path& path) {
+  if (!fs::exists(path)) return;
+  fs::path kept = path;
+  while (fs::exists(kept)) kept += ".kept";
+  fs::rename(path, kept);
+  fmt::print(stderr, "{} was in the way, and is now {}\n", path.filename().string(), kept.string());
+}
+
 std::vector<std::string> Outputs::published() const {
   std::vector<std::string> names = split_text(fs::exists(list_) ? read_file(list_) : "", '\n');
   std::erase_if(names, [](const std::string& name) {
@@ -26,13 +34,8 @@ void Outputs::publish(const Files& files) const {
   std::string list;
   for (const auto& [name, bytes] : files) {
     list += name + "\n";
-    if (std::ranges::count(before, name) + std::ranges::count(others, name) > 0 ||
-        !fs::exists(folder_ / name))
-      continue;
-    fs::path kept = folder_ / (name + ".kept");
-    while (fs::exists(kept)) kept += ".kept";
-    fs::rename(folder_ / name, kept);
-    fmt::print(stderr, "{} was in the way, and is now {}\n", name, kept.string());
+    if (std::ranges::count(before, name) + std::ranges::count(others, name) == 0)
+      keep_aside(folder_ / name);
   }
   write_file(list_, fmt::format("{}{}\n", list, fmt::join(before, "\n")));
   for (const auto& [name, bytes] : files) {

@@ -28,6 +28,9 @@ class Outputs {
   fs::path list_;
 };
 
+/// Renames a file of the user's, if there is one, to NAME.kept.
+void keep_aside(const fs::path& path);
+
 void refuse_data_among_outputs(const fs::path& data, const fs::path& folder);
 
 }  // namespace chromatex

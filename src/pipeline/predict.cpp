@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "core/text.hpp"
+#include "dataset/image_tree.hpp"
 #include "imaging/class_map.hpp"
 #include "imaging/encode.hpp"
 #include "parallel/distribute.hpp"
@@ -94,6 +95,12 @@ void predict(const Team& team, const LookupOptions& options) {
   });
   const std::vector<ClassMap> maps =
       team.from_leader([&] { return print_predictions(matches, options.maps); });
+  team.on_leader([&] {
+    // A folder that was already there may hold the user's images.
+    if (maps.empty() || fs::is_directory(options.maps)) return;
+    make_folder(options.maps);
+    write_file(options.maps / not_data_mark, "");
+  });
   const Inventory& inventory = matches.inventory();
   int lanes = thread_count();
   for (const ClassMap& map : maps) {
@@ -104,7 +111,6 @@ void predict(const Team& team, const LookupOptions& options) {
     const SampleFiles files(inventory.input().dataset, sample);
     const Image image = prepare(decode(files.image, inventory.preparation().bit_depth), files.mask,
                                 inventory.preparation());
-    make_folder(options.maps);
     write_file(path, encode_png(draw_class_map(image.view(), inventory.grid(sample), labels,
                                                matches.model().classes)
                                     .view()));

@@ -30,6 +30,11 @@ std::string contact_sheet(const Matches& matches, const Indices& queries) {
 }  // namespace
 
 void query(const Team& team, const LookupOptions& options) {
+  team.on_leader([&] {
+    const std::string extension = lower_case(options.sheet.extension().string());
+    if (options.sheet.empty() || extension == ".html" || extension == ".htm") return;
+    refuse("--sheet {} must end in .html", options.sheet.string());
+  });
   Matches matches(team, options, [&](const Model&) { return options.top; });
   team.on_leader([&] {
     const Inventory& inventory = matches.inventory();
@@ -45,6 +50,7 @@ void query(const Team& team, const LookupOptions& options) {
                                  distance, csv_cell(found.label)));
       }
     }
+    if (options.sheet.has_parent_path()) make_folder(options.sheet.parent_path());
     if (!options.sheet.empty()) write_file(options.sheet, contact_sheet(matches, queries));
   });
   matches.account_for_bad_images();

@@ -28,14 +28,24 @@ struct FoldScores {
   size_t training_rows;
   std::vector<const Record*> folds;
 
-  double sum(const char* field, size_t place) const {
+  double hits(size_t size, size_t setting) const {
     double total = 0;
-    for (const Record* fold : folds) total += fold->at(field).at(place);
+    for (const Record* fold : folds) total += fold->at("hits").at(size * grid.size() + setting);
     return total;
   }
-  double hits(size_t size, size_t setting) const {
-    return sum("hits", size * grid.size() + setting);
+
+  /// What 99% of the `held` rows of all folds stay under.
+  double high_quantile(const char* field, size_t size, size_t setting, size_t held) const {
+    const size_t tail = tail_size(training_rows);
+    const size_t first = (size * grid.shrinkages.size() + variant(setting)) * tail;
+    std::vector<double> values;
+    for (const Record* fold : folds) {
+      for (size_t k = 0; k < tail; ++k) values.push_back(fold->at(field).at(first + k));
+    }
+    std::ranges::sort(values, std::greater());
+    return values[tail_size(held) - 1];
   }
+
   size_t variant(size_t setting) const { return setting / grid.neighbours.size(); }
 
   /// Ties go to the shrinkage that is usual for this many rows, and then to fewer neighbours.
@@ -68,8 +78,7 @@ double hits_without_hindsight(const FoldScores& all, const Run& run, bool richer
 void settle_run(Run& run, const Examiner& examiner, const Trial& trial,
                 std::span<const Record> folds, const Record* tested) {
   const Grid& grid = examiner.grid();
-  const auto held =
-      static_cast<double>(std::ranges::count_if(trial.folds, [](int fold) { return fold >= 0; }));
+  const size_t held = std::ranges::count_if(trial.folds, [](int fold) { return fold >= 0; });
   FoldScores all{grid, trial.train.size(), {}};
   for (const Record& fold : folds) all.folds.push_back(&fold);
   for (size_t size = 0; size < run.candidates.size(); ++size) {
@@ -82,9 +91,9 @@ void settle_run(Run& run, const Examiner& examiner, const Trial& trial,
     }
     if (folds.empty()) continue;
     candidate.validation = all.hits(size, best) / held;
-    const size_t place = size * grid.shrinkages.size() + all.variant(best);
-    candidate.familiarity = {distance_allowance * all.sum("far", place) / folds.size(),
-                             strangeness_allowance * all.sum("strange", place) / folds.size()};
+    candidate.familiarity = {
+        distance_allowance * all.high_quantile("far", size, best, held),
+        strangeness_allowance * all.high_quantile("strange", size, best, held)};
   }
   // An index must also order the images within a class, which precision does not see.
   const bool richer = examiner.options().task == Task::retrieve;

@@ -123,9 +123,9 @@ class Sweeper {
              limits::columns);
     }
     const StudyOptions& study = options.study;
-    const Fingerprint design_key =
-        Fingerprint::of(shelf - shelves_.begin(), study.task, study.protocol, study.folds,
-                        study.ignore_groups, study.selection.seed);
+    const Fingerprint design_key = Fingerprint::of(
+        shelf - shelves_.begin(), study.task, study.protocol, study.folds, study.ignore_groups,
+        study.selection.seed, study.selection.top, study.expand);
     shelf->studies.push_back(
         space_.plan_study(shelf->inventory, study, parts, checked_.insert(design_key).second));
     Fingerprint name = Fingerprint::of(cell.values);

@@ -20,8 +20,9 @@ Selection select_on(const StepRunner& runner, const Examiner& examiner, const In
   const FeaturePool& pool = examiner.pool();
   if (search == SearchKind::none) return {{{0, pool.candidates}}, "", {}, 0};
   SelectionOptions options = examiner.options().selection;
-  options.search = search;
   const Design& design = examiner.design();
+  options.search = search;
+  options.top = design.compared_at;
   const SelectionProblem problem{examiner.table(),          rows,
                                  pick(design.labels, rows), pick(design.groups, rows),
                                  pool.candidates,           pool.forced};

@@ -43,6 +43,9 @@ void Workspace::open(const Team& team, const Options& options, std::optional<Sha
     if (!space.lock_->held()) {
       space.monitor.warn("This file system has no locks: run only one job on this folder.");
     }
+    if (!fs::exists(options.out / ".status")) {
+      for (const char* name : {"timing.json", "survey.h5"}) keep_aside(options.out / name);
+    }
     if (!shard) fs::remove_all(options.out / ".status");
     make_folder(options.out / ".status");
     space.monitor.keep_in(options.out / ".status" /

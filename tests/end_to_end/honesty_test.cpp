@@ -259,6 +259,12 @@ TEST_F(Honesty, ASweepOverDepthsNamesNoOneDepth) {
   EXPECT_THAT(read_file(out / "summary.txt"), testing::StartsWith("Precision of 2 cells"));
 }
 
+TEST_F(Honesty, EveryCellOfASweepIsCheckedFirst) {
+  EXPECT_THAT(refused(Words{"sweep", textures, "--out", out} +
+                      words("--task retrieve --vary expand=2,100")),
+              HasSubstr("would average all"));
+}
+
 TEST_F(Honesty, FeaturesCanBeForcedInAndLeftOut) {
   const std::string wanted = "haralick/rgb/n16/d1/c1c1/imc1";
   const auto result =

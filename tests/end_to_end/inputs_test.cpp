@@ -122,6 +122,17 @@ TEST_F(Inputs, MaskedTilesAreLeftOutAndPixelsOutsideChangeNothing) {
               HasSubstr("mask"));
 }
 
+TEST_F(Inputs, ExportGroupsTheRegionsOfOnePicture) {
+  Image mask(100, 100);
+  std::fill_n(mask.rgb.begin(), 3 * 100 * 40, 255);
+  scratch.write("mask.png", encode_png(mask.view()));
+  for (const char* name : {"a.png", "copy.png"}) scratch.write(name, encode_png(picture.view()));
+  succeed(Words{"extract", scratch.write("list.csv", "path,mask\na.png,\ncopy.png,mask.png\n"),
+                "--out", out});
+  const auto rows = csv_rows(succeed({"export", out}));
+  EXPECT_EQ((Words{rows.at(1)[3], rows.at(2)[3]}), (Words{"a.png", "a.png"}));
+}
+
 TEST_F(Inputs, LabelsStayTextInEveryFile) {
   const char* labels[] = {"=1+1", "<b>x", "01", "1"};
   const auto result = run_job(
@@ -142,17 +153,22 @@ TEST_F(Inputs, TheUsersFilesInTheOutputFolderAreNeverLost) {
       read_file(manifest("path,label", [](int, const std::string& label) { return label; }));
   EXPECT_THAT(refused({"classify", scratch.write("out/split.csv", list), "--out", out}),
               HasSubstr("name of a result file"));
-  scratch.write("out/list.csv", list);
+  for (const char* name : {"list.csv", "timing.json", "survey.h5"}) write_file(out / name, list);
   const Ended ended =
       Process(chromatex_command(words("classify list.csv --out . " + quick)), out).wait();
   EXPECT_EQ(ended.status, 0) << ended.err;
-  EXPECT_EQ(read_file(out / "split.csv.kept"), list);
+  for (const char* name : {"split.csv.kept", "timing.json.kept", "survey.h5.kept"}) {
+    EXPECT_EQ(read_file(out / name), list);
+  }
+  EXPECT_THAT(refused({"query", out / "model.h5", textures, "--sheet", out / "model.h5"}),
+              HasSubstr("must end in .html"));
 }
 
 TEST_F(Inputs, TheOutputFolderMayLieInsideTheData) {
   const fs::path data = own_textures();
-  const auto first = run_job("classify", data, data / "results", quick);
-  EXPECT_EQ(run_job("classify", data, data / "results", quick), first);
+  const auto first = run_job("classify", data, data / "results", quick + " --tile 24");
+  succeed({"predict", data / "results/model.h5", data, "--maps", data / "maps"});
+  EXPECT_EQ(run_job("classify", data, data / "results", quick + " --tile 24"), first);
 }
 
 TEST_F(Inputs, LimitsAreRefusedUnderACapOnMemoryAndTime) {

@@ -39,6 +39,18 @@ TEST_F(SavedModel, FlagsForeignImagesAndFewOthers) {
   EXPECT_LT(flagged(textures), 0.1);
 }
 
+// Held out, 120 lies a sixth of the range from its neighbour. A quarter more is 25 of 120.
+TEST_F(SavedModel, TheFarthestHeldOutRowOfAnyFoldSetsWhatIsFamiliar) {
+  std::string csv = "label,split,f\nlow,test,2.5\n";
+  for (int value : {0, 1, 2, 3, 4, 100, 101, 102, 103, 120}) {
+    csv += fmt::format("{},train,{}\n", value < 50 ? "low" : "high", value);
+  }
+  run_job("classify", scratch.write("table.csv", csv), out, "--table --metric range --search none");
+  const auto rows = csv_rows(
+      succeed({"predict", out / "model.h5", scratch.write("new.csv", "path,f\na,144\nb,146\n")}));
+  EXPECT_EQ((Words{rows.at(1)[4], rows.at(2)[4]}), (Words{"0", "1"}));
+}
+
 TEST_F(SavedModel, RefitIndexesAllRowsAndKeepsTheRate) {
   const auto plain = run_job("classify", textures, out, quick);
   EXPECT_EQ(run_job("classify", textures, out, quick + " --refit")["accuracy"], plain["accuracy"]);
@@ -102,6 +114,15 @@ TEST_F(SavedModel, ClassesThatOneFeatureSeparatesStillGiveEachQueryItsOwnList) {
       EXPECT_TRUE(row[0] == "query" || row[0] == row[2]) << row[0] << options;
     }
   }
+}
+
+TEST_F(SavedModel, ASmallIndexIsChosenAtADepthThatTellsModelsApart) {
+  const auto deep = run_job("retrieve", textures, out, quick);
+  EXPECT_THAT(deep["warnings"].dump(), HasSubstr("compared at 4"));
+  const auto shallow = run_job("retrieve", textures, out, quick + " --top 4");
+  EXPECT_GT(deep["validation"], 0.5);
+  for (const char* field : {"validation", "chosen", "map"}) EXPECT_EQ(deep[field], shallow[field]);
+  EXPECT_LE(deep["precision"], 6.0 / 20 + 1e-9);
 }
 
 TEST_F(SavedModel, PredictsAPartlyLabelledList) {
