@@ -2,13 +2,17 @@ find_package(GTest REQUIRED)
 find_package(benchmark REQUIRED)
 chromatex_find(RapidCheck rapidcheck.h rapidcheck)
 
+# Stretches the time after which a test counts as hung.
+set(slowdown $<IF:$<BOOL:${CHROMATEX_SANITIZE}>,8,1>)
+
 chromatex_sources(sources support)
 add_library(test_support STATIC ${sources})
 target_include_directories(test_support PUBLIC .)
 target_link_libraries(test_support PUBLIC chromatex_parallel GTest::gmock RapidCheck
                       nlohmann_json::nlohmann_json)
 target_compile_definitions(test_support PRIVATE SOURCE_FOLDER="${PROJECT_SOURCE_DIR}"
-                           PROGRAM="$<TARGET_FILE:chromatex>" LAUNCHER="${MPIEXEC_EXECUTABLE}")
+                           PROGRAM="$<TARGET_FILE:chromatex>" LAUNCHER="${MPIEXEC_EXECUTABLE}"
+                           SLOWDOWN=${slowdown})
 target_compile_options(test_support PRIVATE -O1)
 
 set(test_environment
@@ -37,7 +41,7 @@ function(chromatex_test folder)
                      $<TARGET_FILE:${folder}_test> --gtest_filter=*OnRanks*)
     list(APPEND names ${folder}_on_${ranks}_ranks)
   endforeach()
-  set_tests_properties(${names} PROPERTIES ENVIRONMENT "${test_environment}" TIMEOUT $<IF:$<BOOL:${CHROMATEX_SANITIZE}>,3600,900>)
+  set_tests_properties(${names} PROPERTIES ENVIRONMENT "${test_environment}" TIMEOUT $<IF:$<BOOL:${CHROMATEX_SANITIZE}>,7200,900>)
 endfunction()
 
 chromatex_test(core)

@@ -66,7 +66,7 @@ bool Process::running() {
 
 Ended Process::wait() {
   const Stopwatch watch;
-  while (running() && watch.seconds() < 300)
+  while (running() && watch.seconds() < 300 * SLOWDOWN)
     std::this_thread::sleep_for(std::chrono::milliseconds(3));
   EXPECT_FALSE(running()) << "the program hangs";
   return {status_.value_or(-1), read_file(streams_ / "out"), read_file(streams_ / "err")};

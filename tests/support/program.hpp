@@ -39,7 +39,7 @@ class Process {
   /// The ranks of a launcher.
   std::vector<pid_t> children() const;
   bool running();
-  /// Fails the test after five minutes.
+  /// Fails the test after five minutes, or longer under the sanitizers.
   Ended wait();
 
  private:
