@@ -1,5 +1,6 @@
 """Times chromatex beside its peers. Arguments name the cases; with none, all run."""
 
+import ctypes
 import importlib
 import os
 import sys
@@ -10,6 +11,7 @@ CASES = {
     "command_cases": ["jobs", "lookups", "large_images", "growth", "many_tiles", "wide_table"],
     "rank_cases": ["many_ranks"],
 }
+M_TRIM_THRESHOLD, M_MMAP_THRESHOLD = -1, -3
 
 
 def main(wanted: list[str]) -> None:
@@ -20,6 +22,9 @@ def main(wanted: list[str]) -> None:
     os.environ["OPENBLAS_NUM_THREADS"] = "1"
     for setting in ("OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE"):
         os.environ.pop(setting, None)
+    # Peers keep the memory that they free, or page faults on their temporaries flatter us.
+    ctypes.CDLL(None).mallopt(M_TRIM_THRESHOLD, 1 << 30)
+    ctypes.CDLL(None).mallopt(M_MMAP_THRESHOLD, 32 << 20)
     for module, cases in CASES.items():
         for case in cases:
             if case in wanted or not wanted:

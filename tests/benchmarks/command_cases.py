@@ -159,8 +159,8 @@ def large_images() -> None:
 
 def growth() -> None:
     def seconds(data: Path, launcher: list[str]) -> float:
-        # The first run may find the files out of the page cache.
-        return min(job("extract", data, "", launcher)["extract"] for _ in range(2))
+        # As many runs at each size; the first ones may find the page cache cold.
+        return min(job("extract", data, "", launcher)["extract"] for _ in range(4))
 
     heading(
         "Extraction of 64x64 tiles, default features",
@@ -173,7 +173,7 @@ def growth() -> None:
     before = 0.0
     for images in (10, 100, 1000, 10_000):
         data = textures(10, images, 64)
-        one, two = (least(partial(seconds, data, launcher)) for launcher in (ONE_CORE, ranks(2)))
+        one, two = (seconds(data, launcher) for launcher in (ONE_CORE, ranks(2)))
         row(
             f"{10 * images:,}",
             duration(one),
