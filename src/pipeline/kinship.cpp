@@ -49,9 +49,8 @@ OwnSplit own_split(const Inventory& inventory, std::span<const Likeness> likenes
     trained_pictures.insert(likenesses[row].picture);
     trained_groups.insert(inventory.sample_at(row).group);
   }
-  const Indices groups = groups_among(inventory, likenesses, rows);
   std::set<int> identical;
-  std::set<int> shared;
+  Indices shared;  // positions in `rows`
   for (size_t k = 0; k < rows.size(); ++k) {
     const Sample& sample = inventory.sample_at(rows[k]);
     if (sample.side != Side::test) continue;
@@ -60,7 +59,7 @@ OwnSplit own_split(const Inventory& inventory, std::span<const Likeness> likenes
     // Another region of a training image is a shared group, not a copy.
     if ((!sample.group.empty() && trained_groups.contains(sample.group)) ||
         (!is_copy && trained_pictures.contains(picture))) {
-      shared.insert(groups[k]);
+      shared.push_back(static_cast<int>(k));
     }
     if (is_copy) {
       identical.insert(inventory.sample_of(rows[k]));
@@ -68,7 +67,10 @@ OwnSplit own_split(const Inventory& inventory, std::span<const Likeness> likenes
       split.test.push_back(rows[k]);
     }
   }
-  split.overlap = {identical.size(), shared.size()};
+  // A clean split needs no grouping.
+  const Indices groups =
+      shared.empty() ? Indices{} : pick(groups_among(inventory, likenesses, rows), shared);
+  split.overlap = {identical.size(), distinct(groups).size()};
   return split;
 }
 
