@@ -3,7 +3,11 @@ find_package(benchmark REQUIRED)
 chromatex_find(RapidCheck rapidcheck.h rapidcheck)
 
 # Stretches the time after which a test counts as hung.
-set(slowdown $<IF:$<BOOL:${CHROMATEX_SANITIZE}>,8,1>)
+set(slowdown 1)
+if(CHROMATEX_SANITIZE)
+  set(slowdown 8)
+endif()
+math(EXPR timeout "900 * ${slowdown}")
 
 chromatex_sources(sources support)
 add_library(test_support STATIC ${sources})
@@ -41,7 +45,7 @@ function(chromatex_test folder)
                      $<TARGET_FILE:${folder}_test> --gtest_filter=*OnRanks*)
     list(APPEND names ${folder}_on_${ranks}_ranks)
   endforeach()
-  set_tests_properties(${names} PROPERTIES ENVIRONMENT "${test_environment}" TIMEOUT $<IF:$<BOOL:${CHROMATEX_SANITIZE}>,7200,900>)
+  set_tests_properties(${names} PROPERTIES ENVIRONMENT "${test_environment}" TIMEOUT ${timeout})
 endfunction()
 
 chromatex_test(core)
