@@ -96,13 +96,8 @@ def lookups() -> None:
     peer = timed(partial(np.savetxt, "/dev/null", values, "%.9g", ","))
     row("export, 1,360 x 5,430", duration(ours), "numpy.savetxt", duration(peer), ratio(peer, ours))
     photo = images_in(public("corel"))[0]
-    row(
-        "segment",
-        duration(least(partial(run, ["segment", photo, "--out", SCRATCH / "s.png"]))),
-        "",
-        "",
-        "",
-    )
+    for words in (["segment", photo, "--out", SCRATCH / "s.png"], ["status", OUT]):
+        row(words[0], duration(least(partial(run, words))), "", "", "")
     manifest = micro("input_bench", "million")[0]["real_time"] / 1e3
     row("Reading a manifest of a million rows", duration(manifest), "", "", "")
 

@@ -29,7 +29,7 @@ def ranks(count: int) -> list[str]:
 
 def run(arguments: Sequence[Any], launcher: Sequence[str] = ONE_CORE) -> float:
     """Seconds from the start of the process to its end."""
-    command = [*launcher, str(BUILD / "chromatex"), *map(str, arguments), "--quiet"]
+    command = [*launcher, str(BUILD / "chromatex"), *map(str, arguments)]
     start = time.perf_counter()
     ended = subprocess.run(command, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True)
     if ended.returncode != 0:
