@@ -22,8 +22,9 @@ endif()
 # Sets `variable` to the sources in `folder`. A file named *_kernels.cpp includes itself once per
 # instruction set, so it cannot share a translation unit.
 function(chromatex_sources variable folder)
-  file(GLOB sources CONFIGURE_DEPENDS ${folder}/*.cpp)
-  file(GLOB kernels ${folder}/*_kernels.cpp)
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${folder}/*.cpp)
+  list(FILTER sources EXCLUDE REGEX "app/main\\.cpp$")
+  file(GLOB_RECURSE kernels ${folder}/*_kernels.cpp)
   set_source_files_properties(${kernels} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
   set(${variable} ${sources} PARENT_SCOPE)
 endfunction()

@@ -1,33 +1,38 @@
 # A folder includes only folders listed above it; tests/architecture holds that order.
-chromatex_layer(core PUBLIC fmt::fmt hwy::hwy PRIVATE xxHash)
+chromatex_layer(core PUBLIC hwy::hwy PRIVATE xxHash)
 
 chromatex_layer(parallel PUBLIC chromatex_core
                 PRIVATE MPI::MPI_CXX OpenMP::OpenMP_CXX Threads::Threads)
 
+chromatex_layer(linalg PUBLIC chromatex_parallel PRIVATE Eigen3::Eigen)
+
 chromatex_layer(dataset PUBLIC chromatex_core PRIVATE Iconv::Iconv Utf8proc)
 
-chromatex_layer(imaging PUBLIC chromatex_parallel
+chromatex_layer(image PUBLIC chromatex_parallel
                 PRIVATE OpenCV JPEG::JPEG PNG::PNG TIFF::TIFF Deflate WebP)
-target_link_libraries(chromatex_imaging PRIVATE ${CMAKE_DL_LIBS})
-target_compile_definitions(chromatex_imaging PRIVATE OPENCV_CODECS="${OPENCV_CODECS}")
+target_link_libraries(chromatex_image PRIVATE ${CMAKE_DL_LIBS})
+target_compile_definitions(chromatex_image PRIVATE OPENCV_CODECS="${OPENCV_CODECS}")
 
-chromatex_layer(features PUBLIC chromatex_imaging)
+chromatex_layer(features PUBLIC chromatex_image chromatex_linalg PRIVATE OpenCV)
 
-chromatex_layer(learning PUBLIC chromatex_parallel PRIVATE Eigen3::Eigen hwy::hwy_contrib)
+chromatex_layer(models PUBLIC chromatex_linalg)
 
-chromatex_layer(selection PUBLIC chromatex_learning)
+chromatex_layer(selection PUBLIC chromatex_models)
 
-chromatex_layer(store PUBLIC chromatex_features chromatex_learning PRIVATE HDF5::HDF5)
+chromatex_layer(evaluation PUBLIC chromatex_dataset chromatex_selection PRIVATE hwy::hwy_contrib)
 
-chromatex_layer(report PUBLIC chromatex_imaging chromatex_learning
+chromatex_layer(store PUBLIC chromatex_features chromatex_models PRIVATE HDF5::HDF5)
+
+chromatex_layer(extraction PUBLIC chromatex_evaluation chromatex_store)
+
+chromatex_layer(report PUBLIC chromatex_features chromatex_evaluation
                 PRIVATE nlohmann_json::nlohmann_json Boost::headers)
 
-chromatex_layer(pipeline
-                PUBLIC chromatex_dataset chromatex_selection chromatex_store chromatex_report)
+chromatex_layer(api PUBLIC chromatex_extraction chromatex_report)
 
-chromatex_layer(cli PUBLIC chromatex_pipeline PRIVATE Boost::program_options)
-# Reading options takes no time, and GCC 12 warns falsely about its strings at higher levels.
-target_compile_options(chromatex_cli PRIVATE -O1)
+chromatex_layer(app PUBLIC chromatex_api PRIVATE Boost::program_options)
+# Reading options takes no time, so it is not worth the optimiser's.
+target_compile_options(chromatex_app PRIVATE -O1)
 
-add_executable(chromatex main.cpp)
-target_link_libraries(chromatex PRIVATE chromatex_cli)
+add_executable(chromatex app/main.cpp)
+target_link_libraries(chromatex PRIVATE chromatex_app)

@@ -54,11 +54,13 @@ chromatex_test(parallel RANKS 2 5)
 
 chromatex_test(dataset LINK chromatex_dataset)
 
-chromatex_test(imaging LINK chromatex_imaging OpenCVCodecs OpenCV JPEG::JPEG PNG::PNG TIFF::TIFF)
+chromatex_test(image LINK chromatex_image OpenCVCodecs OpenCV JPEG::JPEG PNG::PNG TIFF::TIFF)
 
 chromatex_test(features LINK chromatex_features)
 
-chromatex_test(learning LINK chromatex_learning)
+chromatex_test(models LINK chromatex_evaluation)
+
+chromatex_test(evaluation LINK chromatex_evaluation)
 
 chromatex_test(selection RANKS 2 3 5 LINK chromatex_selection)
 
@@ -66,13 +68,13 @@ chromatex_test(store LINK chromatex_store)
 
 chromatex_test(report LINK chromatex_report chromatex_features)
 
-chromatex_test(cli LINK chromatex_cli)
+chromatex_test(app LINK chromatex_app)
 
 chromatex_test(architecture)
 
 # These run the program itself, as a user does.
 foreach(folder end_to_end resume slurm)
-  chromatex_test(${folder} LINK chromatex_imaging)
+  chromatex_test(${folder} LINK chromatex_image)
   add_dependencies(${folder}_test chromatex)
 endforeach()
 
@@ -83,7 +85,7 @@ foreach(source IN LISTS sources)
   get_filename_component(name ${source} NAME_WE)
   add_executable(${name} EXCLUDE_FROM_ALL ${source})
   target_include_directories(${name} PRIVATE .)
-  target_link_libraries(${name} PRIVATE chromatex_dataset chromatex_features chromatex_selection
+  target_link_libraries(${name} PRIVATE chromatex_dataset chromatex_features chromatex_evaluation
                                         benchmark::benchmark)
   add_dependencies(benchmarks ${name})
 endforeach()

@@ -1,7 +1,6 @@
 #pragma once
 
-#include <fmt/format.h>
-
+#include <format>
 #include <stdexcept>
 #include <string>
 #include <utility>
@@ -23,14 +22,14 @@ class Error : public std::runtime_error {
 
 /// Throws for options or input that the user must change.
 template <class... Args>
-[[noreturn]] void refuse(fmt::format_string<Args...> format, Args&&... args) {
-  throw Error(Status::bad_input, fmt::format(format, std::forward<Args>(args)...));
+[[noreturn]] void refuse(std::format_string<Args...> format, Args&&... args) {
+  throw Error(Status::bad_input, std::format(format, std::forward<Args>(args)...));
 }
 
 /// Throws for anything else, such as a full disk.
 template <class... Args>
-[[noreturn]] void fail(fmt::format_string<Args...> format, Args&&... args) {
-  throw Error(Status::failed, fmt::format(format, std::forward<Args>(args)...));
+[[noreturn]] void fail(std::format_string<Args...> format, Args&&... args) {
+  throw Error(Status::failed, std::format(format, std::forward<Args>(args)...));
 }
 
 }  // namespace chromatex

@@ -6,6 +6,7 @@
 
 #include <cerrno>
 #include <cstdio>
+#include <format>
 #include <system_error>
 #include <utility>
 
@@ -22,7 +23,7 @@ namespace {
                        : forbidden ? ". Choose a folder that is not read-only"
                                    : "";
   throw Error(forbidden || code == ENOTDIR ? Status::bad_input : Status::failed,
-              fmt::format("cannot write {}: {}{}", path.string(),
+              std::format("cannot write {}: {}{}", path.string(),
                           std::generic_category().message(code), advice));
 }
 
@@ -46,7 +47,7 @@ File::File(fs::path path, Mode mode) : path_(std::move(path)) {
 File::~File() { ::close(descriptor_); }
 
 size_t File::size() const {
-  struct stat facts {};
+  struct stat facts{};
   if (::fstat(descriptor_, &facts) != 0) cannot_read(path_, errno);
   if (!S_ISREG(facts.st_mode)) refuse("cannot read {}: it is not a file", path_.string());
   return facts.st_size;

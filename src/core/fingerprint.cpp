@@ -1,6 +1,6 @@
 #include "core/fingerprint.hpp"
 
-#include <fmt/format.h>
+#include <format>
 
 #define XXH_INLINE_ALL
 #include <xxhash.h>
@@ -12,6 +12,6 @@ Fingerprint Fingerprint::of_bytes(const void* bytes, size_t size) {
   return {hash.high64, hash.low64};
 }
 
-std::string Fingerprint::hex() const { return fmt::format("{:016x}{:016x}", high, low); }
+std::string Fingerprint::hex() const { return std::format("{:016x}{:016x}", high, low); }
 
 }  // namespace chromatex

@@ -1,11 +1,11 @@
 #include "core/simd.hpp"
 
-#include <fmt/ranges.h>
 #include <hwy/targets.h>
 
 #include <algorithm>
 
 #include "core/error.hpp"
+#include "core/text.hpp"
 
 namespace chromatex {
 namespace {
@@ -30,7 +30,7 @@ void use_simd_target(std::string_view target) {
   const std::vector<std::string> names = simd_targets();
   const auto found = std::find(names.begin(), names.end(), target);
   if (found == names.end()) {
-    refuse("the instruction set '{}' is not among this CPU's: {}", target, fmt::join(names, ", "));
+    refuse("the instruction set '{}' is not among this CPU's: {}", target, joined(names, ", "));
   }
   // Better targets have lower bits.
   hwy::DisableTargets(target_bits()[found - names.begin()] - 1);

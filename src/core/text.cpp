@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <numeric>
+#include <ranges>
 
 namespace chromatex {
 namespace {
@@ -43,6 +44,10 @@ std::vector<std::string> split_text(std::string_view text, char separator) {
     start = end + 1;
   }
   return parts;
+}
+
+std::string joined(std::span<const std::string> texts, std::string_view separator) {
+  return texts | std::views::join_with(separator) | std::ranges::to<std::string>();
 }
 
 std::string_view trimmed(std::string_view text) {

@@ -9,6 +9,8 @@ namespace chromatex {
 
 std::vector<std::string> split_text(std::string_view text, char separator);
 
+std::string joined(std::span<const std::string> texts, std::string_view separator);
+
 /// Without white space at either end.
 std::string_view trimmed(std::string_view text);
 

@@ -1,8 +1,8 @@
 #include "dataset/dataset.hpp"
 
 #include "core/error.hpp"
-#include "dataset/forms.hpp"
 #include "dataset/image_tree.hpp"
+#include "dataset/layouts.hpp"
 
 namespace chromatex {
 

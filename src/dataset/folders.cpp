@@ -1,10 +1,11 @@
 #include <algorithm>
+#include <format>
 #include <set>
 
 #include "core/error.hpp"
 #include "core/text.hpp"
-#include "dataset/forms.hpp"
 #include "dataset/image_tree.hpp"
+#include "dataset/layouts.hpp"
 #include "dataset/sample_list.hpp"
 #include "dataset/text_file.hpp"
 
@@ -43,8 +44,8 @@ std::optional<int> split_depth(const ImageTree& tree) {
 
 void note_left_out(SampleList& list, const char* what, const std::vector<std::string>& paths) {
   if (paths.empty()) return;
-  list.note(fmt::format("{}: {}{}", what, excerpt(paths[0]),
-                        paths.size() > 1 ? fmt::format(" and {} more", paths.size() - 1) : ""));
+  list.note(std::format("{}: {}{}", what, excerpt(paths[0]),
+                        paths.size() > 1 ? std::format(" and {} more", paths.size() - 1) : ""));
 }
 
 void note_oddities(SampleList& list, const ImageTree& tree, bool is_split) {
@@ -58,13 +59,13 @@ void note_oddities(SampleList& list, const ImageTree& tree, bool is_split) {
 
   if (used.size() == 1 && !used.begin()->empty() && !is_split) {
     list.note(
-        fmt::format("all images are below {}, which makes one class. If the class folders "
+        std::format("all images are below {}, which makes one class. If the class folders "
                     "are inside it, give that folder",
                     excerpt(*used.begin())));
   }
   for (const std::string& file : tree.other_files) {
     if (!folder_at(file, 0).empty() || !lower_case(file).ends_with(".csv")) continue;
-    list.note(fmt::format("if {} is a manifest, give it in place of the folder", excerpt(file)));
+    list.note(std::format("if {} is a manifest, give it in place of the folder", excerpt(file)));
     break;
   }
 }

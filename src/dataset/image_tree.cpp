@@ -1,6 +1,7 @@
 #include "dataset/image_tree.hpp"
 
 #include <algorithm>
+#include <format>
 #include <set>
 
 #include "core/error.hpp"
@@ -61,7 +62,7 @@ class TreeWalk {
     }
     if (error) {
       tree_.problems.push_back(
-          fmt::format("cannot read {}: {}", (root_ / folder).string(), error.message()));
+          std::format("cannot read {}: {}", (root_ / folder).string(), error.message()));
     }
   }
 
@@ -73,10 +74,9 @@ class TreeWalk {
       if (fs::exists(entry.path() / not_data_mark, ignored)) return;
       (link ? links_ : folders_).insert(std::move(path));
     } else if (!is_text(path)) {
-      std::ranges::replace_if(
-          path, [](uint8_t byte) { return byte > 127; }, '?');
+      std::ranges::replace_if(path, [](uint8_t byte) { return byte > 127; }, '?');
       if (!image) return tree_.other_files.push_back(std::move(path));
-      tree_.problems.push_back(fmt::format("the name {} is not UTF-8. Rename it", excerpt(path)));
+      tree_.problems.push_back(std::format("the name {} is not UTF-8. Rename it", excerpt(path)));
     } else if (image) {
       tree_.images.push_back(std::move(path));
       check_sample_limit(tree_.images.size(), root_.native());

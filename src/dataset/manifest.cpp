@@ -1,9 +1,10 @@
 #include <algorithm>
+#include <format>
 
 #include "core/error.hpp"
 #include "core/limits.hpp"
-#include "dataset/forms.hpp"
-#include "dataset/sheet.hpp"
+#include "dataset/csv_table.hpp"
+#include "dataset/layouts.hpp"
 
 namespace chromatex {
 namespace {
@@ -12,7 +13,7 @@ namespace {
 void tidy_path(std::string& path, int line, SampleList& list) {
   const bool drive = path.size() > 2 && path[1] == ':' && (path[2] == '\\' || path[2] == '/');
   if (drive || path.starts_with("\\\\") || path.find("://") != std::string::npos) {
-    return list.problem(line, fmt::format("{} is a Windows path or a web address. Write the path "
+    return list.problem(line, std::format("{} is a Windows path or a web address. Write the path "
                                           "from the manifest's folder",
                                           excerpt(path)));
   }
@@ -32,9 +33,9 @@ void tidy_path(std::string& path, int line, SampleList& list) {
 
 Dataset read_manifest(const fs::path& csv) {
   check_file_size(csv, limits::manifest_bytes);
-  Sheet sheet(csv);
+  CsvTable sheet(csv);
   const std::string others = sheet.names_of(sheet.other_columns());
-  if (!sheet.has(Sheet::path)) {
+  if (!sheet.has(CsvTable::path)) {
     refuse(
         "{}, line {}: there is no column called 'path'{}. A manifest has a header with path "
         "and, optionally, label, split, group and mask. For a table of features, add --table",
@@ -43,8 +44,8 @@ Dataset read_manifest(const fs::path& csv) {
   SampleList list(csv.parent_path(), csv.string());
   sheet.add_notes(list);
   if (!others.empty()) {
-    list.note(fmt::format("{}ignored columns: {}",
-                          sheet.has(Sheet::label) ? "" : "there is no column called 'label'; ",
+    list.note(std::format("{}ignored columns: {}",
+                          sheet.has(CsvTable::label) ? "" : "there is no column called 'label'; ",
                           others));
   }
 
@@ -55,11 +56,11 @@ Dataset read_manifest(const fs::path& csv) {
     if (sample.path.empty()) {
       list.problem(sample.line, "the path is empty. Fill it in, or remove the row");
     } else if (std::max(sample.path.size(), sample.mask.size()) > longest_path) {
-      list.problem(sample.line, fmt::format("a path is longer than {} bytes", longest_path));
+      list.problem(sample.line, std::format("a path is longer than {} bytes", longest_path));
     } else {
       tidy_path(sample.path, sample.line, list);
       tidy_path(sample.mask, sample.line, list);
-      list.add(std::move(sample), sheet.text(Sheet::split));
+      list.add(std::move(sample), sheet.text(CsvTable::split));
     }
   }
   return std::move(list).finish(SampleList::Repeats::same_sample);

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <charconv>
 #include <cmath>
+#include <format>
 #include <set>
 
 #include "core/error.hpp"
@@ -94,7 +95,7 @@ std::string NumberReader::fault(std::string_view cell) {
   } else if (cell.find_first_not_of(numeric_signs) == std::string_view::npos) {
     cause = "is not a plain number. Write numbers without thousands separators, brackets or units";
   }
-  return fmt::format("{} {}", excerpt(cell), cause);
+  return std::format("{} {}", excerpt(cell), cause);
 }
 
 bool ColumnPrecision::is_lost() const {

@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <charconv>
+#include <format>
 #include <functional>
 #include <map>
 #include <set>
@@ -7,7 +8,7 @@
 
 #include "core/error.hpp"
 #include "core/limits.hpp"
-#include "dataset/forms.hpp"
+#include "dataset/layouts.hpp"
 #include "dataset/sample_list.hpp"
 #include "dataset/text_file.hpp"
 
@@ -62,7 +63,7 @@ std::map<size_t, std::string> read_class_names(const fs::path& file) {
   std::map<size_t, std::string> names;
   std::set<std::string> taken;
   read_outex_list(file, 3, [&](std::string name, size_t label, int line) {
-    while (!taken.insert(name).second) name += fmt::format(" ({})", label);
+    while (!taken.insert(name).second) name += std::format(" ({})", label);
     if (!names.emplace(label, name).second) {
       refuse("{}, line {}: class {} is named twice", file.string(), line, label);
     }
@@ -90,7 +91,7 @@ SampleList read_outex_problem(const fs::path& suite, const fs::path& problem) {
     read_outex_list(file, 2, [&](const std::string& name, size_t label, int line) {
       ++entries;
       if (named && !names.contains(label)) {
-        return list.problem(0, fmt::format("{}, line {}: class {} is not in classes.txt",
+        return list.problem(0, std::format("{}, line {}: class {} is not in classes.txt",
                                            file.string(), line, label));
       }
       Sample sample;
@@ -124,7 +125,7 @@ std::optional<Dataset> read_outex(const fs::path& folder) {
   SampleList list = read_outex_problem(folder, *problems.begin());
   if (problems.size() > 1) {
     list.note(
-        fmt::format("this is the first of the suite's {} problems. For another, give its "
+        std::format("this is the first of the suite's {} problems. For another, give its "
                     "folder, such as {}",
                     problems.size(), problems.rbegin()->string()));
   }

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <deque>
+#include <format>
 #include <map>
 #include <memory>
 #include <tuple>
@@ -39,7 +40,7 @@ class PathKeys {
 
 /// macOS writes é as e and an accent, and other systems as one letter. Names that differ only so
 /// all take the first one's spelling.
-void unify_accents(std::vector<Sample>& samples, std::string Sample::*field) {
+void unify_accents(std::vector<Sample>& samples, std::string Sample::* field) {
   std::unordered_map<std::string, std::string> spellings;
   for (Sample& sample : samples) {
     std::string& name = sample.*field;
@@ -80,24 +81,24 @@ SampleList::SampleList(fs::path root, std::string listing) {
 void SampleList::add(Sample sample, std::string_view split) {
   check_sample_limit(splits_.size() + 1, dataset_.listing);
   if (!splits_.emplace_back(split_named(split))) {
-    problem_with(sample, fmt::format("has the split {}. Write train, val or test", excerpt(split)));
+    problem_with(sample, std::format("has the split {}. Write train, val or test", excerpt(split)));
   }
   dataset_.samples.push_back(std::move(sample));
 }
 
 void SampleList::problem(int line, std::string_view cause) {
   problems_.emplace_back(line, line > 0
-                                   ? fmt::format("{}, line {}: {}", dataset_.listing, line, cause)
+                                   ? std::format("{}, line {}: {}", dataset_.listing, line, cause)
                                    : std::string(cause));
 }
 
 void SampleList::problem_with(const Sample& sample, std::string_view cause) {
-  problem(sample.line, fmt::format("{} {}", excerpt(sample.path), cause));
+  problem(sample.line, std::format("{} {}", excerpt(sample.path), cause));
 }
 
 void SampleList::note(std::string_view text) {
   const std::string& source = dataset_.listing.empty() ? dataset_.root.native() : dataset_.listing;
-  dataset_.notes.push_back(fmt::format("{}: {}", source, text));
+  dataset_.notes.push_back(std::format("{}: {}", source, text));
 }
 
 void SampleList::check_labels() {
@@ -107,14 +108,14 @@ void SampleList::check_labels() {
     if (sample.label.empty() || !seen.insert(sample.label).second) continue;
     const auto [twin, is_new] = by_lower_case.emplace(lower_case(sample.label), sample.label);
     if (!is_new) {
-      note(fmt::format("the labels {} and {} differ only in case, and are two classes",
+      note(std::format("the labels {} and {} differ only in case, and are two classes",
                        excerpt(twin->second), excerpt(sample.label)));
     }
   }
   for (const char* missing : {"na", "n/a", "#n/a", "nan", "null", "?", "-"}) {
     const auto found = by_lower_case.find(missing);
     if (found == by_lower_case.end()) continue;
-    note(fmt::format("the label {} is a class like any other", excerpt(found->second)));
+    note(std::format("the label {} is a class like any other", excerpt(found->second)));
   }
   if (seen.empty()) return;
   for (const Sample& sample : dataset_.samples) {
@@ -187,7 +188,7 @@ void SampleList::settle_repeats(Repeats repeats) {
     if (image == i) continue;
     const Sample &first = samples[mentions[region].row], &again = samples[mentions[i].row];
     const auto conflict = [&](const char* what, const std::string& here, const std::string& there) {
-      problem_with(again, fmt::format("has two {}: {} here and {} on line {}. Keep one", what,
+      problem_with(again, std::format("has two {}: {} here and {} on line {}. Keep one", what,
                                       excerpt(here), excerpt(there), first.line));
     };
     // An exported table has no masks, but shows regions of one image by their group.
@@ -213,7 +214,7 @@ void SampleList::settle_repeats(Repeats repeats) {
   const Sample example = samples[first_dropped];
   const size_t count =
       std::erase_if(samples, [&](const Sample& sample) { return dropped[&sample - &samples[0]]; });
-  note(fmt::format("an image listed twice counts once; repeats left out: {}, such as {} on line {}",
+  note(std::format("an image listed twice counts once; repeats left out: {}, such as {} on line {}",
                    count, excerpt(example.path), example.line));
 }
 

@@ -6,6 +6,7 @@
 #include <array>
 #include <cerrno>
 #include <cstdint>
+#include <format>
 #include <limits>
 #include <memory>
 
@@ -60,9 +61,8 @@ std::string excerpt(std::string_view text) {
   size_t length = std::min<size_t>(text.size(), 200);
   while (length > 0 && length < text.size() && (text[length] & 0xC0) == 0x80) --length;
   std::string shown(text.substr(0, length));
-  std::ranges::replace_if(
-      shown, [](uint8_t byte) { return byte < ' '; }, ' ');
-  return fmt::format("'{}{}'", shown, length < text.size() ? "..." : "");
+  std::ranges::replace_if(shown, [](uint8_t byte) { return byte < ' '; }, ' ');
+  return std::format("'{}{}'", shown, length < text.size() ? "..." : "");
 }
 
 void check_file_size(const fs::path& path, size_t limit) {

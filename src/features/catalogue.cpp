@@ -1,13 +1,14 @@
 #include "features/catalogue.hpp"
 
+#include <format>
 #include <map>
 #include <sstream>
 
 #include "core/error.hpp"
 #include "core/limits.hpp"
-#include "features/haralick.hpp"
-#include "features/lbp.hpp"
-#include "features/neutrosophic_features.hpp"
+#include "features/haralick/haralick.hpp"
+#include "features/lbp/lbp.hpp"
+#include "features/neutrosophic/neutrosophic.hpp"
 
 namespace chromatex {
 namespace {
@@ -17,7 +18,7 @@ std::string settings_text(Illuminant illuminant) {
 }
 
 std::string settings_text(const NeutrosophicOptions& options) {
-  return fmt::format(
+  return std::format(
       "alpha={} beta={} window={} tolerance={} rounds={} segments={} size={} transform={:d}",
       options.alpha, options.beta, options.window, options.tolerance, options.max_rounds,
       options.segments, options.size, options.transform);

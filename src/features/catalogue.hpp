@@ -7,8 +7,8 @@
 
 #include "core/matrix.hpp"
 #include "features/extractor.hpp"
-#include "imaging/colour_spaces.hpp"
-#include "imaging/neutrosophic.hpp"
+#include "features/neutrosophic/transform.hpp"
+#include "image/colour/colour_spaces.hpp"
 
 namespace chromatex {
 

@@ -2,7 +2,7 @@
 
 #include <span>
 
-#include "imaging/image.hpp"
+#include "image/image.hpp"
 
 namespace chromatex {
 

@@ -16,7 +16,7 @@
 namespace chromatex {
 namespace {
 
-using Kind = Letter::Kind;
+using Kind = Message::Kind;
 using std::chrono::microseconds;
 
 /// A rank's compute threads. The main thread only carries letters, so that neither a long task nor
@@ -43,7 +43,7 @@ class Lanes {
   }
 
   /// The letters that tasks have written, after waiting up to `patience` for one.
-  std::deque<Letter> collect(microseconds patience) {
+  std::deque<Message> collect(microseconds patience) {
     std::unique_lock lock(mutex_);
     has_letter_.wait_for(lock, patience, [&] { return !letters_.empty(); });
     return std::exchange(letters_, {});
@@ -55,7 +55,7 @@ class Lanes {
     change();
   }
 
-  void post(Letter letter) {
+  void post(Message letter) {
     locked([&] { letters_.push_back(std::move(letter)); });
     has_letter_.notify_one();
   }
@@ -72,7 +72,7 @@ class Lanes {
   void work(int threads) {
     set_thread_count(threads);
     while (const std::optional<size_t> task = next_task()) {
-      Letter finished{Kind::finished, *task, Status::done, "", rank_};
+      Message finished{Kind::finished, *task, Status::done, "", rank_};
       try {
         throw_if_stopped();
         tasks_.run(*task, [&](std::string bytes) {
@@ -93,7 +93,7 @@ class Lanes {
   std::condition_variable has_task_;
   std::condition_variable has_letter_;
   std::deque<size_t> waiting_;
-  std::deque<Letter> letters_;
+  std::deque<Message> letters_;
   bool closed_ = false;
   std::vector<std::thread> threads_;
 };
@@ -106,18 +106,18 @@ void follow(Lanes& lanes) {
   Mailbox mailbox;
   std::optional<StopRequest> cancelled;
   while (true) {
-    while (const std::optional<Letter> letter = mailbox.receive()) {
+    while (const std::optional<Message> letter = mailbox.receive()) {
       if (letter->kind == Kind::close) return;
       if (letter->kind == Kind::task) lanes.start(letter->task);
       if (letter->kind == Kind::cancel) cancelled.emplace();
     }
-    for (const Letter& letter : lanes.collect(poll_interval(mailbox))) mailbox.send(0, letter);
+    for (const Message& letter : lanes.collect(poll_interval(mailbox))) mailbox.send(0, letter);
   }
 }
 
-class Dealer {
+class Scheduler {
  public:
-  Dealer(const Tasks& tasks, Lanes& lanes, std::vector<int> lane_counts)
+  Scheduler(const Tasks& tasks, Lanes& lanes, std::vector<int> lane_counts)
       : tasks_(tasks),
         lanes_(lanes),
         lane_counts_(std::move(lane_counts)),
@@ -127,11 +127,11 @@ class Dealer {
   std::optional<Error> run() {
     const bool alone = held_.size() == 1;
     for (deal(); finished_ < dealt_; deal()) {
-      for (const Letter& letter : lanes_.collect(alone ? idle_wait : poll_interval(mailbox_))) {
+      for (const Message& letter : lanes_.collect(alone ? idle_wait : poll_interval(mailbox_))) {
         read(letter);
       }
       for (size_t turn = 1; turn < 2 * held_.size() && !alone; ++turn) {
-        const std::optional<Letter> letter = mailbox_.receive();
+        const std::optional<Message> letter = mailbox_.receive();
         if (!letter) break;
         read(*letter);
       }
@@ -164,7 +164,7 @@ class Dealer {
     }
   }
 
-  void read(const Letter& letter) {
+  void read(const Message& letter) {
     if (letter.kind == Kind::result) {
       attempt([&] { run_serial([&] { tasks_.take(letter.task, letter.bytes); }); });
       return;
@@ -212,22 +212,22 @@ class Dealer {
 
 }  // namespace
 
-void distribute(const Team& team, const Tasks& tasks) {
+void distribute(const Communicator& comm, const Tasks& tasks) {
   if (tasks.count == 0) return;
-  const size_t per_rank = (tasks.count + team.size() - 1) / team.size();
+  const size_t per_rank = (tasks.count + comm.size() - 1) / comm.size();
   const int lane_count =
       static_cast<int>(std::min<size_t>(per_rank, std::clamp(tasks.lanes, 1, thread_count())));
-  std::vector<int> lane_counts = team.gather(std::vector{lane_count});
+  std::vector<int> lane_counts = comm.gather(std::vector{lane_count});
   std::optional<Error> failure;
   {
-    Lanes lanes(tasks, team.rank(), lane_count);
-    if (team.leads()) {
-      failure = Dealer(tasks, lanes, std::move(lane_counts)).run();
+    Lanes lanes(tasks, comm.rank(), lane_count);
+    if (comm.is_root()) {
+      failure = Scheduler(tasks, lanes, std::move(lane_counts)).run();
     } else {
       follow(lanes);
     }
   }
-  team.agree([&] {
+  comm.agree([&] {
     if (failure) throw Error(*failure);
   });
 }

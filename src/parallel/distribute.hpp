@@ -5,7 +5,7 @@
 #include <string>
 #include <string_view>
 
-#include "parallel/team.hpp"
+#include "parallel/communicator.hpp"
 
 namespace chromatex {
 
@@ -28,6 +28,6 @@ struct Tasks {
 /// Hands tasks to ranks as they fall idle, rank 0 included. After a failure or a request to stop,
 /// running tasks are asked to stop, what they emitted is still taken, and all ranks throw one
 /// AgreedError.
-void distribute(const Team& team, const Tasks& tasks);
+void distribute(const Communicator& comm, const Tasks& tasks);
 
 }  // namespace chromatex

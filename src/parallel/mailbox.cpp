@@ -5,7 +5,7 @@
 #include <climits>
 #include <deque>
 
-#include "parallel/team.hpp"
+#include "parallel/communicator.hpp"
 
 namespace chromatex {
 
@@ -31,7 +31,7 @@ Mailbox::~Mailbox() {
   for (Transfer& transfer : transfers_->outgoing) MPI_Wait(&transfer.request, MPI_STATUS_IGNORE);
 }
 
-void Mailbox::send(int rank, const Letter& letter) {
+void Mailbox::send(int rank, const Message& letter) {
   Transfer& transfer = transfers_->outgoing.emplace_back(Transfer{pack(letter)});
   if (transfer.bytes.size() > INT_MAX) fail("one result of more than 2 GiB");
   enter_message(transfer.bytes.size());
@@ -39,7 +39,7 @@ void Mailbox::send(int rank, const Letter& letter) {
             MPI_COMM_WORLD, &transfer.request);
 }
 
-std::optional<Letter> Mailbox::receive() {
+std::optional<Message> Mailbox::receive() {
   auto& [outgoing, incoming] = *transfers_;
   while (!outgoing.empty() && outgoing.front().done()) outgoing.pop_front();
   // A probe that finds nothing still drives progress, so the next may find something.
@@ -59,7 +59,7 @@ std::optional<Letter> Mailbox::receive() {
   }
   if (incoming.empty() || !incoming.front().done()) return std::nullopt;
   enter_message(incoming.front().bytes.size());
-  auto letter = unpack<Letter>(incoming.front().bytes);
+  auto letter = unpack<Message>(incoming.front().bytes);
   incoming.pop_front();
   return letter;
 }

@@ -10,7 +10,7 @@
 
 namespace chromatex {
 
-struct Letter {
+struct Message {
   enum class Kind { task, cancel, close, result, finished };
   Kind kind = Kind::task;
   size_t task = 0;
@@ -31,8 +31,8 @@ class Mailbox {
   /// Waits for what was sent to leave.
   ~Mailbox();
 
-  void send(int rank, const Letter& letter);
-  std::optional<Letter> receive();
+  void send(int rank, const Message& letter);
+  std::optional<Message> receive();
   /// Whether a letter is part of the way in or out.
   bool busy() const;
 

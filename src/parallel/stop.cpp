@@ -5,6 +5,7 @@
 #include <atomic>
 #include <cmath>
 #include <csignal>
+#include <format>
 
 #include "core/error.hpp"
 
@@ -19,7 +20,7 @@ void note_signal(int signal) { stop_signal = signal; }
 }  // namespace
 
 void stop_on_signals() {
-  struct sigaction action {};
+  struct sigaction action{};
   action.sa_handler = note_signal;
   action.sa_flags = SA_RESTART;
   for (int signal : {SIGUSR1, SIGTERM, SIGINT, SIGALRM}) sigaction(signal, &action, nullptr);
@@ -42,7 +43,7 @@ bool stop_requested() { return stop_signal != 0 || stop_requests > 0; }
 void throw_if_stopped() {
   if (!stop_requested()) return;
   throw Error(Status::stopped,
-              fmt::format("stopped {}; run the same command again to resume",
+              std::format("stopped {}; run the same command again to resume",
                           stop_signal == SIGALRM ? "at the time limit" : "by a signal"));
 }
 

@@ -20,8 +20,8 @@ class StopRequest {
 /// Whether this rank has been asked to stop. Ranks hear at different moments, so they must vote.
 bool stop_requested();
 
-/// Throws an Error with Status::stopped if so. Call it only inside Team::agree() or a task of
-/// distribute(), which carry it to the other ranks.
+/// Throws an Error with Status::stopped if so. Call it only inside Communicator::agree() or a task
+/// of distribute(), which carry it to the other ranks.
 void throw_if_stopped();
 
 }  // namespace chromatex

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <format>
 #include <span>
 #include <utility>
 
@@ -60,7 +61,7 @@ class Ruler {
       const double value = tick * step_;
       all.emplace_back((*this)(value), rates_
                                            ? percent(value, std::max(decimals - 2, 0))
-                                           : fmt::format("{:.{}f}", value, std::max(decimals, 0)));
+                                           : std::format("{:.{}f}", value, std::max(decimals, 0)));
     }
     return all;
   }
@@ -156,18 +157,18 @@ Markup draw_legend(const LineChart& chart, double left, double& y) {
 }  // namespace
 
 Figure draw_lines(const LineChart& chart) {
-  std::string csv = fmt::format("series,{},{}\n", chart.x.column, chart.y.column);
+  std::string csv = std::format("series,{},{}\n", chart.x.column, chart.y.column);
   std::vector<double> xs, ys;
   for (const Series& series : chart.series) {
     for (const ChartPoint& point : series.points) {
       xs.push_back(point.x);
       if (point.x >= chart.fitted_from) ys.push_back(point.y);
-      csv += fmt::format("{},{},{}\n", csv_cell(series.name), point.x, point.y);
+      csv += std::format("{},{},{}\n", csv_cell(series.name), point.x, point.y);
     }
   }
   if (chart.reference) {
     ys.push_back(chart.reference->second);
-    csv += fmt::format("{},,{}\n", csv_cell(chart.reference->first), chart.reference->second);
+    csv += std::format("{},,{}\n", csv_cell(chart.reference->first), chart.reference->second);
   }
 
   const double left = 66, right = chart_width - 20, top = 12, bottom = 252;
@@ -190,9 +191,9 @@ Figure draw_lines(const LineChart& chart) {
 }
 
 Figure draw_bars(const BarChart& chart) {
-  std::string csv = fmt::format("{},{}\n", csv_cell(chart.labels.column), chart.values.column);
+  std::string csv = std::format("{},{}\n", csv_cell(chart.labels.column), chart.values.column);
   for (const auto& [label, value] : chart.bars) {
-    csv += fmt::format("{},{}\n", csv_cell(label), value);
+    csv += std::format("{},{}\n", csv_cell(label), value);
   }
 
   const auto bars = std::span(chart.bars).first(std::min(chart.bars.size(), most_bars));

@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <format>
 #include <set>
 
 #include "core/text.hpp"
@@ -32,7 +33,7 @@ HeatKey confusion_key(bool hit) {
               hit ? Ramp::blues : Ramp::oranges,
               {}};
   for (double bound : hit ? hit_bounds : mistake_bounds) {
-    key.bounds.push_back(fmt::format("{}%", bound));
+    key.bounds.push_back(std::format("{}%", bound));
   }
   return key;
 }
@@ -60,7 +61,7 @@ Figure draw_matrix(const Result& result, const std::vector<int>& shown, size_t p
     if (row >= 0) totals[row] += cell.count;
     if (row < 0 || column < 0) continue;
     (cell.actual == cell.predicted ? hits[row] : mistakes[row * side + column]) += cell.count;
-    csv += fmt::format("{},{},{}\n", csv_cell(result.classes[cell.actual]),
+    csv += std::format("{},{},{}\n", csv_cell(result.classes[cell.actual]),
                        csv_cell(result.classes[cell.predicted]), cell.count);
   }
   for (size_t row = 0; row < side; ++row) {

@@ -4,10 +4,11 @@
 #include <array>
 #include <bit>
 #include <charconv>
+#include <format>
 #include <vector>
 
 #include "core/text.hpp"
-#include "imaging/colour_spaces.hpp"
+#include "image/colour/colour_spaces.hpp"
 #include "report/markup.hpp"
 
 namespace chromatex {
@@ -77,7 +78,7 @@ std::optional<FeatureWords> haralick_words(const NameParts& parts) {
   const std::string planes =
       first == second ? components[first] : components[first] + " against " + components[second];
   const std::string meaning =
-      fmt::format("{} of {} in {}, {} apart, at {} levels", measure, planes, space,
+      std::format("{} of {} in {}, {} apart, at {} levels", measure, planes, space,
                   counted(read.number(parts[3], 'd', 1), "pixel"), read.number(parts[2], 'n', 2));
   return read.result(meaning, space);
 }
@@ -96,9 +97,9 @@ std::string pattern_words(size_t bin) {
   }
   const int high = std::popcount(code);
   const int start = std::countr_zero(uint8_t(code & ~std::rotl(code, 1)));
-  if (high == 1) return fmt::format("line ends (high at {})", sides[start]);
+  if (high == 1) return std::format("line ends (high at {})", sides[start]);
   const char* shape = high == 7 ? "line ends" : high >= 3 && high <= 5 ? "edges" : "corners";
-  return fmt::format("{} (high from {} clockwise to {})", shape, sides[start],
+  return std::format("{} (high from {} clockwise to {})", shape, sides[start],
                      sides[(start + high - 1) % 8]);
 }
 
@@ -109,7 +110,7 @@ std::optional<FeatureWords> lbp_words(const NameParts& parts) {
                                                       {"i2", "red minus blue"},
                                                       {"i3", "green minus magenta"}})
                                : read.channel(parts[1]);
-  const std::string meaning = fmt::format("Share of {} in {}, at radius {}",
+  const std::string meaning = std::format("Share of {} in {}, at radius {}",
                                           pattern_words(read.number(parts[3], 'b', 0, 58)), plane,
                                           read.number(parts[2], 'r', 1));
   return read.result(meaning, opponent ? "i1i2i3 (patterns)" : "rgb (patterns)");
@@ -120,7 +121,7 @@ std::optional<FeatureWords> neutrosophic_words(const NameParts& parts) {
   if (parts[1] == "wavelet") {
     const char* band = read.word(
         parts[3], {{"ll", "coarse image"}, {"lh", "horizontal edges"}, {"hl", "vertical edges"}});
-    const std::string meaning = fmt::format("{} of the strength of the {} in {}",
+    const std::string meaning = std::format("{} of the strength of the {} in {}",
                                             read.moment(parts[4]), band, read.channel(parts[2]));
     return read.result(meaning, "wavelets");
   }
@@ -130,17 +131,17 @@ std::optional<FeatureWords> neutrosophic_words(const NameParts& parts) {
                                     "reddish", "purplish", "yellowish", "light"};
     const char* octant = octants[read.number(parts[3], 'k', 0, 7)];
     meaning = parts[4] == "share"
-                  ? fmt::format("Share of {} pixels", octant)
-                  : fmt::format("Mean {} of the {} pixels", read.channel(parts[4]), octant);
+                  ? std::format("Share of {} pixels", octant)
+                  : std::format("Mean {} of the {} pixels", read.channel(parts[4]), octant);
   } else if (parts[1] == "histogram") {
     const size_t bin = read.number(parts[4], 'b', 0, 7);
-    meaning = fmt::format("Share of pixels with {} from {}/8 to {}/8", read.channel(parts[3]), bin,
+    meaning = std::format("Share of pixels with {} from {}/8 to {}/8", read.channel(parts[3]), bin,
                           bin + 1);
   } else {
-    meaning = fmt::format("{} of {}", read.moment(parts[4]), read.channel(parts[3]));
+    meaning = std::format("{} of {}", read.moment(parts[4]), read.channel(parts[3]));
   }
   const size_t segment = read.number(parts[2], 's', 1);
-  meaning += fmt::format(" in segment {}{}", segment, segment == 1 ? ", the darkest" : "");
+  meaning += std::format(" in segment {}{}", segment, segment == 1 ? ", the darkest" : "");
   return read.result(meaning, read.word(parts[1], {{"dcd", "dominant colours"},
                                                    {"histogram", "segment histograms"},
                                                    {"statistics", "segment statistics"}}));

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <format>
 #include <map>
 
 namespace chromatex {
@@ -40,7 +41,7 @@ struct HeatLabels {
 Markup draw_shades(const HeatMap& map) {
   std::map<Shade, std::string> paths;
   for (const HeatCell& cell : map.cells) {
-    paths[cell.shade] += fmt::format("M{} {}h1v1h-1z", cell.column, cell.row);
+    paths[cell.shade] += std::format("M{} {}h1v1h-1z", cell.column, cell.row);
   }
   Markup svg;
   for (const auto& [shade, path] : paths) {

@@ -2,6 +2,7 @@
 
 #include <boost/nowide/utf/convert.hpp>
 #include <cmath>
+#include <format>
 
 namespace chromatex {
 namespace {
@@ -91,17 +92,17 @@ std::string shortened(std::string_view text, double ems) {
 }
 
 std::string percent(std::optional<double> share, int decimals) {
-  return share && std::isfinite(*share) ? fmt::format("{:.{}f}%", 100 * *share, decimals) : "–";
+  return share && std::isfinite(*share) ? std::format("{:.{}f}%", 100 * *share, decimals) : "–";
 }
 
 std::string with_commas(size_t number) {
   return number < 1000 ? std::to_string(number)
-                       : fmt::format("{},{:03}", with_commas(number / 1000), number % 1000);
+                       : std::format("{},{:03}", with_commas(number / 1000), number % 1000);
 }
 
 std::string counted(size_t number, std::string_view noun) {
   const char* ending = number == 1 ? "" : noun.ends_with('s') ? "es" : "s";
-  return fmt::format("{} {}{}", with_commas(number), noun, ending);
+  return std::format("{} {}{}", with_commas(number), noun, ending);
 }
 
 }  // namespace chromatex

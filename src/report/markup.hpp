@@ -1,7 +1,6 @@
 #pragma once
 
-#include <fmt/format.h>
-
+#include <format>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -41,10 +40,10 @@ MarkupPiece<T> markup_piece(const T& value) {
   }
 }
 
-/// fmt::format that escapes every argument but numbers and Markup.
+/// std::format that escapes every argument but numbers and Markup.
 template <class... Args>
-Markup markup(fmt::format_string<MarkupPiece<Args>...> format, const Args&... args) {
-  return Markup::trusted(fmt::format(format, markup_piece(args)...));
+Markup markup(std::format_string<MarkupPiece<Args>...> format, const Args&... args) {
+  return Markup::trusted(std::format(format, markup_piece(args)...));
 }
 
 /// A generous guess at the width of `text` in a sans-serif font, in ems.

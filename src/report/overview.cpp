@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <cctype>
+#include <format>
 
 #include "report/sections.hpp"
 
@@ -99,7 +100,7 @@ Markup search_cell(const RunResult& run, bool saved) {
 
 std::string rate_words(Task task, int top) {
   if (task == Task::classify) return "accuracy";
-  return top > 0 ? fmt::format("precision at {}", top) : "precision";
+  return top > 0 ? std::format("precision at {}", top) : "precision";
 }
 
 std::string search_title(const std::string& search) {

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <format>
 #include <tuple>
 
 #include "report/sections.hpp"
@@ -8,7 +9,7 @@ namespace {
 
 constexpr size_t most_segmented = 6;
 
-void add_segments(Page& page, const Album& album) {
+void add_segments(Page& page, const Thumbnails& album) {
   const Markup pairs = album.segment_pairs();
   if (pairs.empty()) return;
   page.heading("Segments");
@@ -39,7 +40,7 @@ std::vector<const Prediction*> varied_mistakes(const Subject& subject) {
   return mistakes;
 }
 
-Markup mistake_pair(const Subject& subject, const Album& album, const Prediction& mistake) {
+Markup mistake_pair(const Subject& subject, const Thumbnails& album, const Prediction& mistake) {
   const auto label = [&](int row) { return shortened(subject.evidence.name(row).label, 16); };
   return markup(
       R"(<div class="pair">{}{}</div>)",
@@ -72,7 +73,7 @@ struct QuerySheet {
   }
 };
 
-Markup query_block(const Evidence& evidence, const Album& album, const QuerySheet& sheet,
+Markup query_block(const Evidence& evidence, const Thumbnails& album, const QuerySheet& sheet,
                    const QueryExample& query) {
   const std::string label = evidence.name(query.row).label;
   Markup cards;
@@ -99,8 +100,8 @@ Markup query_block(const Evidence& evidence, const Album& album, const QueryShee
                 album.card(query.row, markup("{}{}", caption, album.file_name(query.row))), cards);
 }
 
-void add_queries(Page& page, const Evidence& evidence, const Album& album, const QuerySheet& sheet,
-                 const Markup& remarks) {
+void add_queries(Page& page, const Evidence& evidence, const Thumbnails& album,
+                 const QuerySheet& sheet, const Markup& remarks) {
   bool labelled = false, cut = false;
   for (const QueryExample* query : sheet.queries) {
     labelled |= !evidence.name(query->row).label.empty();
@@ -108,7 +109,7 @@ void add_queries(Page& page, const Evidence& evidence, const Album& album, const
   }
   page.paragraph(markup(
       "Each query with its {}results, nearest first.{}{}",
-      cut ? fmt::format("first {} ", sheet.most_results) : "",
+      cut ? std::format("first {} ", sheet.most_results) : "",
       labelled ? " ✓ marks a result of the query's class; ✗ marks one of another." : "", remarks));
   for (const QueryExample* query : sheet.queries) {
     page.add(query_block(evidence, album, sheet, *query));
@@ -129,7 +130,7 @@ void add_mistakes(Page& page, const Subject& subject) {
   for (size_t i : spread_evenly(evidence.predictions.size(), most_segmented)) {
     segmented.push_back(evidence.predictions[i].row);
   }
-  const Album album(evidence, rows, segmented);
+  const Thumbnails album(evidence, rows, segmented);
   if (all > 0) {
     page.heading("The mistakes");
     Markup words = markup(
@@ -174,7 +175,7 @@ void add_example_queries(Page& page, const Subject& subject) {
     sheet.queries.push_back(by_hits[i].second);
     segmented.push_back(by_hits[i].second->row);
   }
-  const Album album(evidence, sheet.rows(), segmented);
+  const Thumbnails album(evidence, sheet.rows(), segmented);
   page.heading("Example queries");
   add_queries(
       page, evidence, album, sheet,
@@ -196,11 +197,11 @@ std::string draw_contact_sheet(const Evidence& evidence) {
   Page page("query results");
   if (sheet.queries.size() < evidence.examples.size()) {
     add_cautions(page,
-                 {fmt::format("This page shows the first {} of {} queries.", sheet.queries.size(),
+                 {std::format("This page shows the first {} of {} queries.", sheet.queries.size(),
                               with_commas(evidence.examples.size()))},
                  {});
   }
-  add_queries(page, evidence, Album(evidence, sheet.rows(), {}), sheet, {});
+  add_queries(page, evidence, Thumbnails(evidence, sheet.rows(), {}), sheet, {});
   return page.html();
 }
 

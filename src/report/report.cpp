@@ -1,5 +1,7 @@
 #include "report/report.hpp"
 
+#include <format>
+
 #include "report/sections.hpp"
 
 namespace chromatex {
@@ -7,7 +9,7 @@ namespace chromatex {
 Files draw_report(const Result& result, const Evidence& evidence) {
   const Subject subject{result, evidence};
   const bool classifies = result.task == Task::classify;
-  Page page(fmt::format("{} of {}", classifies ? "classification" : "retrieval", result.data));
+  Page page(std::format("{} of {}", classifies ? "classification" : "retrieval", result.data));
   add_headline(page, subject);
   add_runs(page, result);
   if (classifies) {

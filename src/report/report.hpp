@@ -3,7 +3,7 @@
 #include <functional>
 #include <map>
 
-#include "imaging/neutrosophic.hpp"
+#include "features/neutrosophic/transform.hpp"
 #include "report/results.hpp"
 
 namespace chromatex {

@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "parallel/ledger.hpp"
+#include "parallel/stage_timer.hpp"
 #include "report/results.hpp"
 
 namespace chromatex {

@@ -6,8 +6,8 @@
 #include <utility>
 #include <vector>
 
-#include "imaging/image.hpp"
-#include "learning/rates.hpp"
+#include "evaluation/rates.hpp"
+#include "extraction/row_name.hpp"
 
 // What a run found. A "rate" is accuracy in classification, and precision at `top` in retrieval.
 namespace chromatex {
@@ -74,11 +74,6 @@ struct RunResult {
   std::vector<std::pair<std::string, double>> frequency;
 };
 
-struct BadImage {
-  std::string path;
-  std::string cause;
-};
-
 /// What lies on both sides of the user's own split.
 struct Overlap {
   size_t identical_images = 0;  // test images equal to a training image; left out of the rates
@@ -112,13 +107,6 @@ struct Result {
   /// Those of the chosen run; with outer folds, of the run that each fold chose for itself.
   Scores scores;
   std::vector<RunResult> runs;
-};
-
-/// One row of the feature table.
-struct RowName {
-  std::string path;
-  std::string label;
-  std::optional<Rectangle> tile;
 };
 
 struct Prediction {

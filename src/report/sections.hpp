@@ -1,7 +1,7 @@
 #pragma once
 
-#include "report/album.hpp"
 #include "report/page.hpp"
+#include "report/thumbnails.hpp"
 
 // The parts of a report. Each adds nothing where it has nothing to say.
 namespace chromatex {

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <format>
 
 #include "report/charts.hpp"
 #include "report/feature_words.hpp"
@@ -52,7 +53,7 @@ std::optional<LineChart> size_chart(const Result& result, StepRate rate) {
       series.points.push_back({double(step.size), *value});
       if (step.features.size() == run.features.size()) series.ringed = series.points.back();
     }
-    if (series.ringed) series.name += fmt::format(" ({} kept)", series.ringed->x);
+    if (series.ringed) series.name += std::format(" ({} kept)", series.ringed->x);
     has_curve |= series.points.size() > 1;
     if (!series.points.empty()) chart.series.push_back(std::move(series));
   }

@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <cmath>
+#include <format>
 #include <set>
 
 #include "core/text.hpp"
@@ -110,9 +111,9 @@ Markup sweep_heat_map(Page& page, const SweepResult& sweep, const std::vector<si
 
   const std::vector<const SweepCell*> cells = best_cells(sweep, {down, across});
   const std::vector<double> bounds = shade_bounds(cells);
-  std::string csv = fmt::format("{},{},validation\n", csv_cell(row_name), csv_cell(column_name));
+  std::string csv = std::format("{},{},validation\n", csv_cell(row_name), csv_cell(column_name));
   for (const SweepCell* cell : cells) {
-    csv += fmt::format("{},{},{}\n", csv_cell(cell->values[down]), csv_cell(cell->values[across]),
+    csv += std::format("{},{},{}\n", csv_cell(cell->values[down]), csv_cell(cell->values[across]),
                        *cell->validation);
     const auto place = [&](const std::vector<std::string>& values, size_t option) {
       return size_t(std::find(values.begin(), values.end(), cell->values[option]) - values.begin());
@@ -123,12 +124,12 @@ Markup sweep_heat_map(Page& page, const SweepResult& sweep, const std::vector<si
     map.cells.push_back({row,
                          column,
                          {Ramp::blues, shade},
-                         fmt::format("{:.1f}", 100 * *cell->validation),
+                         std::format("{:.1f}", 100 * *cell->validation),
                          cell == cells.front()});
   }
   std::reverse(map.cells.begin(), map.cells.end());  // so that the frame lies on top
   HeatKey key{rate + ", %", Ramp::blues, {}};
-  for (double bound : bounds) key.bounds.push_back(fmt::format("{:.1f}", 100 * bound));
+  for (double bound : bounds) key.bounds.push_back(std::format("{:.1f}", 100 * bound));
   map.keys = {key};
 
   Markup caption = markup(
@@ -177,7 +178,7 @@ void add_ranking(Page& page, const SweepResult& sweep) {
 }  // namespace
 
 Files draw_report(const SweepResult& sweep) {
-  Page page(fmt::format("{} sweep of {}",
+  Page page(std::format("{} sweep of {}",
                         sweep.task == Task::classify ? "classification" : "retrieval", sweep.data));
   if (!sweep.cells.empty()) add_sweep_headline(page, sweep);
   add_cautions(page, sweep.warnings, sweep.skipped);

@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <format>
 
 #include "core/random.hpp"
 #include "selection/search.hpp"
@@ -103,9 +104,9 @@ class AntSearch final : public Search {
     if (best_.features.empty()) return {{}, stop_reason(space_, 0), {}};
     std::string reason = stop_reason(space_, best_.features.size());
     if (best_.features.size() == space_.size && progress_.size() > 1) {
-      reason = settled() ? fmt::format("the last {} of {} rounds found nothing better", patience,
+      reason = settled() ? std::format("the last {} of {} rounds found nothing better", patience,
                                        progress_.size())
-                         : fmt::format("ran all {} rounds", progress_.size());
+                         : std::format("ran all {} rounds", progress_.size());
     }
     return {{best_}, reason, progress_};
   }

@@ -5,7 +5,7 @@
 #include <atomic>
 #include <mutex>
 
-#include "learning/block_terms.hpp"
+#include "models/block_terms.hpp"
 #include "parallel/threads.hpp"
 #include "selection/criterion.hpp"
 #include "selection/query_tile.hpp"

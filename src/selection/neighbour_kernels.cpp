@@ -8,7 +8,7 @@
 #define HWY_TARGET_INCLUDE "selection/neighbour_kernels.cpp"
 #include <hwy/foreach_target.h>
 // foreach_target.h comes first.
-#include "learning/block_kernels-inl.hpp"
+#include "models/block_kernels-inl.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace chromatex::HWY_NAMESPACE {

@@ -3,7 +3,7 @@
 
 #include <cstdint>
 
-#include "learning/block_kernels.hpp"
+#include "models/block_kernels.hpp"
 
 namespace chromatex {
 

@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "core/aligned.hpp"
-#include "learning/block_terms.hpp"
+#include "models/block_terms.hpp"
 #include "selection/criterion.hpp"
 #include "selection/neighbour_kernels.hpp"
 

@@ -1,6 +1,7 @@
 #include "selection/search.hpp"
 
 #include <algorithm>
+#include <format>
 
 namespace chromatex {
 
@@ -11,9 +12,9 @@ const Outcome& first_best(const std::vector<Outcome>& outcomes) {
 }
 
 std::string stop_reason(const SearchSpace& space, size_t size) {
-  if (size == space.features) return fmt::format("chose all {} candidates", size);
-  if (size == space.size) return fmt::format("reached the limit of {} features", size);
-  return fmt::format(
+  if (size == space.features) return std::format("chose all {} candidates", size);
+  if (size == space.size) return std::format("reached the limit of {} features", size);
+  return std::format(
       "no candidate is left after {} features: the others are constant, too strongly correlated "
       "with a chosen feature, or a combination of chosen features",
       size);

@@ -52,14 +52,14 @@ std::vector<FeatureUnit> candidate_units(const SelectionProblem& problem,
 
 class Driver {
  public:
-  Driver(const Team& team, const SelectionProblem& problem, const SelectionOptions& options)
-      : team_(team),
+  Driver(const Communicator& comm, const SelectionProblem& problem, const SelectionOptions& options)
+      : comm_(comm),
         space_(search_space(problem, options)),
         search_(options.search == SearchKind::aco
                     ? ant_search(space_, options)
                     : sequential_search(space_, options.search == SearchKind::sffs)),
         // An ant may draw any feature.
-        columns_(problem, candidate_units(problem, options), team.share(space_.features),
+        columns_(problem, candidate_units(problem, options), comm.share(space_.features),
                  options.search == SearchKind::aco),
         criterion_(is_scatter(options.criterion) ? scatter_criterion(columns_, options)
                                                  : neighbour_criterion(columns_, options)),
@@ -81,7 +81,7 @@ class Driver {
     while (!search_->finished()) {
       play(search_->ask());
       if (search_->finished()) break;
-      team_.on_leader([&] {
+      comm_.on_root([&] {
         if (journal.after_round) journal.after_round(search_->done(), [&] { return save(); });
       });
     }
@@ -120,11 +120,11 @@ class Driver {
   /// Plays the round's next part.
   void play(const Round& round) {
     const Part part{part_, parts(round)};
-    const Range mine = team_.share(candidates(round));
+    const Range mine = comm_.share(candidates(round));
     std::vector<double> scores;
     std::vector<Indices> filled(round.move == Round::Move::fill ? mine.size() : 0);
-    columns_.invite(team_, round.base, likely_);
-    team_.agree([&] { scores = score(round, mine, part, filled); });
+    columns_.invite(comm_, round.base, likely_);
+    comm_.agree([&] { scores = score(round, mine, part, filled); });
     for (size_t at = 0; part_ > 0 && at < mine.size(); ++at) {
       scores[at] += earlier_parts_[mine.begin + at];
     }
@@ -132,7 +132,7 @@ class Driver {
     if (part_ > 0) {
       // What is barred in one part is barred in the last.
       std::ranges::replace(scores, barred, 0.0);
-      earlier_parts_ = team_.all_gather(scores);
+      earlier_parts_ = comm_.all_gather(scores);
       return;
     }
     earlier_parts_.clear();
@@ -145,7 +145,7 @@ class Driver {
                                 : static_cast<int>(index);
       return Outcome{candidate, scores[at], filled.empty() ? Indices() : filled[at]};
     });
-    tally.reduce(team_);
+    tally.reduce(comm_);
     evaluations_ += tally.evaluations();
     if (foreseen > 0) likely_ = tally.leaders(foreseen);
     search_->tell(tally.best(round.wanted));
@@ -169,7 +169,7 @@ class Driver {
     return scores;
   }
 
-  Team team_;
+  Communicator comm_;
   SearchSpace space_;
   std::unique_ptr<Search> search_;
   TrainingColumns columns_;
@@ -183,16 +183,16 @@ class Driver {
 
 }  // namespace
 
-Selection select_features(const Team& team, const SelectionProblem& problem,
+Selection select_features(const Communicator& comm, const SelectionProblem& problem,
                           const SelectionOptions& options, const SearchJournal& journal) {
   std::optional<Driver> driver;
-  team.agree([&] {
+  comm.agree([&] {
     check_selection(problem, options);
-    driver.emplace(team, problem, options);
+    driver.emplace(comm, problem, options);
   });
-  if (team.any(team.leads() && journal.resume_from.has_value())) {
-    const Record state = team.from_leader([&] { return *journal.resume_from; });
-    team.agree([&] { driver->restore(state); });
+  if (comm.any(comm.is_root() && journal.resume_from.has_value())) {
+    const Record state = comm.from_root([&] { return *journal.resume_from; });
+    comm.agree([&] { driver->restore(state); });
   }
   Selection selection = driver->run(journal);
   for (Subset& subset : selection.path) subset.features = pick(problem.candidates, subset.features);

@@ -8,7 +8,7 @@
 
 #include "core/feature_table.hpp"
 #include "core/record.hpp"
-#include "parallel/team.hpp"
+#include "parallel/communicator.hpp"
 
 namespace chromatex {
 
@@ -65,7 +65,7 @@ struct SearchJournal {
 
 /// Runs one search on all ranks of `team`. All pass the same problem and options, and all get the
 /// same result, whatever the rank and thread counts. Errors are agreed.
-Selection select_features(const Team& team, const SelectionProblem& problem,
+Selection select_features(const Communicator& comm, const SelectionProblem& problem,
                           const SelectionOptions& options, const SearchJournal& journal = {});
 
 }  // namespace chromatex

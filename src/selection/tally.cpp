@@ -25,11 +25,11 @@ Tally::Tally(const std::vector<double>& scores, size_t wanted,
   }
 }
 
-void Tally::reduce(const Team& team) {
-  unpack(team.gather(packed()));
+void Tally::reduce(const Communicator& comm) {
+  unpack(comm.gather(packed()));
   outcomes_ = best(wanted_);
   std::vector<double> announcement = packed();
-  team.broadcast(announcement);
+  comm.broadcast(announcement);
   unpack(announcement);
 }
 

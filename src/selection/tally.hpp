@@ -16,7 +16,7 @@ class Tally {
         const std::function<Outcome(size_t)>& outcome);
 
   /// Collective: rank 0 merges all ranks' tallies and announces the result.
-  void reduce(const Team& team);
+  void reduce(const Communicator& comm);
 
   /// How many candidates were not barred.
   int64_t evaluations() const { return evaluations_; }

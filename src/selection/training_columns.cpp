@@ -53,7 +53,8 @@ void TrainingColumns::read(const SelectionProblem& problem, const Indices& colum
   }
 }
 
-void TrainingColumns::invite(const Team& team, const Indices& features, const Indices& likely) {
+void TrainingColumns::invite(const Communicator& comm, const Indices& features,
+                             const Indices& likely) {
   const auto visits = [&](int feature) { return std::ranges::count(visitors_, feature) > 0; };
   if (std::ranges::all_of(features, visits)) return;
   Indices invited = features;
@@ -62,19 +63,19 @@ void TrainingColumns::invite(const Team& team, const Indices& features, const In
   if (visitors_.size() > 2 * features.size() + spare_visitors) dismiss_all_but(invited);
   for (int feature : invited) {
     if (visits(feature)) continue;
-    if (!hold_all_) receive(team, feature);
+    if (!hold_all_) receive(comm, feature);
     visitors_.push_back(feature);
   }
 }
 
-void TrainingColumns::receive(const Team& team, int feature) {
+void TrainingColumns::receive(const Communicator& comm, int feature) {
   int owner = 0;
-  while (team.share(units_.size(), owner).end <= static_cast<size_t>(feature)) ++owner;
+  while (comm.share(units_.size(), owner).end <= static_cast<size_t>(feature)) ++owner;
   for (int column : units_[feature].needs) {
     if (places_[column] == nullptr) {
       places_[column] = (received_[column] = aligned_array<float>(padded_rows())).get();
     }
-    team.broadcast_bytes(places_[column], padded_rows() * sizeof(float), owner);
+    comm.broadcast_bytes(places_[column], padded_rows() * sizeof(float), owner);
   }
 }
 

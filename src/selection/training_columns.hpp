@@ -4,8 +4,8 @@
 #include <vector>
 
 #include "core/aligned.hpp"
-#include "learning/feature_units.hpp"
-#include "parallel/team.hpp"
+#include "models/feature_units.hpp"
+#include "parallel/communicator.hpp"
 #include "selection/select.hpp"
 
 namespace chromatex {
@@ -37,11 +37,11 @@ class TrainingColumns {
 
   /// Collective: makes visitors of `features`. If one is new, so become those in `likely`.
   /// Earlier visitors may leave.
-  void invite(const Team& team, const Indices& features, const Indices& likely);
+  void invite(const Communicator& comm, const Indices& features, const Indices& likely);
 
  private:
   void read(const SelectionProblem& problem, const Indices& columns);
-  void receive(const Team& team, int feature);
+  void receive(const Communicator& comm, int feature);
   void dismiss_all_but(const Indices& features);
 
   Indices order_;

@@ -1,8 +1,9 @@
 #include "store/checkpoint.hpp"
 
 #include <algorithm>
+#include <format>
 
-#include "store/sealed.hpp"
+#include "store/checksummed_file.hpp"
 
 namespace chromatex {
 namespace {
@@ -65,12 +66,12 @@ void Checkpoint::save() {
   std::vector<double> values;
   for (const auto& [key, record] : records_) {
     for (const auto& [name, field] : record) {
-      names.push_back(fmt::format("{}/{}", key, name));
+      names.push_back(std::format("{}/{}", key, name));
       sizes.push_back(field.size());
       values.insert(values.end(), field.begin(), field.end());
     }
   }
-  write_file(path_, sealed(checkpoint_format, [&](const H5File& file) {
+  write_file(path_, checksummed_file(checkpoint_format, [&](const H5File& file) {
                file.write("names", names);
                file.write("sizes", sizes);
                file.write("values", values);

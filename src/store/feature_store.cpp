@@ -22,7 +22,7 @@ FeatureStore::FeatureStore(const fs::path& path, File::Mode mode) : file_(path, 
   values_at_ = file.offset("features", Type::f32, {rows(), names_.size()});
   states_at_ = file.offset("done", Type::u8, {rows()});
   checksums_at_ = file.offset("progress/checksums", Type::u32, {rows(), parts_.size()});
-  likenesses_at_ = file.offset("progress/likeness", Type::u64, {rows(), 2});
+  pixel_hashes_at_ = file.offset("progress/likeness", Type::u64, {rows(), 2});
 }
 
 Matrix<float> FeatureStore::read(std::span<const int> rows, std::span<const int> columns) const {
@@ -50,10 +50,10 @@ std::vector<RowState> FeatureStore::states() const {
   return states;
 }
 
-std::vector<Likeness> FeatureStore::likenesses() const {
-  std::vector<Likeness> likenesses(rows());
-  file_.read(likenesses_at_, likenesses.data(), rows() * sizeof(Likeness));
-  return likenesses;
+std::vector<PixelHash> FeatureStore::pixel_hashes() const {
+  std::vector<PixelHash> pixel_hashes(rows());
+  file_.read(pixel_hashes_at_, pixel_hashes.data(), rows() * sizeof(PixelHash));
+  return pixel_hashes;
 }
 
 // Never 0, which marks a part that is not there.
@@ -61,7 +61,7 @@ uint32_t FeatureStore::checksum(size_t row, size_t part, const Row& content) con
   const auto& [key, first, count] = parts_[part];
   const uint64_t sum = Fingerprint::of_bytes(&content.values[first], count * sizeof(float)).low ^
                        key.low ^ keys_[row].low ^
-                       (content.likeness.picture + content.likeness.region);
+                       (content.pixel_hash.picture + content.pixel_hash.region);
   return std::max(1U, static_cast<uint32_t>(sum ^ sum >> 32));
 }
 
@@ -71,7 +71,7 @@ FeatureStore::Row FeatureStore::read_row(size_t row) const {
   file_.read(checksums_at_ + row * sums.size() * 4, sums.data(), sums.size() * 4);
   if (std::count(sums.begin(), sums.end(), 0U) == std::ssize(sums)) return content;
   file_.read(values_at_ + row * names_.size() * 4, content.values.data(), names_.size() * 4);
-  file_.read(likenesses_at_ + row * sizeof(Likeness), &content.likeness, sizeof(Likeness));
+  file_.read(pixel_hashes_at_ + row * sizeof(PixelHash), &content.pixel_hash, sizeof(PixelHash));
   for (size_t part = 0; part < sums.size(); ++part) {
     content.sound[part] = sums[part] != 0 && sums[part] == checksum(row, part, content);
   }
@@ -80,7 +80,7 @@ FeatureStore::Row FeatureStore::read_row(size_t row) const {
 
 void FeatureStore::stage(size_t row, const Row& content, RowState state) {
   file_.write(values_at_ + row * names_.size() * 4, content.values.data(), names_.size() * 4);
-  file_.write(likenesses_at_ + row * sizeof(Likeness), &content.likeness, sizeof(Likeness));
+  file_.write(pixel_hashes_at_ + row * sizeof(PixelHash), &content.pixel_hash, sizeof(PixelHash));
   Staged& staged = staged_.emplace_back(Staged{row, state, std::vector<uint32_t>(parts_.size())});
   for (size_t part = 0; part < parts_.size(); ++part) {
     if (content.sound[part] != 0) staged.checksums[part] = checksum(row, part, content);

@@ -16,7 +16,7 @@ enum class RowState : uint8_t {
 };
 
 /// Hashes of a row's whole source image, which find copies under other names and formats.
-struct Likeness {
+struct PixelHash {
   uint64_t picture = 0;
   uint64_t region = 0;  // what its mask leaves
 };
@@ -46,11 +46,11 @@ class FeatureStore final : public FeatureTable {
 
   Matrix<float> read(std::span<const int> rows, std::span<const int> columns) const override;
   std::vector<RowState> states() const;
-  std::vector<Likeness> likenesses() const;
+  std::vector<PixelHash> pixel_hashes() const;
 
   struct Row {
     std::vector<float> values;
-    Likeness likeness;
+    PixelHash pixel_hash;
     /// For each part, whether it was committed and still matches its checksum.
     std::vector<uint8_t> sound;
   };
@@ -75,7 +75,7 @@ class FeatureStore final : public FeatureTable {
   size_t values_at_ = 0;
   size_t states_at_ = 0;
   size_t checksums_at_ = 0;
-  size_t likenesses_at_ = 0;
+  size_t pixel_hashes_at_ = 0;
 
   struct Staged {
     size_t row;

@@ -16,7 +16,7 @@ constexpr double patience_seconds = 4;
 
 /// A whole job locks all bytes; a shard locks the byte with its number.
 struct flock bytes_of(std::optional<int> shard) {
-  struct flock range {};
+  struct flock range{};
   range.l_type = F_WRLCK;
   range.l_start = shard.value_or(0);
   range.l_len = shard ? 1 : 0;

@@ -3,6 +3,7 @@
 #include <hdf5.h>
 
 #include <atomic>
+#include <format>
 #include <utility>
 
 namespace chromatex {
@@ -22,7 +23,7 @@ std::recursive_mutex& library_mutex() {
 /// HDF5 takes files in memory with equal names for one file.
 std::string memory_name() {
   static std::atomic<int> count = 0;
-  return fmt::format("/nonexistent/chromatex-{}", count++);
+  return std::format("/nonexistent/chromatex-{}", count++);
 }
 
 }  // namespace
@@ -62,7 +63,7 @@ void H5File::damaged(const std::string& cause) const { throw DamagedFile(path_, 
 int64_t H5File::checked(int64_t result, const std::string& subject) const {
   if (result >= 0) return result;
   if (writing_) fail("cannot write {} in {}; is the disk full?", subject, path_.string());
-  damaged(fmt::format("HDF5 cannot read {}", subject));
+  damaged(std::format("HDF5 cannot read {}", subject));
 }
 
 H5File H5File::create(const fs::path& path, Format format) {
@@ -131,7 +132,7 @@ void H5File::set_text(const std::string& attribute, const std::string& text) con
 std::string H5File::text(const std::string& attribute) const {
   const Handle handle(H5Aopen(id_, attribute.c_str(), H5P_DEFAULT));
   if (H5Sget_simple_extent_npoints(Handle(H5Aget_space(handle))) != 1) {
-    damaged(fmt::format("it has no attribute '{}'", attribute));
+    damaged(std::format("it has no attribute '{}'", attribute));
   }
   char* letters = nullptr;
   checked(H5Aread(handle, text_type(), &letters), attribute);
@@ -169,7 +170,7 @@ size_t H5File::offset(const std::string& name, Type type, const Shape& shape) co
   const haddr_t address = H5Dget_offset(dataset);
   if (address == HADDR_UNDEF || H5Tequal(Handle(H5Dget_type(dataset)), native(type)) <= 0 ||
       this->shape(name) != shape) {
-    damaged(fmt::format("{} has another type, shape or layout than it was given", name));
+    damaged(std::format("{} has another type, shape or layout than it was given", name));
   }
   return address;
 }
@@ -188,7 +189,7 @@ H5File::Shape H5File::extent(const std::string& name, size_t rank) const {
   double count = 1;
   for (size_t side : sides) count *= static_cast<double>(std::max<size_t>(side, 1));
   if (sides.size() != rank || count > static_cast<double>(file_size)) {
-    damaged(fmt::format("{} has the wrong shape", name));
+    damaged(std::format("{} has the wrong shape", name));
   }
   return sides;
 }

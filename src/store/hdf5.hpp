@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <format>
 #include <mutex>
 #include <string>
 #include <vector>
@@ -118,7 +119,7 @@ class H5File {
 class DamagedFile : public Error {
  public:
   DamagedFile(const fs::path& path, const std::string& cause)
-      : Error(Status::bad_input, fmt::format("{} is damaged: {}", path.string(), cause)) {}
+      : Error(Status::bad_input, std::format("{} is damaged: {}", path.string(), cause)) {}
 };
 
 /// A file from a later release, which must be left as it is.
@@ -126,7 +127,7 @@ class NewerFile : public Error {
  public:
   explicit NewerFile(const fs::path& path)
       : Error(Status::bad_input,
-              fmt::format("{} was written by a newer version of chromatex, and is left as it is; "
+              std::format("{} was written by a newer version of chromatex, and is left as it is; "
                           "upgrade, or choose another folder",
                           path.string())) {}
 };

@@ -1,27 +1,27 @@
 #pragma once
 
-#include "store/sealed.hpp"
+#include "store/checksummed_file.hpp"
 
 // Sealed files that hold one table, whose rows are structs of 64-bit words.
 namespace chromatex {
 
 /// What was learned of each input file, so that unchanged files are not read again.
-constexpr Format survey_format{"chromatex survey", 1};
+constexpr Format scan_format{"chromatex survey", 1};
 /// The side that each row took in a split that the program made.
 constexpr Format split_format{"chromatex split", 1};
 
 template <class Entry>
 void write_lookup(const fs::path& path, Format format, const std::vector<Entry>& entries) {
   make_folder(path.parent_path());
-  write_file(path,
-             sealed(format, [&](const H5File& file) { file.write_words("entries", entries); }));
+  write_file(path, checksummed_file(
+                       format, [&](const H5File& file) { file.write_words("entries", entries); }));
 }
 
 /// A missing file has no entries. Throws DamagedFile or NewerFile.
 template <class Entry>
 std::vector<Entry> read_lookup(const fs::path& path, Format format) {
   if (!fs::exists(path)) return {};
-  return open_sealed(path, format).read_words<Entry>("entries");
+  return open_checksummed(path, format).read_words<Entry>("entries");
 }
 
 }  // namespace chromatex

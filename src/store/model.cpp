@@ -2,9 +2,10 @@
 
 #include <algorithm>
 #include <cmath>
+#include <format>
 
 #include "core/limits.hpp"
-#include "store/sealed.hpp"
+#include "store/checksummed_file.hpp"
 
 namespace chromatex {
 namespace {
@@ -44,11 +45,11 @@ std::pair<Matrix<Neighbour>, std::vector<float>> Model::search(Matrix<float> row
   Matrix<float>& queries = embedding.points[0];
   if (expand > 0) queries = metric.expand(queries, points, expand);
   return {metric.nearest(queries, expand > 0 ? expanded : points, count),
-          std::move(embedding.strangeness)};
+          std::move(embedding.novelty)};
 }
 
 std::string encode_model(const Model& model) {
-  return sealed(model_format, [&](const H5File& file) {
+  return checksummed_file(model_format, [&](const H5File& file) {
     file.set_text("input", model.from_table ? "table" : "images");
     file.set_text("root", model.root);
     std::vector<std::string> names;
@@ -60,10 +61,10 @@ std::string encode_model(const Model& model) {
     file.write("names", names);
     file.write("settings", settings);
     for (const auto& [name, value] : settings_of(model)) {
-      file.write(fmt::format("options/{}", name), std::vector{*value});
+      file.write(std::format("options/{}", name), std::vector{*value});
     }
     file.write("options/familiarity",
-               std::vector{model.familiarity.distance, model.familiarity.strangeness});
+               std::vector{model.familiarity.distance, model.familiarity.novelty});
     for (const auto& [name, field] : model.metric.save()) file.write("metric/" + name, field);
     file.write("classes", model.classes);
     file.write("index/paths", model.paths);
@@ -76,7 +77,7 @@ std::string encode_model(const Model& model) {
 
 Model load_model(const fs::path& path) {
   if (fs::is_directory(path)) refuse("{} is a folder; name the model.h5 in it", path.string());
-  const H5File file = open_sealed(path, model_format);
+  const H5File file = open_checksummed(path, model_format);
   Model model;
   model.from_table = file.text("input") == "table";
   model.root = file.text("root");
@@ -87,8 +88,8 @@ Model load_model(const fs::path& path) {
   }
   for (size_t c = 0; c < names.size(); ++c) model.columns.push_back({names[c], settings[c]});
   for (const auto& [name, value] : settings_of(model)) {
-    const auto field = file.read<int>(fmt::format("options/{}", name));
-    if (field.size() != 1 || field[0] < 0) file.damaged(fmt::format("its {} is wrong", name));
+    const auto field = file.read<int>(std::format("options/{}", name));
+    if (field.size() != 1 || field[0] < 0) file.damaged(std::format("its {} is wrong", name));
     *value = field[0];
   }
   const auto familiarity = file.read<double>("options/familiarity");

@@ -5,18 +5,18 @@
 
 #include "core/files.hpp"
 #include "features/catalogue.hpp"
-#include "imaging/preparation.hpp"
-#include "learning/metric.hpp"
+#include "image/preparation.hpp"
+#include "models/metric.hpp"
 
 namespace chromatex {
 
 /// Beyond either, nothing in training is close to a row.
 struct Familiarity {
   double distance = 0;
-  double strangeness = 0;
+  double novelty = 0;
 
-  bool exceeded_by(double nearest, double row_strangeness) const {
-    return nearest > distance || row_strangeness > strangeness;
+  bool exceeded_by(double nearest, double row_novelty) const {
+    return nearest > distance || row_novelty > novelty;
   }
 };
 

@@ -1,6 +1,7 @@
 #include "store/store_layout.hpp"
 
 #include <algorithm>
+#include <format>
 #include <unordered_map>
 
 #include "parallel/stop.hpp"
@@ -82,7 +83,7 @@ size_t carry_over(const FeatureStore& old, FeatureStore& fresh, bool count_stran
     if (moves.empty() || filled[first->second]) continue;
     for (auto place = first; place != last; ++place) {
       FeatureStore::Row target = fresh.read_row(place->second);
-      target.likeness = source.likeness;
+      target.pixel_hash = source.pixel_hash;
       for (const auto& [from, to] : moves) {
         std::copy_n(&source.values[from.first], from.count,
                     &target.values[fresh.parts()[to].first]);
@@ -160,7 +161,7 @@ void arrange_store(const fs::path& path, const StoreLayout& layout) {
     if (!old_layout.empty() && predecessors[0].stranded > 0) {
       make_folder(shelf);
       const fs::path kept =
-          shelf / fmt::format("{}.{}.h5", path.stem().string(), Fingerprint::of(old_layout).hex());
+          shelf / std::format("{}.{}.h5", path.stem().string(), Fingerprint::of(old_layout).hex());
       // A link, so that no moment finds the folder without its store.
       fs::remove(kept, error);
       std::erase_if(predecessors, [&](const Predecessor& other) { return other.path == kept; });

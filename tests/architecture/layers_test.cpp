@@ -7,14 +7,15 @@
 namespace chromatex {
 namespace {
 
-const std::vector<std::string> layers = {"core",     "parallel", "dataset",   "imaging",
-                                         "features", "learning", "selection", "store",
-                                         "report",   "pipeline", "cli"};
+const std::vector<std::string> layers = {
+    "core",      "parallel",   "linalg", "dataset",    "image",  "features", "models",
+    "selection", "evaluation", "store",  "extraction", "report", "api",      "app"};
 
 void for_each_include(const std::function<void(const fs::path&, const std::string& layer,
                                                const std::string& target)>& check) {
   for (const std::string& layer : layers) {
-    for (const auto& entry : fs::directory_iterator(source_folder() / "src" / layer)) {
+    for (const auto& entry : fs::recursive_directory_iterator(source_folder() / "src" / layer)) {
+      if (entry.is_directory()) continue;
       for (const std::string& line : split_text(read_file(entry.path()), '\n')) {
         if (line.starts_with("#include ")) check(entry.path(), layer, line.substr(9));
       }
@@ -41,10 +42,8 @@ TEST(Layers, AFolderIncludesOnlyThoseAboveIt) {
 
 TEST(Layers, LibrariesStayInTheirFolders) {
   const std::map<std::string, std::string> homes = {
-      {"<mpi.h", "parallel"},           {"<omp.h", "parallel"},
-      {"<opencv2", "imaging"},          {"<hdf5", "store"},
-      {"<Eigen", "learning"},           {"<nlohmann", "report"},
-      {"<boost/program_options", "cli"}};
+      {"<mpi.h", "parallel"}, {"<omp.h", "parallel"},  {"<hdf5", "store"},
+      {"<Eigen", "linalg"},   {"<nlohmann", "report"}, {"<boost/program_options", "app"}};
   for_each_include([&](const fs::path& file, const std::string& layer, const std::string& target) {
     for (const auto& [header, home] : homes) {
       EXPECT_TRUE(!target.starts_with(header) || layer == home) << file << " includes " << target;

@@ -1,9 +1,8 @@
 #pragma once
 
 #include <benchmark/benchmark.h>
-#include <fmt/format.h>
-
 #include <algorithm>
+#include <format>
 #include <memory>
 #include <string>
 #include <vector>
@@ -11,7 +10,7 @@
 #include "core/random.hpp"
 #include "core/simd.hpp"
 #include "features/extractor.hpp"
-#include "imaging/image.hpp"
+#include "image/image.hpp"
 #include "parallel/threads.hpp"
 
 namespace chromatex {
@@ -39,7 +38,7 @@ inline void register_extraction(const std::string& name,
         extractor->extract((*images)[next++ % images->size()].view(), values);
       }
     };
-    benchmark::RegisterBenchmark(fmt::format("{}/{}", name, target).c_str(), run)
+    benchmark::RegisterBenchmark(std::format("{}/{}", name, target).c_str(), run)
         ->Unit(benchmark::kMillisecond);
   }
 }

@@ -1,18 +1,17 @@
 // Haralick extraction on one thread, beside plain loops that only count the same matrices.
 // Usage: haralick_bench [benchmark options] [FOLDER of real images]
 #include <benchmark/benchmark.h>
-#include <fmt/format.h>
-
 #include <algorithm>
 #include <cmath>
+#include <format>
 #include <functional>
 
 #include "core/files.hpp"
 #include "core/random.hpp"
 #include "core/simd.hpp"
-#include "features/haralick.hpp"
-#include "imaging/colour_levels.hpp"
-#include "imaging/decode.hpp"
+#include "features/haralick/haralick.hpp"
+#include "image/colour/colour_levels.hpp"
+#include "image/decode.hpp"
 #include "parallel/threads.hpp"
 
 namespace chromatex {
@@ -152,19 +151,19 @@ void add_cases(const std::string& kind, const std::function<Images()>& make) {
     return made->empty() ? *made = make() : *made;
   };
   for (int levels : {8, 16, 32, 64, 128, 256}) {
-    add(fmt::format("{}/n{}/plain", kind, levels),
+    add(std::format("{}/n{}/plain", kind, levels),
         [=](auto& state) { plain_counting(state, images(), levels); });
   }
   for (const std::string& target : simd_targets()) {
     const auto add_list = [&](const std::string& list, const std::vector<int>& levels,
                               const std::vector<int>& distances, bool mask = false) {
-      add(fmt::format("{}/{}/{}", kind, list, target), [=](auto& state) {
+      add(std::format("{}/{}/{}", kind, list, target), [=](auto& state) {
         use_simd_target(target);
         extract(state, mask ? masked(images()) : images(), all_names(levels, distances));
       });
     };
     for (int levels : {8, 16, 32, 64, 128, 256})
-      add_list(fmt::format("n{}", levels), {levels}, {1});
+      add_list(std::format("n{}", levels), {levels}, {1});
     add_list("masked", {16}, {1}, true);
     add_list("d1+d3", {16}, {1, 3});
     add_list("d20", {16}, {20});

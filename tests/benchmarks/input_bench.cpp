@@ -3,11 +3,12 @@
 #include <benchmark/benchmark.h>
 
 #include <algorithm>
+#include <format>
 #include <random>
 
 #include "dataset/table.hpp"
-#include "imaging/decode.hpp"
-#include "imaging/encode.hpp"
+#include "image/decode.hpp"
+#include "image/encode.hpp"
 #include "support/process_folder.hpp"
 
 namespace chromatex {
@@ -16,7 +17,7 @@ namespace {
 void read_million_row_manifest(benchmark::State& state) {
   std::string text = "path,label,split\n";
   for (int row = 0; row < 1'000'000; ++row) {
-    text += fmt::format("images/{0}/{1:08}.png,class {0},{2}\n", row % 1000, row,
+    text += std::format("images/{0}/{1:08}.png,class {0},{2}\n", row % 1000, row,
                         row % 3 ? "train" : "test");
   }
   const fs::path file = process_file("manifest.csv", text);
@@ -30,8 +31,8 @@ void read_wide_table(benchmark::State& state, bool with_values) {
   std::normal_distribution<float> normal;
   std::string text = "label", row = "\nx";
   for (int column = 0; column < columns; ++column) {
-    text += fmt::format(",f{}", column);
-    row += fmt::format(",{}", normal(random));
+    text += std::format(",f{}", column);
+    row += std::format(",{}", normal(random));
   }
   for (int i = 0; i < rows; ++i) text += row;
   const fs::path file = process_file("table.csv", text);

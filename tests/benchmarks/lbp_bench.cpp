@@ -1,6 +1,6 @@
 #include "benchmarks/extraction.hpp"
-#include "features/lbp.hpp"
-#include "imaging/synthetic.hpp"
+#include "features/lbp/lbp.hpp"
+#include "image/synthetic/synthetic.hpp"
 
 int main(int argc, char** argv) {
   using namespace chromatex;

@@ -1,9 +1,9 @@
 // Exact neighbour search and the matrix product, on one thread.
 #include <benchmark/benchmark.h>
 
-#include "learning/euclidean.hpp"
-#include "learning/product.hpp"
-#include "learning/random_matrix.hpp"
+#include "linalg/neighbours.hpp"
+#include "linalg/product.hpp"
+#include "models/random_matrix.hpp"
 #include "parallel/threads.hpp"
 
 namespace chromatex {

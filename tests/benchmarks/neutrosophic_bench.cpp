@@ -1,6 +1,6 @@
 #include "benchmarks/extraction.hpp"
-#include "features/neutrosophic_features.hpp"
-#include "imaging/synthetic.hpp"
+#include "features/neutrosophic/neutrosophic.hpp"
+#include "image/synthetic/synthetic.hpp"
 
 int main(int argc, char** argv) {
   using namespace chromatex;

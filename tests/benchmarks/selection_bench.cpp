@@ -6,12 +6,14 @@
 
 #include <algorithm>
 #include <cmath>
+#include <format>
 #include <map>
+#include <print>
 
 #include "core/random.hpp"
 #include "core/simd.hpp"
 #include "dataset/table.hpp"
-#include "features/neutrosophic_features.hpp"
+#include "features/neutrosophic/neutrosophic.hpp"
 #include "parallel/threads.hpp"
 #include "selection/criterion.hpp"
 
@@ -69,7 +71,7 @@ LabelledTable generated_table(size_t rows, size_t classes, const std::vector<std
 
 std::vector<std::string> plain_names(size_t count) {
   std::vector<std::string> names;
-  for (size_t column = 0; column < count; ++column) names.push_back(fmt::format("f{}", column));
+  for (size_t column = 0; column < count; ++column) names.push_back(std::format("f{}", column));
   return names;
 }
 
@@ -109,7 +111,7 @@ void register_search(const std::string& name, const LabelledTable& data,
     use_simd_target(target);
     const SelectionProblem problem = data.problem(options.blocks);
     Selection selection;
-    while (state.KeepRunning()) selection = select_features(Team::solo(), problem, options);
+    while (state.KeepRunning()) selection = select_features(Communicator::solo(), problem, options);
     state.counters["score"] = selection.path.empty() ? 0 : selection.path.back().score;
     state.counters["subsets"] = static_cast<double>(selection.evaluations);
   });
@@ -128,7 +130,7 @@ void register_all(const LabelledTable& textures, const LabelledTable& scenes) {
     for (int search = 0; search < 3; ++search) {
       for (int criterion = 0; criterion < 4; ++criterion) {
         register_search(
-            fmt::format("{}/{}", searches[search], criteria[criterion]), textures,
+            std::format("{}/{}", searches[search], criteria[criterion]), textures,
             {static_cast<SearchKind>(search), static_cast<CriterionKind>(criterion), 50, 0.75},
             target);
       }
@@ -143,19 +145,19 @@ void register_all(const LabelledTable& textures, const LabelledTable& scenes) {
   }
 
   // The time is that of the random subsets.
-  register_selection(
-      "aco_against_as_many_random_subsets", [&scenes, retrieval](benchmark::State& state) {
-        use_simd_target(simd_targets().front());
-        const Selection ants = select_features(Team::solo(), scenes.problem(true), retrieval);
-        RandomSubsets score(scenes, retrieval);
-        double best = 0;
-        while (state.KeepRunning()) {
-          for (int64_t left = ants.evaluations; left > 0; --left) best = std::max(best, score());
-        }
-        state.counters["aco"] = ants.path.empty() ? 0 : ants.path.back().score;
-        state.counters["best_random"] = best;
-        state.counters["subsets"] = static_cast<double>(ants.evaluations);
-      });
+  register_selection("aco_against_as_many_random_subsets", [&scenes,
+                                                            retrieval](benchmark::State& state) {
+    use_simd_target(simd_targets().front());
+    const Selection ants = select_features(Communicator::solo(), scenes.problem(true), retrieval);
+    RandomSubsets score(scenes, retrieval);
+    double best = 0;
+    while (state.KeepRunning()) {
+      for (int64_t left = ants.evaluations; left > 0; --left) best = std::max(best, score());
+    }
+    state.counters["aco"] = ants.path.empty() ? 0 : ants.path.back().score;
+    state.counters["best_random"] = best;
+    state.counters["subsets"] = static_cast<double>(ants.evaluations);
+  });
 }
 
 }  // namespace
@@ -172,6 +174,6 @@ int main(int argc, char** argv) try {
   register_all(textures, scenes);
   benchmark::RunSpecifiedBenchmarks();
 } catch (const std::exception& error) {
-  fmt::print(stderr, "{}\n", error.what());
+  std::print(stderr, "{}\n", error.what());
   return 1;
 }

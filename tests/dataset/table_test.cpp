@@ -1,10 +1,10 @@
 #include "dataset/table.hpp"
 
-#include <fmt/format.h>
 #include <rapidcheck.h>
 
 #include <bit>
 #include <cmath>
+#include <format>
 
 #include "core/limits.hpp"
 #include "dataset/samples.hpp"
@@ -80,7 +80,7 @@ TEST_F(Table, ReadsWhatExportWrites) {
     // Neighbouring floats of any size.
     const uint32_t bits = *rc::gen::resize(100, rc::gen::inRange(0U, 0x7F7FFFFFU));
     const Values pair{std::bit_cast<float>(bits), std::bit_cast<float>(bits + 1)};
-    RC_ASSERT(values(fmt::format("label,f\nx,{}\ny,{}\n", pair[0], pair[1])) == pair);
+    RC_ASSERT(values(std::format("label,f\nx,{}\ny,{}\n", pair[0], pair[1])) == pair);
   }));
 }
 

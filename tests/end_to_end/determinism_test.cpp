@@ -1,3 +1,5 @@
+#include <format>
+
 #include "core/simd.hpp"
 #include "end_to_end/sets.hpp"
 
@@ -11,8 +13,8 @@ class Determinism : public Job {
     run_job(command, data, out, options + " --threads 1");
     const std::pair<int, int> teams[] = {{0, 3}, {2, 2}, {3, 1}, {5, 1}};
     for (const auto& [ranks, threads] : teams) {
-      const fs::path other = scratch / fmt::format("on-{}", ranks);
-      run_job(command, data, other, fmt::format("{} --threads {}", options, threads), ranks);
+      const fs::path other = scratch / std::format("on-{}", ranks);
+      run_job(command, data, other, std::format("{} --threads {}", options, threads), ranks);
       for (const char* name :
            {"result.json", "report.html", command == "sweep" ? "sweep.csv" : "model.h5"}) {
         EXPECT_TRUE(read_file(other / name) == read_file(out / name))
@@ -48,7 +50,7 @@ TEST_F(Determinism, Sweep) {
 TEST_F(Determinism, MoreRanksThanImages) {
   const std::vector<fs::path> files = files_below(textures);
   const fs::path list = scratch.write(
-      "list.csv", fmt::format("path,label,split\n{},a,train\n{},b,train\n{},a,test\n",
+      "list.csv", std::format("path,label,split\n{},a,train\n{},b,train\n{},a,test\n",
                               files[0].string(), files[47].string(), files[1].string()));
   EXPECT_EQ(run_job("classify", list, out, quick, 5),
             run_job("classify", list, scratch / "alone", quick));
@@ -58,7 +60,7 @@ TEST_F(Determinism, FeaturesAreTheSameOnEveryInstructionSet) {
   const std::string options = "--features haralick,lbp,neutrosophic --resize 32";
   run_job("extract", textures, out, options);
   for (const std::string& target : simd_targets()) {
-    run_job("extract", textures, scratch / target, fmt::format("{} --simd {}", options, target));
+    run_job("extract", textures, scratch / target, std::format("{} --simd {}", options, target));
     EXPECT_TRUE(read_file(scratch / target / "features.h5") == read_file(out / "features.h5"))
         << target;
   }

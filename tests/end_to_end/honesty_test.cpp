@@ -1,8 +1,9 @@
+#include <format>
 #include <map>
 #include <set>
 
 #include "end_to_end/sets.hpp"
-#include "imaging/encode.hpp"
+#include "image/encode.hpp"
 
 namespace chromatex {
 namespace {
@@ -12,10 +13,10 @@ class Honesty : public Job {
   fs::path noise_table(int rows, int columns) const {
     RandomStream random(1, "noise");
     std::string csv = "label";
-    for (int c = 0; c < columns; ++c) csv += fmt::format(",f{}", c);
+    for (int c = 0; c < columns; ++c) csv += std::format(",f{}", c);
     for (int row = 0; row < rows; ++row) {
-      csv += fmt::format("\nclass{}", row % 2);
-      for (int c = 0; c < columns; ++c) csv += fmt::format(",{:.3f}", random.normal());
+      csv += std::format("\nclass{}", row % 2);
+      for (int c = 0; c < columns; ++c) csv += std::format(",{:.3f}", random.normal());
     }
     return scratch.write("noise.csv", csv + "\n");
   }
@@ -28,7 +29,7 @@ class Honesty : public Job {
       const size_t tint[] = {random.below(200), random.below(200), random.below(200)};
       for (size_t k = 0; k < image.rgb.size(); ++k)
         image.rgb[k] = uint8_t(tint[k % 3] + random.below(56));
-      scratch.write(fmt::format("tints/class{}/{}.png", number % 2, number),
+      scratch.write(std::format("tints/class{}/{}.png", number % 2, number),
                     encode_png(image.view()));
     }
     return scratch / "tints";
@@ -52,7 +53,7 @@ TEST_F(Honesty, ValidationGainsNothingFromTryingManySizes) {
   double validation = 0, luckiest_size = 0;
   for (int seed = 1; seed <= seeds; ++seed) {
     const auto run = run_job("classify", data, out,
-                             fmt::format("--table --search sfs --seed {}", seed))["runs"]["sfs"];
+                             std::format("--table --search sfs --seed {}", seed))["runs"]["sfs"];
     validation += double(run["validation"]) / seeds;
     double best = 0;
     for (const auto& step : run["path"]) best = std::max(best, step.value("validation", 0.0));
@@ -90,7 +91,7 @@ TEST_F(Honesty, TestLabelsChangeNothingInTheModel) {
             manifest("path,label,split",
                      [&](int number, const std::string& label) {
                        if (number % 3 != 0) return label + ",train";
-                       return (shuffled ? fmt::format("a{}", number % 5) : label) + ",test";
+                       return (shuffled ? std::format("a{}", number % 5) : label) + ",test";
                      }),
             folder, "--spaces rgb --max-features 6");
     return read_file(folder / "model.h5");
@@ -102,7 +103,7 @@ TEST_F(Honesty, TestLabelsChangeNothingInTheModel) {
 TEST_F(Honesty, CopiesAndGroupsAcrossTheUsersSplitAreCountedAndCopiesLeftOut) {
   const fs::path list =
       manifest("path,label,split,group", [](int number, const std::string& label) {
-        return fmt::format("{},{},{}", label, number % 2 ? "test" : "train",
+        return std::format("{},{},{}", label, number % 2 ? "test" : "train",
                            number < 2 ? "patient" : "");
       });
   // The same pixels in a file with other bytes.
@@ -110,7 +111,7 @@ TEST_F(Honesty, CopiesAndGroupsAcrossTheUsersSplitAreCountedAndCopiesLeftOut) {
   scratch.write("copy.png", read_file(original) + "trailer");
   scratch.write("manifest.csv",
                 read_file(list) +
-                    fmt::format("copy.png,{},test,\n", original.parent_path().filename().string()));
+                    std::format("copy.png,{},test,\n", original.parent_path().filename().string()));
   const auto result = run_job("classify", list, out, quick);
   EXPECT_EQ(result["test"], 24);
   EXPECT_EQ(result["overlap"], nlohmann::json({{"identical_images", 1}, {"shared_groups", 1}}));
@@ -130,7 +131,7 @@ TEST_F(Honesty, OldTestRowsStayTestRowsAsTheDataChanges) {
   const std::vector<fs::path> spare = files_below(scenes);
   fs::copy(spare[0], files[5], fs::copy_options::overwrite_existing);
   for (int k = 1; k <= 6; ++k)
-    fs::copy(spare[k], files[k * 7].parent_path() / fmt::format("0-new{}.png", k));
+    fs::copy(spare[k], files[k * 7].parent_path() / std::format("0-new{}.png", k));
   const auto after = sides();
   EXPECT_EQ(extracted(), 7);
   EXPECT_EQ(after.size(), before.size() + 6);
@@ -139,7 +140,7 @@ TEST_F(Honesty, OldTestRowsStayTestRowsAsTheDataChanges) {
 
 TEST_F(Honesty, TestRowsFollowTheirContentWhenRowsAreRenumbered) {
   std::vector<std::string> lines(40);
-  for (int row = 0; row < 40; ++row) lines[row] = fmt::format("class{},{}\n", row % 2, row);
+  for (int row = 0; row < 40; ++row) lines[row] = std::format("class{},{}\n", row % 2, row);
   const auto test_lines = [&] {
     std::string csv = "label,f\n";
     for (const std::string& line : lines) csv += line;
@@ -166,7 +167,7 @@ TEST_F(Honesty, AnImageOnBothSidesUnderDifferentMasksIsASharedGroup) {
   const fs::path original = files_below(textures)[0];
   fs::copy(original, scratch / "copy.png");
   scratch.write("manifest.csv",
-                read_file(list) + fmt::format("copy.png,{},test,mask.png\n",
+                read_file(list) + std::format("copy.png,{},test,mask.png\n",
                                               original.parent_path().filename().string()));
   const auto result = run_job("classify", list, out, quick);
   EXPECT_EQ(result["overlap"]["shared_groups"], 1);
@@ -191,10 +192,10 @@ TEST_F(Honesty, EqualTableRowsAreCopiesOnlyWhereChanceCannotExplainThem) {
   EXPECT_EQ(twice["test_groups"], 50);
   EXPECT_NEAR(twice["accuracy"], 0.5, 0.2);
   std::string coarse = "label";
-  for (int c = 0; c < 20; ++c) coarse += fmt::format(",f{}", c);
+  for (int c = 0; c < 20; ++c) coarse += std::format(",f{}", c);
   for (int row = 0; row < 40; ++row) {
-    coarse += fmt::format("\nclass{}", row % 2);
-    for (int c = 0; c < 20; ++c) coarse += fmt::format(",{}", c == 7 ? row % 2 : c);
+    coarse += std::format("\nclass{}", row % 2);
+    for (int c = 0; c < 20; ++c) coarse += std::format(",{}", c == 7 ? row % 2 : c);
   }
   const auto separated =
       run_job("classify", scratch.write("coarse.csv", coarse), scratch / "coarse", "--table");
@@ -227,7 +228,7 @@ TEST_F(Honesty, OuterFoldsTestEveryRowOnce) {
 TEST_F(Honesty, UnbalancedClassesGetABalancedRate) {
   std::string csv = "label,split,f\n";
   for (int row = 0; row < 20; ++row)
-    csv += fmt::format("{},train,{}\n", row < 10 ? "low" : "high", row);
+    csv += std::format("{},train,{}\n", row < 10 ? "low" : "high", row);
   csv += "low,test,1.5\nlow,test,2.5\nlow,test,3.5\nhigh,test,0.5\n";
   const auto result = run_job("classify", scratch.write("table.csv", csv), out, "--table");
   EXPECT_EQ(result["accuracy"], 0.75);

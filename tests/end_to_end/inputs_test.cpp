@@ -1,6 +1,8 @@
+#include <format>
+
 #include "end_to_end/sets.hpp"
-#include "imaging/encode.hpp"
-#include "imaging/synthetic.hpp"
+#include "image/encode.hpp"
+#include "image/synthetic/synthetic.hpp"
 
 namespace chromatex {
 namespace {
@@ -17,7 +19,7 @@ class Inputs : public Job {
   }
 
   static std::string sixteen_bit(const Image& image, int most) {
-    std::string file = fmt::format("P6 {} {} 65535\n", image.width, image.height);
+    std::string file = std::format("P6 {} {} 65535\n", image.width, image.height);
     for (uint8_t value : image.rgb) {
       const int deep = (value * most + 127) / 255;
       file += {char(deep >> 8), char(deep & 255)};
@@ -48,7 +50,7 @@ TEST_F(Inputs, EveryManifestProblemComesAtOnceBeforeAnyWork) {
   const std::vector<fs::path> files = files_below(textures);
   const fs::path list = scratch.write(
       "list.csv",
-      fmt::format("path,label\n{},a\n{},\ngone.png,b\n", files[0].string(), files[1].string()));
+      std::format("path,label\n{},a\n{},\ngone.png,b\n", files[0].string(), files[1].string()));
   EXPECT_THAT(refused({"classify", list, "--out", out}),
               AllOf(HasSubstr("line 3"), HasSubstr("line 4: gone.png")));
   EXPECT_FALSE(fs::exists(out / "features.h5"));
@@ -91,7 +93,7 @@ TEST_F(Inputs, TwelveBitsInSixteenNeedTheOptionUnlessAnotherImageIsBright) {
 TEST_F(Inputs, TilesOfACropEqualTheSamePixelsAsFilesOnAnyRankCount) {
   scratch.write("whole/a.png", encode_png(picture.view()));
   for (int k = 0; k < 9; ++k) {
-    scratch.write(fmt::format("cut/{}.png", k),
+    scratch.write(std::format("cut/{}.png", k),
                   encode_png(picture.view().part({10 + 25 * (k % 3), 10 + 25 * (k / 3), 25, 25})));
   }
   run_job("extract", scratch / "whole", out, "--crop 80 --tile 25", 3);
@@ -186,7 +188,7 @@ TEST_F(Inputs, LimitsAreRefusedUnderACapOnMemoryAndTime) {
   scratch.write("huge/a.ppm", "P6 60000 60000 255\n");
   EXPECT_THAT(capped({"extract", scratch / "huge"}), HasSubstr("limit"));
   std::string many = "2";
-  for (int value = 3; value < 200; ++value) many += fmt::format(",{}", value);
+  for (int value = 3; value < 200; ++value) many += std::format(",{}", value);
   EXPECT_THAT(capped({"extract", textures, "--levels", many, "--distances", many}),
               HasSubstr("limit of 200000 features"));
   EXPECT_THAT(capped({"sweep", textures, "--vary", "seed=" + many, "--vary", "top=" + many}),

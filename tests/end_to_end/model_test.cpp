@@ -1,9 +1,10 @@
+#include <format>
 #include <map>
 #include <set>
 
 #include "end_to_end/sets.hpp"
-#include "imaging/encode.hpp"
-#include "imaging/synthetic.hpp"
+#include "image/encode.hpp"
+#include "image/synthetic/synthetic.hpp"
 
 namespace chromatex {
 namespace {
@@ -14,7 +15,7 @@ TEST_F(SavedModel, RepeatsEveryReportedPredictionFromTheFileAlone) {
   for (const char* options :
        {"--search none", "--search sfs --metric range --neighbours 5 --crop 40",
         "--features neutrosophic,lbp --resize 32 --search sfs --metric blocks"}) {
-    run_job("classify", textures, out, fmt::format("--max-features 5 {}", options));
+    run_job("classify", textures, out, std::format("--max-features 5 {}", options));
     fs::copy(out / "model.h5", scratch / "moved.h5", fs::copy_options::overwrite_existing);
     const std::string printed = succeed({"predict", scratch / "moved.h5", textures});
     std::map<std::string, Words> predicted;
@@ -43,7 +44,7 @@ TEST_F(SavedModel, FlagsForeignImagesAndFewOthers) {
 TEST_F(SavedModel, TheFarthestHeldOutRowOfAnyFoldSetsWhatIsFamiliar) {
   std::string csv = "label,split,f\nlow,test,2.5\n";
   for (int value : {0, 1, 2, 3, 4, 100, 101, 102, 103, 120}) {
-    csv += fmt::format("{},train,{}\n", value < 50 ? "low" : "high", value);
+    csv += std::format("{},train,{}\n", value < 50 ? "low" : "high", value);
   }
   run_job("classify", scratch.write("table.csv", csv), out, "--table --metric range --search none");
   const auto rows = csv_rows(
@@ -86,8 +87,8 @@ TEST_F(SavedModel, BadImagesAreListedAndTheRestPredicted) {
 TEST_F(SavedModel, AnIndexHoldsEveryImageAndEachFindsItselfFirst) {
   const std::vector<fs::path> files = files_below(textures);
   for (int k = 0; k < 10; ++k) {
-    scratch.write(fmt::format("plain/{}.png", k), read_file(files[k]));
-    scratch.write(fmt::format("two/{}/{}.png", k % 2, k), read_file(files[k + 12 * (k % 2)]));
+    scratch.write(std::format("plain/{}.png", k), read_file(files[k]));
+    scratch.write(std::format("two/{}/{}.png", k % 2, k), read_file(files[k + 12 * (k % 2)]));
   }
   for (const char* name : {"plain", "two"}) {
     run_job("retrieve", scratch / name, out, "--spaces rgb --search none");
@@ -106,10 +107,10 @@ TEST_F(SavedModel, AnIndexHoldsEveryImageAndEachFindsItselfFirst) {
 TEST_F(SavedModel, ClassesThatOneFeatureSeparatesStillGiveEachQueryItsOwnList) {
   std::string csv = "label,separator,other\n";
   for (int row = 0; row < 40; ++row)
-    csv += fmt::format("class{},{},{}\n", row % 2, row % 2 * 1000 + row, row * row % 41);
+    csv += std::format("class{},{},{}\n", row % 2, row % 2 * 1000 + row, row * row % 41);
   const fs::path table = scratch.write("table.csv", csv);
   for (const char* options : {"", " --max-features 1", " --max-features 1 --metric pca"}) {
-    run_job("retrieve", table, out, fmt::format("--table --top 3 --search sfs{}", options));
+    run_job("retrieve", table, out, std::format("--table --top 3 --search sfs{}", options));
     for (const Words& row : csv_rows(succeed({"query", out / "model.h5", table, "--top", "1"}))) {
       EXPECT_TRUE(row[0] == "query" || row[0] == row[2]) << row[0] << options;
     }

@@ -1,7 +1,9 @@
+#include <format>
+
 #include "end_to_end/sets.hpp"
-#include "imaging/decode.hpp"
-#include "imaging/encode.hpp"
-#include "imaging/resize.hpp"
+#include "image/decode.hpp"
+#include "image/encode.hpp"
+#include "image/resize.hpp"
 
 namespace chromatex {
 namespace {
@@ -67,13 +69,13 @@ TEST_F(Published, FeaturesMatchNumPy) {
   scratch.write("tiles/a.png", encode_png(image_of("vistex", 100).view().part({0, 0, 67, 41})));
   scratch.write("tiles/b.png", encode_png(image_of("outex", 700).view().part({5, 5, 33, 90})));
   for (const char* options : {"--levels 10,32 --distances 1", "--illuminant a"}) {
-    run_job("extract", scratch / "tiles", out, fmt::format("--features haralick {}", options));
+    run_job("extract", scratch / "tiles", out, std::format("--features haralick {}", options));
     EXPECT_GE(check("haralick", scratch / "tiles"), 0.995) << options;
   }
   run_job("extract", scratch / "tiles", out, "--features lbp");
   EXPECT_EQ(check("lbp", scratch / "tiles"), 1);
   for (size_t number : {10, 340, 777}) {
-    scratch.write(fmt::format("photos/{}.png", number),
+    scratch.write(std::format("photos/{}.png", number),
                   encode_png(resize(image_of("corel", number).view(), 256, 256).view()));
   }
   run_job("extract", scratch / "photos", out, "--features neutrosophic");

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <fmt/format.h>
+#include <format>
 
 #include "core/random.hpp"
 #include "support/program.hpp"
@@ -37,7 +37,7 @@ class Job : public testing::Test {
     std::string csv = header + "\n";
     int number = 0;
     for (const fs::path& file : files_below(textures)) {
-      csv += fmt::format("{},{}\n", file.string(), rest(number++, file.parent_path().filename()));
+      csv += std::format("{},{}\n", file.string(), rest(number++, file.parent_path().filename()));
     }
     return scratch.write("manifest.csv", csv);
   }

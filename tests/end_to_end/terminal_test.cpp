@@ -1,3 +1,5 @@
+#include <format>
+
 #include "end_to_end/sets.hpp"
 
 namespace chromatex {
@@ -20,7 +22,7 @@ TEST_F(Terminal, CompletionOffersOptionsAndListItems) {
   const auto offers = [&](const std::string& line, int word) {
     return Process(
                {"bash", "-c",
-                fmt::format(
+                std::format(
                     R"(source <("$0" completion); COMP_WORDS=({}); COMP_CWORD={}; _chromatex; echo "${{COMPREPLY[*]}}")",
                     line, word),
                 program_path()})

@@ -1,4 +1,4 @@
-#include "features/cooccurrence.hpp"
+#include "features/haralick/cooccurrence.hpp"
 
 #include <rapidcheck.h>
 

@@ -1,4 +1,4 @@
-#include "features/haralick.hpp"
+#include "features/haralick/haralick.hpp"
 
 #include <rapidcheck.h>
 
@@ -7,7 +7,7 @@
 #include <cmath>
 #include <map>
 
-#include "features/haralick_statistics.hpp"
+#include "features/haralick/haralick_statistics.hpp"
 #include "features/patchwork.hpp"
 #include "support/support.hpp"
 
@@ -183,9 +183,7 @@ TEST(Haralick, RefusesMalformedNames) {
         "haralick/rgb/n016/d1/c1c1/energy", "haralick/rgb/n16x/d1/c1c1/energy",
         "haralick/rgb/n16/d99999999999/c1c1/energy", "haralick/rgb/n16/d1/c2c1/energy",
         "haralick/rgb/n16/d1/c1c1/vigour"}) {
-    EXPECT_THAT(refusal([&] {
-                  make_haralick_extractor({&name, 1}, Illuminant::a);
-                }),
+    EXPECT_THAT(refusal([&] { make_haralick_extractor({&name, 1}, Illuminant::a); }),
                 HasSubstr("'" + name + "' is not a name"));
   }
   EXPECT_THAT(refusal([] { haralick_values({}, {"haralick/rgb/n257/d1/c1c1/energy"}); }),

@@ -1,4 +1,4 @@
-#include "features/lbp.hpp"
+#include "features/lbp/lbp.hpp"
 
 #include <gtest/gtest.h>
 #include <rapidcheck/gtest.h>

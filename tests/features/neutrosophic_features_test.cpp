@@ -1,16 +1,16 @@
-#include "features/neutrosophic_features.hpp"
+#include "features/neutrosophic/neutrosophic.hpp"
 
-#include <fmt/format.h>
 #include <gtest/gtest.h>
 #include <rapidcheck/gtest.h>
 
 #include <cmath>
+#include <format>
 #include <map>
 #include <numeric>
 
 #include "core/matrix.hpp"
-#include "imaging/segments.hpp"
-#include "imaging/synthetic.hpp"
+#include "features/neutrosophic/segments.hpp"
+#include "image/synthetic/synthetic.hpp"
 #include "support/support.hpp"
 
 namespace chromatex {
@@ -64,12 +64,12 @@ NamedValues plain_neutrosophic(const Image& image, const NeutrosophicOptions& op
         by_octant[octant].push_back(plane[i]);
         by_bin[std::min(int(plane[i] * 8), 7)].push_back(plane[i]);
       }
-      name_moments(named, fmt::format("ns/statistics/s{}/{}", s, channel), members);
+      name_moments(named, std::format("ns/statistics/s{}/{}", s, channel), members);
       for (int k = 0; k < 8; ++k) {
-        named[fmt::format("ns/dcd/s{}/k{}/{}", s, k, channel)] =
+        named[std::format("ns/dcd/s{}/k{}/{}", s, k, channel)] =
             mean_or(by_octant[k], (k & 4 >> c) != 0 ? 0.75 : 0.25);
-        named[fmt::format("ns/dcd/s{}/k{}/share", s, k)] = by_octant[k].size() / pixels;
-        named[fmt::format("ns/histogram/s{}/{}/b{}", s, channel, k)] = by_bin[k].size() / pixels;
+        named[std::format("ns/dcd/s{}/k{}/share", s, k)] = by_octant[k].size() / pixels;
+        named[std::format("ns/histogram/s{}/{}/b{}", s, channel, k)] = by_bin[k].size() / pixels;
       }
     }
     const int size = truth.size;
@@ -82,9 +82,9 @@ NamedValues plain_neutrosophic(const Image& image, const NeutrosophicOptions& op
         hl[x] = std::hypot(hl[x], (p[0] - p[1] + p[size] - p[size + 1]) / 2);
       }
     }
-    name_moments(named, fmt::format("ns/wavelet/{}/ll", channel), ll);
-    name_moments(named, fmt::format("ns/wavelet/{}/lh", channel), lh);
-    name_moments(named, fmt::format("ns/wavelet/{}/hl", channel), hl);
+    name_moments(named, std::format("ns/wavelet/{}/ll", channel), ll);
+    name_moments(named, std::format("ns/wavelet/{}/lh", channel), lh);
+    name_moments(named, std::format("ns/wavelet/{}/hl", channel), hl);
   }
   return named;
 }

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "core/random.hpp"
-#include "imaging/image.hpp"
+#include "image/image.hpp"
 
 namespace chromatex {
 

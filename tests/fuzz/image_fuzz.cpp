@@ -1,5 +1,5 @@
 #include "fuzz/harness.hpp"
-#include "imaging/decode.hpp"
+#include "image/decode.hpp"
 
 extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
   using namespace chromatex;

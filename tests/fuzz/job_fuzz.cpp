@@ -1,4 +1,4 @@
-#include "cli/settings.hpp"
+#include "app/settings.hpp"
 #include "fuzz/harness.hpp"
 
 extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {

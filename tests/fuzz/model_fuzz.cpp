@@ -1,6 +1,8 @@
+#include <format>
+
 #include "core/random.hpp"
+#include "evaluation/rates.hpp"
 #include "fuzz/sealed_edits.hpp"
-#include "learning/rates.hpp"
 #include "store/model.hpp"
 
 namespace chromatex {
@@ -30,7 +32,7 @@ SealedContent sound_model(MetricKind kind) {
                          {"index/points", points.columns()},
                          {"index/expanded", points.columns()}}};
   for (const char* name : {"bit_depth", "shrink", "crop", "tile", "neighbours", "expand"}) {
-    content.numbers[fmt::format("options/{}", name)] = {12};
+    content.numbers[std::format("options/{}", name)] = {12};
   }
   for (const auto& [name, field] : metric.save()) content.numbers["metric/" + name] = field;
   return content;
@@ -55,7 +57,7 @@ extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
     // Enough rows for the screened search.
     Matrix<float> rows(10, values.size());
     std::copy(values.begin(), values.end(), rows.data());
-    const auto [found, strangeness] = model.search(rows, model.neighbours);
+    const auto [found, novelty] = model.search(rows, model.neighbours);
     if (model.labels.empty()) return;
     require(size_t(vote(found.row(0), model.neighbours, model.labels)) < model.classes.size());
   });

@@ -8,7 +8,7 @@
 #include <map>
 
 #include "fuzz/harness.hpp"
-#include "store/sealed.hpp"
+#include "store/checksummed_file.hpp"
 
 namespace chromatex {
 
@@ -37,7 +37,7 @@ struct SealedContent {
         });
       }
     }
-    std::string bytes = sealed(format, [&](const H5File& file) { write(file); });
+    std::string bytes = checksummed_file(format, [&](const H5File& file) { write(file); });
     while (choices.remaining_bytes() > 0) {
       bytes[choices.ConsumeIntegralInRange<size_t>(0, bytes.size() - 1)] ^=
           choices.ConsumeIntegral<char>();

@@ -21,20 +21,20 @@ std::pair<Status, std::string> agreed_error(const std::function<void()>& work) {
 }
 
 TEST(TeamOnRanks, SharesCoverEverythingOnceEvenWithFewerItemsThanRanks) {
-  const Team team = Team::world();
+  const Communicator comm = Communicator::world();
   for (size_t count : {0, 1, 3, 17}) {
     Indices mine;
-    for (size_t item = team.share(count).begin; item < team.share(count).end; ++item)
+    for (size_t item = comm.share(count).begin; item < comm.share(count).end; ++item)
       mine.push_back(int(item));
-    EXPECT_EQ(team.all_gather(mine), first_indices(count));
+    EXPECT_EQ(comm.all_gather(mine), first_indices(count));
   }
 }
 
 TEST(TeamOnRanks, AllRanksThrowTheRealErrorOfTheLastRankOverAStop) {
-  const Team team = Team::world();
+  const Communicator comm = Communicator::world();
   const auto error = agreed_error([&] {
-    team.agree([&] {
-      if (team.rank() + 1 == team.size()) refuse("cause");
+    comm.agree([&] {
+      if (comm.rank() + 1 == comm.size()) refuse("cause");
       throw Error(Status::stopped, "stop");
     });
   });
@@ -44,11 +44,11 @@ TEST(TeamOnRanks, AllRanksThrowTheRealErrorOfTheLastRankOverAStop) {
 TEST(TeamOnRanks, NestedValuesReachEveryRank) {
   using Nested = std::map<std::string, std::vector<std::string>>;
   const Nested value{{"a", {"", "x"}}, {"", {}}};
-  EXPECT_EQ(Team::world().from_leader([&] { return Nested(value); }), value);
+  EXPECT_EQ(Communicator::world().from_root([&] { return Nested(value); }), value);
 }
 
 TEST(DistributeOnRanks, EveryTaskRunsOnceAndEveryRankWorks) {
-  const Team team = Team::world();
+  const Communicator comm = Communicator::world();
   std::atomic<int> ran = 0;
   Indices parts(200);
   const auto run = [&](size_t task, const Emit& emit) {
@@ -56,11 +56,11 @@ TEST(DistributeOnRanks, EveryTaskRunsOnceAndEveryRankWorks) {
     // Large enough to leave MPI's eager path.
     for (int part = 0; part < 2; ++part) emit(std::string(task * 500, char('a' + part)));
   };
-  distribute(team, {parts.size(), 2, run, [&](size_t task, std::string_view bytes) {
+  distribute(comm, {parts.size(), 2, run, [&](size_t task, std::string_view bytes) {
                       EXPECT_EQ(bytes, std::string(task * 500, char('a' + parts[task]++)));
                     }});
   EXPECT_GT(ran, 0);
-  EXPECT_THAT(parts, testing::Each(team.leads() ? 2 : 0));
+  EXPECT_THAT(parts, testing::Each(comm.is_root() ? 2 : 0));
 }
 
 TEST(DistributeOnRanks, AFailureStopsTheOtherTasksAndIsAgreed) {
@@ -71,9 +71,7 @@ TEST(DistributeOnRanks, AFailureStopsTheOtherTasksAndIsAgreed) {
       std::this_thread::yield();
     }
   };
-  EXPECT_EQ(agreed_error([&] {
-              distribute(Team::world(), {50, 2, run, {}});
-            }),
+  EXPECT_EQ(agreed_error([&] { distribute(Communicator::world(), {50, 2, run, {}}); }),
             std::pair(Status::failed, std::string("broken")));
   EXPECT_FALSE(stop_requested());
 }

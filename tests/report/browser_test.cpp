@@ -1,7 +1,7 @@
-#include <fmt/format.h>
 #include <unistd.h>
 
 #include <cstdlib>
+#include <format>
 
 #include "core/text.hpp"
 #include "report/made_up.hpp"
@@ -47,7 +47,7 @@ std::optional<fs::path> find_chromium() {
 
 std::string findings_of(const fs::path& chromium, const Scratch& scratch, const std::string& body) {
   const fs::path page = scratch.write("inspect.html", "<!DOCTYPE html>" + body + inspector);
-  const std::string command = fmt::format(
+  const std::string command = std::format(
       "cd '{}' && timeout -k 5 120 '{}' --headless --disable-gpu --disable-quic --no-first-run "
       "--disable-background-networking --disable-component-update --disable-sync {} "
       "--user-data-dir=profile --allow-file-access-from-files --dump-dom 'file://{}' >found 2>log",
@@ -70,15 +70,15 @@ TEST(Browser, DrawsEveryFigureAndKeepsLabelsAsText) {
   for (const auto& [label_kind, label] : labels) {
     for (const auto& [page_kind, files] : pages_full_of(label)) {
       for (const auto& [file, contents] : files) {
-        const std::string path = fmt::format("{}-{}/{}", page_kind, label_kind, file);
+        const std::string path = std::format("{}-{}/{}", page_kind, label_kind, file);
         scratch.write(path, contents);
         if (path.ends_with(".svg")) {
-          body += fmt::format(R"(<img alt="{0}" src="{0}">)", path);
+          body += std::format(R"(<img alt="{0}" src="{0}">)", path);
           expected.push_back(path + " decoded=true;");
         } else if (path.ends_with(".html")) {
-          body += fmt::format(R"(<iframe name="{0}" src="{0}" width="360"></iframe>)", path);
+          body += std::format(R"(<iframe name="{0}" src="{0}" width="360"></iframe>)", path);
           expected.push_back(
-              fmt::format("{} figures={} pictures={} injected=0 label=true spills=0 fits=true;",
+              std::format("{} figures={} pictures={} injected=0 label=true spills=0 fits=true;",
                           path, files.size() / 2, occurrences(contents, "<img alt")));
         }
       }

@@ -1,4 +1,4 @@
-#include "imaging/class_map.hpp"
+#include "image/class_map.hpp"
 
 #include "core/error.hpp"
 #include "report/made_up.hpp"

@@ -1,8 +1,7 @@
 #include "report/made_up.hpp"
 
-#include <fmt/format.h>
-
 #include <algorithm>
+#include <format>
 
 namespace chromatex {
 namespace {
@@ -28,7 +27,7 @@ MadeUp made_up_data(const std::vector<std::string>& classes, size_t per_class) {
   }
   made.evidence.name = [classes](int row) {
     const std::string& label = classes[row % classes.size()];
-    return RowName{fmt::format("{}/{}.png", label, row), label, {}};
+    return RowName{std::format("{}/{}.png", label, row), label, {}};
   };
   made.evidence.picture = striped_picture;
   return made;
@@ -47,7 +46,7 @@ RunResult made_up_run(const char* search, const Scores& scores, std::vector<std:
 
 std::vector<std::string> numbered_classes(size_t count) {
   std::vector<std::string> names(count);
-  for (size_t i = 0; i < count; ++i) names[i] = fmt::format("class {}", i);
+  for (size_t i = 0; i < count; ++i) names[i] = std::format("class {}", i);
   return names;
 }
 

@@ -1,7 +1,6 @@
-#include <fmt/format.h>
-
 #include <csignal>
 #include <map>
+#include <print>
 #include <thread>
 
 #include "core/random.hpp"
@@ -67,7 +66,7 @@ void kill_repeatedly(const std::string& name, const Words& job) {
     fs::remove_all(out);
   }
   for (const auto& [stage, count] : stages)
-    fmt::print("{}: {} kills while {}\n", name, count, stage);
+    std::print("{}: {} kills while {}\n", name, count, stage);
 }
 
 TEST_F(Interruption, KillsNeverHarmAClassification) { kill_repeatedly("classify", command); }

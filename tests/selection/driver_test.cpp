@@ -50,20 +50,20 @@ void for_every_pairing(const SearchCheck& check) {
 }
 
 TEST(SelectionOnRanks, ResumesFromEveryRoundOnAnotherRankCount) {
-  const Team world = Team::world();
+  const Communicator world = Communicator::world();
   for_every_pairing([&](const TestProblem& problem, const SelectionOptions& options) {
     std::vector<Record> states;
     std::vector<Record> shared_states;
-    const Selection expected = problem.select(options, Team::solo(), journal_into(states));
+    const Selection expected = problem.select(options, Communicator::solo(), journal_into(states));
     expect_same_bits(problem.select(options, world, journal_into(shared_states)), expected);
-    EXPECT_EQ(shared_states, world.leads() ? states : std::vector<Record>());
+    EXPECT_EQ(shared_states, world.is_root() ? states : std::vector<Record>());
     ASSERT_FALSE(states.empty());
     for (auto state = states.begin(); state != states.end(); ++state) {
       std::vector<Record> later;
       SearchJournal journal = journal_into(later);
-      if (world.leads()) journal.resume_from = *state;
+      if (world.is_root()) journal.resume_from = *state;
       expect_same_bits(problem.select(options, world, journal), expected);
-      EXPECT_EQ(later, std::vector(world.leads() ? state + 1 : states.end(), states.end()));
+      EXPECT_EQ(later, std::vector(world.is_root() ? state + 1 : states.end(), states.end()));
     }
   });
 }
@@ -71,7 +71,7 @@ TEST(SelectionOnRanks, ResumesFromEveryRoundOnAnotherRankCount) {
 TEST(SelectionOnRanks, TiesGoToTheLowestFeature) {
   for_every_pairing([](const TestProblem& problem, const SelectionOptions& options) {
     if (options.blocks || options.search == SearchKind::aco) return;
-    EXPECT_THAT(problem.select(options, Team::world()).path.back().features,
+    EXPECT_THAT(problem.select(options, Communicator::world()).path.back().features,
                 testing::Each(testing::Lt(25)));
   });
 }
@@ -82,7 +82,7 @@ TEST(SelectionOnRanks, WorksWithMoreRanksThanCandidates) {
       for (int columns : {1, 3}) {
         const TestProblem problem = random_problem(20, columns, 8);
         const SelectionOptions options = options_for(search, criterion, 2);
-        expect_same_bits(problem.select(options, Team::world()), problem.select(options));
+        expect_same_bits(problem.select(options, Communicator::world()), problem.select(options));
       }
     }
   }
@@ -98,7 +98,7 @@ TEST(SelectionOnRanks, ThreadsChangeNothing) {
       set_thread_count(1);
       const Selection expected = problem.select(options);
       set_thread_count(2);
-      expect_same_bits(problem.select(options, Team::world()), expected);
+      expect_same_bits(problem.select(options, Communicator::world()), expected);
     }
   }
   set_thread_count(threads);
@@ -115,7 +115,7 @@ TEST(SelectionOnRanks, ForesightOnALargeTableChangesNothing) {
     }
   }
   const SelectionOptions options = options_for(SearchKind::sffs, CriterionKind::wilks, 14);
-  const Selection selection = large.select(options, Team::world());
+  const Selection selection = large.select(options, Communicator::world());
   Selection expected = small.select(options);
   expected.evaluations = selection.evaluations;
   expect_same_bits(selection, expected);
@@ -132,10 +132,10 @@ TEST(SelectionOnRanks, LongRoundsArePlayedAndResumedInParts) {
   }
   const SelectionOptions options = options_for(SearchKind::sfs, CriterionKind::knn, 2);
   std::vector<Record> states;
-  const Selection expected = large.select(options, Team::solo(), journal_into(states));
+  const Selection expected = large.select(options, Communicator::solo(), journal_into(states));
   EXPECT_NEAR(expected.path.back().score, small.select(options).path.back().score, 1e-15);
   ASSERT_EQ(states.size(), 3);
-  expect_same_bits(large.select(options, Team::world(), {states.front(), {}}), expected);
+  expect_same_bits(large.select(options, Communicator::world(), {states.front(), {}}), expected);
 }
 
 /// Notes which columns are read, and fails on one.
@@ -157,7 +157,7 @@ class WatchedTable final : public FeatureTable {
 };
 
 TEST(SelectionOnRanks, ARankReadsOnlyItsShareAndAllHearOfErrors) {
-  const Team world = Team::world();
+  const Communicator world = Communicator::world();
   const TestProblem source = random_problem(30, 40, 10);
   WatchedTable table(source);
   const SelectionProblem problem{table,         first_indices(30), source.labels,
@@ -178,12 +178,10 @@ TEST(SelectionOnRanks, ARankReadsOnlyItsShareAndAllHearOfErrors) {
 TEST(SelectionOnRanks, RefusesAnotherSearchesState) {
   const TestProblem problem = random_problem(20, 9, 11);
   std::vector<Record> states;
-  problem.select(options_for(SearchKind::sfs, CriterionKind::wilks, 4), Team::solo(),
+  problem.select(options_for(SearchKind::sfs, CriterionKind::wilks, 4), Communicator::solo(),
                  journal_into(states));
   const SelectionOptions other = options_for(SearchKind::sfs, CriterionKind::trace, 4);
-  EXPECT_THAT(refusal([&] {
-                problem.select(other, Team::world(), {states.back(), {}});
-              }),
+  EXPECT_THAT(refusal([&] { problem.select(other, Communicator::world(), {states.back(), {}}); }),
               HasSubstr("checkpoint"));
 }
 
@@ -203,12 +201,13 @@ TEST(Selection, ADamagedStateIsRefusedOrStillGivesSubsets) {
     const TestProblem problem = random_problem(20, 9, 12);
     const SelectionOptions options = options_for(search, CriterionKind::wilks, 5);
     std::vector<Record> states;
-    problem.select(options, Team::solo(), journal_into(states));
+    problem.select(options, Communicator::solo(), journal_into(states));
     for (const Record& state : states) {
       for (const auto& field : state) {
         for (const Record& damaged : damaged_copies(state, field.first)) {
           try {
-            for (const Subset& subset : problem.select(options, Team::solo(), {damaged, {}}).path) {
+            for (const Subset& subset :
+                 problem.select(options, Communicator::solo(), {damaged, {}}).path) {
               EXPECT_EQ(std::set(subset.features.begin(), subset.features.end()).size(),
                         subset.features.size());
             }

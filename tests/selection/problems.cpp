@@ -1,6 +1,8 @@
 #include "selection/problems.hpp"
 
-#include "learning/feature_units.hpp"
+#include <format>
+
+#include "models/feature_units.hpp"
 #include "support/plain_blocks.hpp"
 
 namespace chromatex {
@@ -110,18 +112,18 @@ TestProblem::TestProblem(Matrix<float> table_values, Indices row_labels)
       labels(std::move(row_labels)),
       groups(first_indices(labels.size())) {
   for (size_t column = 0; column < values.columns(); ++column) {
-    names.push_back(fmt::format("f{}", column));
+    names.push_back(std::format("f{}", column));
   }
 }
 
-Selection TestProblem::select(const SelectionOptions& options, const Team& team,
+Selection TestProblem::select(const SelectionOptions& options, const Communicator& comm,
                               const SearchJournal& journal) const {
   const MemoryTable table(values, names);
   SelectionProblem problem{table, first_indices(labels.size()), labels, groups, {}, forced};
   for (const FeatureUnit& unit : feature_units(names, options.blocks)) {
     problem.candidates.push_back(unit.column);
   }
-  return select_features(team, problem, options, journal);
+  return select_features(comm, problem, options, journal);
 }
 
 double TestProblem::plain_score(const Indices& subset, const SelectionOptions& options) const {

@@ -9,7 +9,7 @@ struct TestProblem {
   TestProblem(Matrix<float> table_values, Indices row_labels);
 
   /// Selects on all rows and units.
-  Selection select(const SelectionOptions& options, const Team& team = Team::solo(),
+  Selection select(const SelectionOptions& options, const Communicator& comm = Communicator::solo(),
                    const SearchJournal& journal = {}) const;
   /// The criterion by its definition, in double precision.
   double plain_score(const Indices& subset, const SelectionOptions& options) const;

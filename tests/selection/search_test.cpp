@@ -5,7 +5,7 @@
 #include <map>
 #include <set>
 
-#include "learning/feature_units.hpp"
+#include "models/feature_units.hpp"
 #include "selection/problems.hpp"
 #include "support/support.hpp"
 

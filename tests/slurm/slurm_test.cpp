@@ -1,5 +1,4 @@
-#include <fmt/format.h>
-
+#include <format>
 #include <memory>
 
 #include "core/text.hpp"
@@ -41,7 +40,7 @@ class Slurm : public testing::Test {
 
   std::string slurm(const Words& command) const {
     const std::string path =
-        fmt::format("PATH={}:{}", program_path().parent_path().string(), std::getenv("PATH"));
+        std::format("PATH={}:{}", program_path().parent_path().string(), std::getenv("PATH"));
     const Ended ended = cluster(Words{"run", "env", path} + command, scratch.path());
     EXPECT_EQ(ended.status, 0) << ended.err;
     return std::string(trimmed(ended.out));
@@ -123,9 +122,9 @@ TEST_F(Slurm, AnArraySweepGivesTheLocalResult) {
   ASSERT_EQ(jobs.size(), 3);
   EXPECT_THAT(outcome(jobs[2]), HasSubstr("JobState=COMPLETED")) << logs();
   for (int shard = 0; shard < 3; ++shard) {
-    EXPECT_THAT(outcome(fmt::format("{}_{}", jobs[1], shard)), HasSubstr("JobState=COMPLETED"))
+    EXPECT_THAT(outcome(std::format("{}_{}", jobs[1], shard)), HasSubstr("JobState=COMPLETED"))
         << logs();
-    EXPECT_THAT(read_file(scratch / fmt::format("chromatex-{}_{}.out", jobs[1], shard)),
+    EXPECT_THAT(read_file(scratch / std::format("chromatex-{}_{}.out", jobs[1], shard)),
                 HasSubstr("2 cells"));
   }
   expect_local_result("sweep", options);

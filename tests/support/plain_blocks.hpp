@@ -1,10 +1,9 @@
 // The `blocks` metric by its definition, in double precision, for tests to compare with.
 #pragma once
 
-#include <fmt/format.h>
-
 #include <algorithm>
 #include <cmath>
+#include <format>
 #include <map>
 
 #include "core/matrix.hpp"
@@ -17,11 +16,11 @@ inline std::vector<std::string> mixed_block_names() {
   std::vector<std::string> names;
   for (const char* leaf :
        {"k0/r", "k0/g", "k0/b", "k1/r", "k1/g", "k1/b", "k0/share", "k1/share"}) {
-    names.push_back(fmt::format("ns/dcd/s1/{}", leaf));
+    names.push_back(std::format("ns/dcd/s1/{}", leaf));
   }
-  for (int bin = 0; bin < 4; ++bin) names.push_back(fmt::format("ns/histogram/s1/r/b{}", bin));
+  for (int bin = 0; bin < 4; ++bin) names.push_back(std::format("ns/histogram/s1/r/b{}", bin));
   for (const char* family : {"ns/statistics", "ns/wavelet", "haralick", "lbp"}) {
-    for (int at = 0; at < 2; ++at) names.push_back(fmt::format("{}/f{}", family, at));
+    for (int at = 0; at < 2; ++at) names.push_back(std::format("{}/f{}", family, at));
   }
   names.insert(names.end(), {"area", "shape/width"});
   return names;

@@ -1,8 +1,8 @@
 #pragma once
 
-#include <fmt/format.h>
 #include <unistd.h>
 
+#include <format>
 #include <fstream>
 #include <string_view>
 
@@ -14,7 +14,7 @@ namespace chromatex {
 /// A folder of this process, removed when it ends.
 inline const fs::path& process_folder() {
   static const struct Folder {
-    fs::path path = fs::temp_directory_path() / fmt::format("chromatex-scratch-{}", getpid());
+    fs::path path = fs::temp_directory_path() / std::format("chromatex-scratch-{}", getpid());
     ~Folder() {
       std::error_code ignored;
       fs::remove_all(path, ignored);

@@ -7,6 +7,7 @@
 
 #include <algorithm>
 #include <csignal>
+#include <format>
 #include <fstream>
 #include <thread>
 
@@ -121,7 +122,7 @@ std::string run_python(const std::string& script, const Words& arguments, const 
 
 fs::path generate_textures(const fs::path& folder, int classes, int images, int side) {
   succeed(Words{"demo", "--images-only", "--out", folder} +
-          words(fmt::format("--classes {} --images {} --side {}", classes, images, side)));
+          words(std::format("--classes {} --images {} --side {}", classes, images, side)));
   return folder / "textures";
 }
 

@@ -1,0 +1,116 @@
+#include "api/inspect.hpp"
+
+#include <algorithm>
+#include <charconv>
+#include <format>
+#include <print>
+#include <set>
+#include <unordered_map>
+
+#include "core/text.hpp"
+#include "parallel/threads.hpp"
+#include "report/tables.hpp"
+#include "store/feature_store.hpp"
+#include "store/folder_lock.hpp"
+#include "store/store_layout.hpp"
+
+namespace chromatex {
+namespace {
+
+/// A sweep can hold one name under several settings.
+std::string header_line(const fs::path& path, const std::vector<std::string>& names) {
+  const std::vector<std::string> settings = H5File::open(path, store_format).read_texts("settings");
+  const std::multiset<std::string_view> uses(names.begin(), names.end());
+  std::string line = "path,label,split,group";
+  for (size_t c = 0; c < names.size(); ++c) {
+    line += ',' + csv_cell(uses.count(names[c]) > 1 ? names[c] + ' ' + settings.at(c) : names[c]);
+  }
+  return line + '\n';
+}
+
+/// A table has no pixels, so only a group can tell that masks cut several rows from one picture.
+void group_regions(const FeatureStore& store, std::span<const RowState> states, RowLabels& labels) {
+  const std::vector<PixelHash> pixel_hashes = store.pixel_hashes();
+  std::unordered_map<uint64_t, size_t> firsts;
+  for (size_t row = 0; row < pixel_hashes.size(); ++row) {
+    if (states[row] != RowState::done) continue;
+    const size_t first = firsts.emplace(pixel_hashes[row].picture, row).first->second;
+    if (pixel_hashes[first].region == pixel_hashes[row].region) continue;
+    if (labels.groups[first].empty()) labels.groups[first] = labels.paths[first];
+    if (labels.groups[row].empty()) labels.groups[row] = labels.groups[first];
+  }
+}
+
+std::string row_line(const RowLabels& labels, size_t row, std::span<const float> values) {
+  RowName name{labels.paths[row], labels.labels[row], {}};
+  std::string group = labels.groups[row];
+  if (labels.tiles.rows() > 0) {
+    name.tile = Rectangle{labels.tiles(row, 0), labels.tiles(row, 1)};
+    if (group.empty()) group = name.path;
+  }
+  std::string line = std::format("{},{},{},{}", csv_cell(row_path(name)), csv_cell(name.label),
+                                 labels.splits[row], csv_cell(group));
+  for (float value : values) {
+    char digits[32] = {','};
+    line.append(digits, std::to_chars(digits + 1, std::end(digits), value).ptr);
+  }
+  return line + '\n';
+}
+
+}  // namespace
+
+void export_features(const fs::path& folder) {
+  const fs::path path = fs::is_regular_file(folder) ? folder : folder / "features.h5";
+  if (!fs::exists(path)) refuse("{} has no features.h5; run `extract` first", folder.string());
+  const FeatureStore store(path);
+  RowLabels labels = read_row_labels(path);
+  const std::vector<RowState> states = store.states();
+  if (labels.paths.size() != store.rows()) refuse("{} changed while it was read", path.string());
+  group_regions(store, states, labels);
+  print_result(header_line(path, store.names()));
+  const size_t run = 1 + 1'000'000 / store.names().size();
+  for (size_t first = 0; first < store.rows(); first += run) {
+    std::vector<std::string> lines(std::min(run, store.rows() - first));
+    parallel_for(lines.size(), [&](size_t k) {
+      if (states[first + k] != RowState::done) return;
+      const FeatureStore::Row row = store.read_row(first + k);
+      if (std::ranges::count(row.sound, 0) > 0) {
+        throw DamagedFile(path, std::format("row {} fails its checksum. Run the command that made "
+                                            "it again",
+                                            first + k + 1));
+      }
+      lines[k] = row_line(labels, first + k, row.values);
+    });
+    for (const std::string& line : lines) print_result(line);
+  }
+  if (const auto missing = std::ranges::count(states, RowState::missing)) {
+    std::print(stderr, "{} rows are left out: their images are bad, or not yet extracted.\n",
+               missing);
+  }
+}
+
+void print_status(const fs::path& folder) {
+  if (!fs::exists(folder / ".lock") && !fs::exists(folder / "features.h5")) {
+    refuse("no job has run in {}", folder.string());
+  }
+  const bool running = FolderLock::in_use(folder);
+  print_result(running ? "A job is running.\n" : "No job is running.\n");
+  if (fs::exists(folder / "features.h5")) {
+    const FeatureStore store(folder / "features.h5");
+    const size_t left = std::ranges::count(store.states(), RowState::missing);
+    print_result(std::format("features: {} of {} rows done, {} left; {} columns\n",
+                             store.rows() - left, store.rows(), left, store.names().size()));
+  }
+  std::error_code ignored;
+  const std::set<fs::path> reports(fs::directory_iterator(folder / ".status", ignored), {});
+  for (const fs::path& report : reports) {
+    if (report.has_extension()) continue;
+    const std::string state(trimmed(read_file(report)));
+    const bool killed =
+        !running && state != "finished" && state.find(", then ") == std::string::npos;
+    print_result(std::format("{}: {}{}\n", report.filename().string(), state,
+                             killed ? ", then killed; run the same command again to resume" : ""));
+  }
+}
+
+}  // namespace chromatex

@@ -1,0 +1,137 @@
+#include "api/matches.hpp"
+
+#include <algorithm>
+#include <format>
+
+#include "core/text.hpp"
+#include "dataset/table.hpp"
+#include "extraction/extract_rows.hpp"
+
+namespace chromatex {
+namespace {
+
+std::vector<Matches::Row> search_batch(const Model& model, const std::vector<ExtractedRow>& batch,
+                                       size_t depth) {
+  Matrix<float> values(batch.size(), model.columns.size());
+  for (size_t k = 0; k < batch.size(); ++k)
+    std::ranges::copy(batch[k].values, values.row(k).begin());
+  const auto [found, novelty] = model.search(std::move(values), depth);
+  std::vector<Matches::Row> rows;
+  for (size_t k = 0; k < batch.size(); ++k) {
+    rows.push_back({batch[k].row, batch[k].state, {}, novelty[k], batch[k].cause});
+    if (batch[k].state == RowState::done)
+      rows.back().neighbours.assign(found.row(k).begin(), found.row(k).end());
+  }
+  return rows;
+}
+
+bool is_listing(const std::vector<std::string>& inputs) {
+  const std::string extension = lower_case(fs::path(inputs[0]).extension().string());
+  return inputs.size() == 1 && (extension == ".csv" || extension == ".tsv" || extension == ".txt");
+}
+
+}  // namespace
+
+Matches::Matches(const Communicator& comm, const LookupOptions& options,
+                 const std::function<size_t(const Model&)>& depth)
+    : comm_(comm), options_(options), progress_(comm.is_root(), options.quiet) {
+  size_t count = 0;
+  bool table = false;
+  comm.agree([&] {
+    model_ = load_model(options.model);
+    count = depth(model_);
+    table = options.table || model_.from_table;
+    if (table && options.inputs.size() != 1) refuse("give one CSV of features");
+    if (model_.from_table && !options.table && !is_listing(options.inputs)) {
+      refuse("{} was trained on a feature table, so it takes a CSV with the same columns",
+             options.model.string());
+    }
+  });
+  const auto list = [&] {
+    if (is_listing(options.inputs)) return load_dataset(options.inputs[0]);
+    Dataset dataset;
+    for (std::string& path : list_images(options.inputs))
+      dataset.samples.emplace_back().path = std::move(path);
+    return dataset;
+  };
+  input_ = table ? read_table_input(comm, options.inputs[0], {true, true}, progress_)
+                 : read_image_input(comm, list, {true, true}, {}, progress_);
+  Preparation preparation = table ? Preparation{} : model_.preparation;
+  if (options.bit_depth > 0) preparation.bit_depth = options.bit_depth;
+  if (preparation.bit_depth == 0) settle_bit_depth(comm, input_.dataset, input_.scan);
+  comm.agree([&] { row_plan_.emplace(input_, preparation); });
+  rows_.resize(comm.is_root() ? row_plan_->rows() : 0);
+  if (table) {
+    comm.on_root([&] { search_table(count); });
+  } else {
+    search_images(count);
+  }
+}
+
+void Matches::search_images(size_t depth) {
+  std::optional<ColumnExtractor> extractor;
+  comm_.agree([&] { extractor.emplace(model_.columns); });
+  ExtractionJob job;
+  job.rows = first_indices(row_plan_->rows());
+  job.extractor = [&](size_t) -> auto& { return *extractor; };
+  job.digest = [&](const std::vector<ExtractedRow>& batch) {
+    return pack(search_batch(model_, batch, depth));
+  };
+  job.take = [&](std::string_view bytes) {
+    for (Row& row : unpack<std::vector<Row>>(bytes)) {
+      if (row.state == RowState::missing)
+        row_plan_->bad.emplace(row_plan_->sample_of(row.row), row.cause);
+      rows_[row.row] = std::move(row);
+      progress_.advance(1);
+    }
+  };
+  progress_.begin("matching", static_cast<double>(job.rows.size()), "rows");
+  extract_rows(comm_, *row_plan_, job);
+  if (!comm_.is_root()) return;
+  std::vector<RowState> states;
+  for (const Row& row : rows_) states.push_back(row.state);
+  mark_fully_masked(*row_plan_, states);
+}
+
+void Matches::search_table(size_t depth) {
+  std::map<std::string_view, int> positions;
+  for (const std::string& name : input_.table_names) positions.emplace(name, positions.size());
+  Indices places;
+  for (const Column& column : model_.columns) {
+    const auto found = positions.find(column.name);
+    if (found == positions.end())
+      refuse("{} lacks the model's feature '{}'", input_.table.string(), column.name);
+    places.push_back(found->second);
+  }
+  std::vector<ExtractedRow> batch;
+  const auto flush = [&] {
+    for (Row& row : search_batch(model_, batch, depth)) rows_.at(row.row) = std::move(row);
+    batch.clear();
+  };
+  read_table(input_.table, [&](size_t row, std::span<const float> values) {
+    batch.push_back({static_cast<int>(row), RowState::done, {}, pick(values, places), ""});
+    if (batch.size() == 2048) flush();
+  });
+  flush();
+}
+
+Rectangle Matches::indexed_area(size_t row) const {
+  const std::span<const int> area = model_.areas.row(row);
+  return {area[0], area[1], area[2], area[3]};
+}
+
+RowName Matches::indexed_name(size_t row) const {
+  return {model_.paths[row], model_.labels.empty() ? "" : model_.classes[model_.labels[row]],
+          model_.preparation.tile > 0 ? std::optional(indexed_area(row)) : std::nullopt};
+}
+
+void Matches::account_for_bad_images() {
+  comm_.on_root([&] {
+    if (!options_.skip_bad) row_plan_->refuse_bad("The other images' results are printed");
+    for (const auto& [path, cause] : row_plan_->bad_images()) {
+      progress_.warn(std::format("skipped {}: {}", path, cause));
+    }
+  });
+}
+
+}  // namespace chromatex

@@ -1,0 +1,54 @@
+#pragma once
+
+#include <optional>
+
+#include "api/lookup.hpp"
+#include "extraction/row_plan.hpp"
+#include "store/feature_store.hpp"
+
+namespace chromatex {
+
+/// Each input row's nearest indexed rows. Ranks compute only the model's features, and search for
+/// their own rows; rank 0 holds what they find.
+class Matches {
+ public:
+  /// `depth` gives the number of neighbours to find, and may refuse the model.
+  Matches(const Communicator& comm, const LookupOptions& options,
+          const std::function<size_t(const Model&)>& depth);
+
+  struct Row {
+    int row = 0;
+    RowState state = RowState::missing;
+    std::vector<Neighbour> neighbours;
+    float novelty = 0;
+    std::string cause;
+
+    static auto fields(auto& self) {
+      return std::tie(self.row, self.state, self.neighbours, self.novelty, self.cause);
+    }
+  };
+
+  const Model& model() const { return model_; }
+  const RowPlan& row_plan() const { return *row_plan_; }
+  /// Without neighbours for a bad image or a masked tile.
+  const Row& operator[](size_t row) const { return rows_[row]; }
+  RowName indexed_name(size_t row) const;
+  Rectangle indexed_area(size_t row) const;
+
+  /// Ends the command: lists the bad images, and refuses unless they are to be skipped.
+  void account_for_bad_images();
+
+ private:
+  void search_images(size_t depth);
+  void search_table(size_t depth);
+
+  const Communicator& comm_;
+  const LookupOptions& options_;
+  Progress progress_;
+  Model model_;
+  Input input_;
+  std::optional<RowPlan> row_plan_;
+  std::vector<Row> rows_;
+};
+
+}  // namespace chromatex

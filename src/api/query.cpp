@@ -1,0 +1,61 @@
+#include <format>
+
+#include "api/matches.hpp"
+#include "core/text.hpp"
+#include "extraction/thumbnailer.hpp"
+#include "report/tables.hpp"
+
+namespace chromatex {
+namespace {
+
+/// Rows below the index's size are indexed rows; the queries follow.
+std::string contact_sheet(const Matches& matches, const Indices& queries) {
+  const Model& model = matches.model();
+  const RowPlan& row_plan = matches.row_plan();
+  const auto indexed = static_cast<int>(model.paths.size());
+  Thumbnailer of_index(model.preparation);
+  Thumbnailer of_queries(row_plan.preparation());
+  Evidence evidence;
+  evidence.name = [&](int row) {
+    return row < indexed ? matches.indexed_name(row) : row_plan.name(row - indexed);
+  };
+  evidence.picture = [&](int row, int side) {
+    if (row < indexed)
+      return of_index(fs::path(model.root) / model.paths[row], matches.indexed_area(row), side);
+    return of_queries(row_plan.input().dataset.root / row_plan.sample_at(row - indexed).path,
+                      row_plan.area(row - indexed), side);
+  };
+  for (int row : queries) evidence.examples.push_back({indexed + row, matches[row].neighbours});
+  return draw_contact_sheet(evidence);
+}
+
+}  // namespace
+
+void query(const Communicator& comm, const LookupOptions& options) {
+  comm.on_root([&] {
+    const std::string extension = lower_case(options.sheet.extension().string());
+    if (options.sheet.empty() || extension == ".html" || extension == ".htm") return;
+    refuse("--sheet {} must end in .html", options.sheet.string());
+  });
+  Matches matches(comm, options, [&](const Model&) { return options.top; });
+  comm.on_root([&] {
+    const RowPlan& row_plan = matches.row_plan();
+    Indices queries = first_indices(row_plan.rows());
+    std::erase_if(queries, [&](int row) { return matches[row].neighbours.empty(); });
+    print_result("query,rank,path,distance,label\n");
+    for (int row : queries) {
+      const std::string name = csv_cell(row_path(row_plan.name(row)));
+      size_t rank = 0;
+      for (const auto& [distance, place] : matches[row].neighbours) {
+        const RowName found = matches.indexed_name(place);
+        print_result(std::format("{},{},{},{},{}\n", name, ++rank, csv_cell(row_path(found)),
+                                 distance, csv_cell(found.label)));
+      }
+    }
+    if (options.sheet.has_parent_path()) make_folder(options.sheet.parent_path());
+    if (!options.sheet.empty()) write_file(options.sheet, contact_sheet(matches, queries));
+  });
+  matches.account_for_bad_images();
+}
+
+}  // namespace chromatex

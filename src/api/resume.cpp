@@ -1,0 +1,44 @@
+#include "api/resume.hpp"
+
+#include <print>
+
+namespace chromatex {
+
+Record run_or_resume(const Communicator& comm, Progress& progress, const ResumableJob& job) {
+  std::optional<Checkpoint> checkpoint;
+  Fingerprint key;
+  Record record;
+  const bool finished = comm.from_root([&] {
+    make_folder(job.checkpoint.parent_path());
+    checkpoint.emplace(job.checkpoint, job.interval);
+    if (!checkpoint->warning().empty()) std::print(stderr, "{}\n", checkpoint->warning());
+    key = job.key();
+    record = checkpoint->find(key).value_or(Record{});
+    return record["outputs"] == to_field(job.stamp());
+  });
+  const auto save = [&] { checkpoint->save(); };
+  if (!finished) {
+    comm.saving_on_failure(
+        save, [&] { record = job.work({comm, checkpoint ? &*checkpoint : nullptr, progress}); });
+    comm.on_root([&] {
+      record["outputs"] = to_field(job.stamp());
+      checkpoint->prune();
+      checkpoint->put(key, record);
+      save();
+    });
+  }
+  record["saving"] = {checkpoint ? checkpoint->seconds_saving() : 0};
+  return record;
+}
+
+std::string stamp_of(const fs::path& folder, const std::vector<std::string>& names) {
+  Fingerprint stamp;
+  for (const std::string& name : names) {
+    std::error_code ignored;
+    const auto changed = fs::last_write_time(folder / name, ignored).time_since_epoch().count();
+    stamp.append(Fingerprint::of(name, fs::file_size(folder / name, ignored), changed));
+  }
+  return stamp.hex();
+}
+
+}  // namespace chromatex

@@ -1,0 +1,43 @@
+#include "parallel/timing.hpp"
+
+#include <fstream>
+
+#include "parallel/threads.hpp"
+#include "report/result_json.hpp"
+
+namespace chromatex {
+namespace {
+
+// getrusage() would also count the process that started this one.
+double peak_bytes() {
+  std::ifstream status("/proc/self/status");
+  for (std::string word; status >> word && word != "VmHWM:";) {
+  }
+  double kibibytes = 0;
+  status >> kibibytes;
+  return 1024 * kibibytes;
+}
+
+}  // namespace
+
+std::string Timing::finish(const Communicator& comm) const {
+  const std::map<std::string, StageCost> stages = take_stage_costs();
+  const auto seconds_in = [&](const char* stage) {
+    return stages.contains(stage) ? stages.at(stage).seconds : 0;
+  };
+  double total = 0;
+  for (const auto& [name, cost] : stages) total += cost.seconds;
+  const double extract = seconds_in("check") + seconds_in("arrange") + seconds_in("extract");
+  return to_json({{"extract", extract},
+                  {"select", seconds_in("select")},
+                  {"evaluate", total - extract - seconds_in("select") - seconds_in("other")},
+                  {"extracted", static_cast<double>(extracted)},
+                  {"total", total},
+                  {"saving", saving},
+                  {"ranks", comm.size()},
+                  {"threads", thread_count()},
+                  {"leader_peak_bytes", peak_bytes()}},
+                 stages);
+}
+
+}  // namespace chromatex

@@ -1,0 +1,56 @@
+#pragma once
+
+#include "app/settings.hpp"
+#include "parallel/communicator.hpp"
+
+namespace chromatex {
+
+/// A command line, read, with the job file beneath it.
+struct Invocation {
+  std::vector<std::string> operands;
+  Settings settings;
+  Options options;  // the settings, with the first operand as the data
+  bool help = false;
+
+  /// The text of one of a command's own options.
+  std::string text(const std::string& name, const std::string& otherwise = "") const;
+  int number(const std::string& name, int otherwise, int least, int most) const;
+  bool is_on(const std::string& name) const;
+};
+
+struct Command {
+  std::string name;
+  std::string operands;  // such as "MODEL IMAGE..."
+  std::string summary;
+  std::string example;
+  std::vector<Group> groups;
+  /// Options beside the groups. A name that is in the option table is read as it is there.
+  std::vector<OptionSpec> own;
+  /// Whether signals stop it cleanly.
+  bool resumes = false;
+  std::function<void(const Communicator&, const Invocation&)> run;
+
+  std::vector<const OptionSpec*> options() const;
+};
+
+Command classify_command();
+Command retrieve_command();
+Command extract_command();
+Command sweep_command();
+Command predict_command();
+Command query_command();
+Command export_command();
+Command segment_command();
+Command status_command();
+Command demo_command();
+Command completion_command();
+
+const std::vector<Command>& commands();
+
+/// `arguments` follow the command's name.
+Invocation parse(const Command& command, const std::vector<std::string>& arguments);
+
+std::string general_help();
+std::string help_for(const Command& command);
+
+}  // namespace chromatex

@@ -1,0 +1,89 @@
+#include <algorithm>
+#include <format>
+#include <fstream>
+
+#include "app/command.hpp"
+#include "core/simd.hpp"
+#include "core/text.hpp"
+#include "core/version.hpp"
+#include "parallel/runtime.hpp"
+#include "parallel/stop.hpp"
+#include "parallel/threads.hpp"
+
+namespace chromatex {
+namespace {
+
+const Command* find_command(const std::string& name) {
+  const auto found = std::ranges::find(commands(), name, &Command::name);
+  return found == commands().end() ? nullptr : &*found;
+}
+
+void answer_without_command(const std::vector<std::string>& words) {
+  if (words.empty()) refuse("a command is needed.\n\n{}", trimmed(general_help()));
+  if (words[0] == "--version") {
+    return print_result(
+        std::format("chromatex {} (vector code: {})\n", version, joined(simd_targets(), ", ")));
+  }
+  if (words[0] == "--help" || words[0] == "-h" || words[0] == "help") {
+    const Command* command = words.size() > 1 ? find_command(words[1]) : nullptr;
+    return print_result(command != nullptr ? help_for(*command) : general_help());
+  }
+  std::vector<std::string> names;
+  for (const Command& command : commands()) names.push_back(command.name);
+  const std::string hint = suggestion(words[0], names);
+  refuse("unknown command '{}'{}", words[0], hint.empty() ? "; see chromatex --help" : hint);
+}
+
+void run_command(const Communicator& comm, const Command& command,
+                 const std::vector<std::string>& arguments) {
+  Invocation invocation;
+  comm.agree([&] {
+    invocation = parse(command, arguments);
+    const Options& options = invocation.options;
+    if (options.threads > 0) set_thread_count(options.threads);
+    if (!options.simd.empty()) use_simd_target(options.simd);
+    // The margin is for the step under way, and for saving.
+    if (options.time_limit > 0)
+      stop_after(options.time_limit - std::min(options.time_limit / 10, 60.0));
+  });
+  if (invocation.help) return comm.on_root([&] { print_result(help_for(command)); });
+  command.run(comm, invocation);
+}
+
+Status run(const std::vector<std::string>& words) {
+  const Command* command = words.empty() ? nullptr : find_command(words[0]);
+  if (command != nullptr && command->resumes) stop_on_signals();
+  const Runtime runtime;
+  const Communicator comm = Communicator::world();
+  const auto tell = [](const Error& error) {
+    std::fflush(stdout);
+    std::fputs(std::format("chromatex: {}\n", error.what()).c_str(), stderr);
+    return error.status();
+  };
+  try {
+    comm.agree([&] { runtime.check_launcher(); });
+    if (command != nullptr) {
+      run_command(comm, *command, {words.begin() + 1, words.end()});
+    } else {
+      comm.on_root([&] { answer_without_command(words); });
+    }
+    comm.on_root(flush_results);
+    return Status::done;
+  } catch (const AgreedError& error) {
+    if (!comm.is_root()) return error.status();
+    // A launcher that ends the other ranks reports their signal, and hides this status.
+    if (const char* path = std::getenv("CHROMATEX_STATUS_FILE")) {
+      std::ofstream(path) << static_cast<int>(error.status()) << '\n';
+    }
+    return tell(error);
+  } catch (const std::exception&) {
+    Runtime::abort(tell(current_error()));
+  }
+}
+
+}  // namespace
+}  // namespace chromatex
+
+int main(int argc, char** argv) {
+  return static_cast<int>(chromatex::run({argv + 1, argv + argc}));
+}

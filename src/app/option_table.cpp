@@ -1,0 +1,302 @@
+#include "app/option_table.hpp"
+
+#include <format>
+#include <limits>
+
+#include "app/values.hpp"
+#include "core/text.hpp"
+
+// The way from Options to one of its members, for reading and for writing.
+#define AT(member) ([](auto& options) -> auto& { return options.member; })
+
+namespace chromatex {
+namespace {
+
+using Words = std::vector<std::string>;
+
+/// A kind of value: how it is shown, read and written.
+template <class T>
+struct Codec {
+  std::string shown;
+  std::function<T(std::string_view)> read;
+  std::function<std::string(const T&)> write;
+  Words choices = {};
+};
+
+template <class T>
+Codec<T> number(T least, T most) {
+  return {std::is_integral_v<T> ? "N" : "X",
+          [=](std::string_view text) { return read_number(text, least, most); },
+          [](T value) { return std::format("{}", value); }};
+}
+
+/// `word` stands for the value `unset`.
+template <class T, class Inner>
+Codec<T> or_word(const Codec<Inner>& inner, const std::string& word, const T& unset) {
+  Codec<T> codec{
+      inner.shown,
+      [=](std::string_view text) { return lower_case(text) == word ? unset : T(inner.read(text)); },
+      [=](const T& value) {
+        if (value == unset) return word;
+        if constexpr (std::is_same_v<T, Inner>)
+          return inner.write(value);
+        else
+          return inner.write(*value);
+      },
+      inner.choices};
+  if (!codec.choices.empty()) codec.choices.push_back(word);
+  return codec;
+}
+
+Codec<int> or_off(int least, int most) {
+  Codec<int> codec = or_word(number(least, most), "off", 0);
+  codec.read = [read = codec.read](std::string_view text) { return text == "0" ? 0 : read(text); };
+  return codec;
+}
+
+template <class T>
+Codec<std::optional<T>> or_auto(const Codec<T>& inner) {
+  return or_word(inner, "auto", std::optional<T>());
+}
+
+/// The words are in the order of the enumeration.
+template <class T>
+Codec<T> choice(const Words& words) {
+  return {joined(words, "|"),
+          [=](std::string_view text) { return static_cast<T>(read_choice(text, words)); },
+          [=](T value) { return words[static_cast<size_t>(value)]; }, words};
+}
+
+template <class T>
+Codec<std::vector<T>> list(const Codec<T>& item) {
+  return {"LIST", [=](std::string_view text) { return read_list(text, item.read); },
+          [=](const std::vector<T>& values) {
+            std::string text;
+            for (const T& value : values) text += (text.empty() ? "" : ",") + item.write(value);
+            return text;
+          },
+          item.choices};
+}
+
+Codec<bool> yes_no(std::string shown = "") {
+  return {std::move(shown), read_switch, [](bool value) { return value ? "yes" : "no"; }};
+}
+
+Codec<Words> spaces() {
+  const Words& all = colour_space_names();
+  const Codec<std::string> space{"",
+                                 [&](std::string_view text) { return all[read_choice(text, all)]; },
+                                 [](const std::string& name) { return name; }, all};
+  return or_word(list(space), "all", all);
+}
+
+/// Only commas divide patterns, since a table's names may hold spaces.
+Codec<Words> patterns() {
+  return {"PATTERNS",
+          [](std::string_view text) {
+            Words found;
+            for (const std::string& item : split_text(text, ',')) {
+              if (!trimmed(item).empty()) found.emplace_back(trimmed(item));
+            }
+            return found;
+          },
+          [](const Words& words) { return joined(words, ","); }};
+}
+
+template <class T>
+Codec<T> text(std::string shown) {
+  return {std::move(shown), [](std::string_view value) { return T(value); }, {}};
+}
+
+class TableBuilder {
+ public:
+  std::vector<OptionSpec> specs;
+  Group group = Group::input;
+
+  template <class At, class T>
+  OptionSpec& add(const char* name, At at, const Codec<T>& codec, const char* help) {
+    OptionSpec& spec = add(name, codec.shown, help);
+    spec.choices = codec.choices;
+    spec.read = [=](Options& options, std::string_view value) { at(options) = codec.read(value); };
+    if (group < Group::sweep)
+      spec.write = [=](const Options& options) { return codec.write(at(options)); };
+    return spec;
+  }
+
+  OptionSpec& add(const char* name, const std::string& shown, const char* help) {
+    return specs.emplace_back(OptionSpec{name, shown, help, group});
+  }
+};
+
+void add_feature_options(TableBuilder& table) {
+  table.group = Group::input;
+  table.add("table", AT(table), yes_no(), "DATA is a CSV of ready-made features").write = {};
+  table.add("skip-bad", AT(skip_bad), yes_no(), "go on without images that cannot be read")
+      .write = {};
+  table.add("bit-depth", AT(preparation.bit_depth), or_off(8, 16), "bits used in 16-bit files");
+  table.add("shrink", AT(preparation.shrink), or_off(8, 65536),
+            "scale larger images down to this longest side");
+  table.add("crop", AT(preparation.crop), or_off(2, 16384), "keep a central square of this side");
+  table.add("tile", AT(preparation.tile), or_off(2, 16384),
+            "cut each image into squares of this side");
+  table.add("features", AT(features.families),
+            list(choice<Family>({"haralick", "lbp", "neutrosophic"})),
+            "of haralick, lbp, neutrosophic");
+
+  table.group = Group::texture;
+  table.add("spaces", AT(features.spaces), spaces(), "colour spaces, such as rgb,lab,hsv");
+  table.add("levels", AT(features.levels), list(number(2, 256)), "levels of each component");
+  table.add("distances", AT(features.distances), list(number(1, 1024)), "pixels to a neighbour");
+  table.add("illuminant", AT(features.illuminant), choice<Illuminant>({"d65", "a"}),
+            "the light that the images were taken in");
+
+  table.group = Group::neutrosophic;
+  table.add("transform", AT(features.neutrosophic.transform), yes_no("yes|no"), "no: plain RGB");
+  table.add("segments", AT(features.neutrosophic.segments), number(1, 64), "k-means segments");
+  table.add("alpha", AT(features.neutrosophic.alpha), number(0.0, 1.0),
+            "threshold of the mean step");
+  table.add("beta", AT(features.neutrosophic.beta), number(0.0, 1.0),
+            "threshold of the enhancement step");
+  table.add("window", AT(features.neutrosophic.window), number(3, 63), "side of the mean filter");
+  table.add("enhance-rounds", AT(features.neutrosophic.max_rounds), number(0, 1000),
+            "most rounds of the two steps");
+  table.add("entropy-tolerance", AT(features.neutrosophic.tolerance), number(0.0, 10.0),
+            "change in entropy that ends the rounds");
+  table.add("resize", AT(features.neutrosophic.size), number(8, 2048),
+            "side that images are resized to");
+}
+
+void add_study_options(TableBuilder& table) {
+  table.group = Group::selection;
+  table.add("search", AT(study.searches),
+            or_word(list(choice<SearchKind>(search_names)), "auto", std::vector<SearchKind>()),
+            "of sfs, sffs, aco, none; auto is sfs,none, or none without labels");
+  table.add("criterion", AT(study.selection.criterion),
+            choice<CriterionKind>({"wilks", "trace", "knn", "precision"}),
+            "what a search maximises");
+  table.add("max-features", AT(study.selection.max_features), number(1, 10000), "largest subset");
+  table.add("max-correlation", AT(study.selection.max_correlation), number(0.01, 1.0),
+            "between two chosen features; 1 is no limit");
+  table.add("force", AT(study.force), patterns(), "features that every subset holds").repeats =
+      true;
+  table.add("exclude", AT(study.exclude), patterns(), "features to leave out, such as 'lbp/*'")
+      .repeats = true;
+
+  table.group = Group::ants;
+  table.add("ants", AT(study.selection.ants), number(1, 100000), "ants in a round");
+  table.add("ant-rounds", AT(study.selection.ant_rounds), number(1, 1000000), "most rounds");
+  table.add("evaporation", AT(study.selection.evaporation), number(0.001, 1.0),
+            "share of pheromone lost in a round");
+
+  table.group = Group::evaluation;
+  table.add("metric", AT(study.metric), or_auto(choice<MetricKind>(metric_names)),
+            "auto is lda, or pca without labels");
+  table.add("shrinkage", AT(study.shrinkage), or_auto(number(1e-5, 1e3)),
+            "of lda; auto validates it");
+  table.add("neighbours", AT(study.neighbours), or_auto(number(1, 1000)),
+            "how many vote; auto validates 1, 5 and 15");
+  table.add("protocol", AT(study.protocol), choice<Protocol>({"honest", "paper"}),
+            "paper lets the test rows choose");
+  table.add("folds", AT(study.folds), or_off(2, 10000),
+            "outer cross-validation, in place of one split");
+  table.add("ignore-groups", AT(study.ignore_groups), yes_no(),
+            "let splits divide groups, which is optimistic");
+  table.add("seed", AT(study.selection.seed),
+            number<uint64_t>(0, std::numeric_limits<uint64_t>::max()), "of splits and ants");
+  table.add("top", AT(study.selection.top), number(1, 1000000), "retrieval depth");
+  table.add("expand", AT(study.expand), or_off(1, 1000),
+            "query expansion over this many neighbours");
+  table.add("refit", AT(study.refit), yes_no(), "after scoring, fit the saved model on all rows");
+}
+
+void add_control_options(TableBuilder& table) {
+  table.group = Group::sweep;
+  table
+      .add("vary", "OPTION=LIST",
+           "values to try; + joins a list, and spaces=each gives all 28 in turn")
+      .repeats = true;
+  table.add("task", AT(study.task), choice<Task>({"classify", "retrieve"}),
+            "what each cell does (classify)");
+  table.add("extract-only", "", "stop when the features are stored");
+  table.add("shard", "I/N", "run every Nth cell, from cell I, counted from 0");
+
+  table.group = Group::job;
+  table.add("out", AT(out), text<fs::path>("DIR"), "the folder for all results (required)");
+  table.add("job", "FILE", "read options from an INI file; the command line wins");
+  table.add("dry-run", AT(dry_run), yes_no(), "check the data and forecast the cost, then stop");
+  table.add("time-limit", AT(time_limit), Codec<double>{"TIME", read_duration, {}},
+            "stop cleanly before this, such as 90, 15m or 01:30:00");
+  table.add("checkpoint-interval", AT(checkpoint_interval), number(0.0, 86400.0),
+            "seconds between saves (2)");
+
+  table.group = Group::running;
+  table.add("threads", AT(threads), number(1, 4096), "on each rank (the cores allotted to it)");
+  table.add("simd", AT(simd), text<std::string>("NAME"),
+            "instruction set, such as avx2 (the best)");
+  table.add("quiet", AT(quiet), yes_no(), "show no progress");
+}
+
+bool applies(const OptionSpec& spec, const Options& options) {
+  const auto uses = [&](Family family) {
+    return !options.table && std::ranges::count(options.features.families, family) > 0;
+  };
+  switch (spec.group) {
+    case Group::input:
+      return !options.table;
+    case Group::texture:
+      return uses(Family::haralick);
+    case Group::neutrosophic:
+      return uses(Family::neutrosophic);
+    case Group::ants:
+      return std::ranges::count(options.study.searches, SearchKind::aco) > 0;
+    case Group::selection:
+      return spec.name == "search" || spec.name == "exclude" ||
+             options.study.searches != std::vector{SearchKind::none};
+    default:
+      return spec.name != "shrinkage" ||
+             options.study.metric.value_or(MetricKind::lda) == MetricKind::lda;
+  }
+}
+
+}  // namespace
+
+const char* title_of(Group group) {
+  constexpr const char* titles[] = {"Input",
+                                    "Haralick features",
+                                    "Neutrosophic features",
+                                    "Selection",
+                                    "Ant colony",
+                                    "Evaluation",
+                                    "Sweep",
+                                    "Job",
+                                    "Running"};
+  return titles[static_cast<int>(group)];
+}
+
+const std::vector<OptionSpec>& option_table() {
+  static const std::vector<OptionSpec> specs = [] {
+    TableBuilder table;
+    add_feature_options(table);
+    add_study_options(table);
+    add_control_options(table);
+    return std::move(table.specs);
+  }();
+  return specs;
+}
+
+const OptionSpec* find_option(std::string_view name) {
+  const auto found = std::ranges::find(option_table(), name, &OptionSpec::name);
+  return found == option_table().end() ? nullptr : &*found;
+}
+
+OptionTexts texts_of(const Options& options) {
+  OptionTexts texts;
+  for (const OptionSpec& spec : option_table()) {
+    if (!spec.write || !applies(spec, options)) continue;
+    if (std::string value = spec.write(options); !value.empty())
+      texts.emplace_back(spec.name, std::move(value));
+  }
+  return texts;
+}
+
+}  // namespace chromatex

@@ -1,0 +1,46 @@
+#include <format>
+
+#include "app/command.hpp"
+#include "extraction/scan.hpp"
+#include "features/neutrosophic/stages.hpp"
+#include "image/encode.hpp"
+
+namespace chromatex {
+namespace {
+
+void segment(const Communicator& comm, const Invocation& invocation) {
+  const Options& options = invocation.options;
+  comm.on_root([&] {
+    const std::string file = read_file(options.data);
+    Image picture;
+    try {
+      if (options.preparation.bit_depth == 0) refuse_if_dark(depth_evidence(file));
+      const Image image = decode(file, options.preparation.bit_depth);
+      picture = draw_stages(image.view(), options.features.neutrosophic);
+    } catch (const Error& error) {
+      throw Error(error.status(), std::format("{}: {}", options.data.string(), error.what()));
+    }
+    if (fs::exists(options.out) && fs::equivalent(options.out, options.data)) {
+      refuse("--out would overwrite the image");
+    }
+    if (options.out.has_parent_path()) make_folder(options.out.parent_path());
+    write_file(options.out, encode_png(picture.view()));
+  });
+}
+
+}  // namespace
+
+Command segment_command() {
+  return {"segment",
+          "IMAGE",
+          "Draw the neutrosophic stages and the segments side by side",
+          "chromatex segment photo.jpg --out stages.png",
+          {Group::neutrosophic, Group::running},
+          {{"out", "PNG", "the picture to write (required)"},
+           *find_option("job"),
+           *find_option("bit-depth")},
+          false,
+          segment};
+}
+
+}  // namespace chromatex

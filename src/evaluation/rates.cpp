@@ -1,0 +1,123 @@
+#include "evaluation/rates.hpp"
+
+#include <hwy/contrib/sort/vqsort.h>
+
+#include <algorithm>
+#include <bit>
+#include <cmath>
+#include <numeric>
+
+#include "core/renumber.hpp"
+#include "parallel/stop.hpp"
+#include "parallel/threads.hpp"
+
+namespace chromatex {
+namespace {
+
+constexpr double z95 = 1.959963984540054;
+
+/// Student's 97.5% point, by the Cornish-Fisher series; exact where that converges slowly.
+double t95(double freedom) {
+  if (freedom < 3) return freedom < 2 ? 12.7062 : 4.3027;
+  return z95 + 2.372272 / freedom + 2.822500 / std::pow(freedom, 2) +
+         2.555849 / std::pow(freedom, 3) + 1.589534 / std::pow(freedom, 4);
+}
+
+RankingScore score_ranking(std::span<const float> remoteness, int label,
+                           std::span<const int> labels, std::vector<uint64_t>& keys) {
+  // Non-negative floats order as their bits do. The lowest bit says whether the row is relevant.
+  keys.resize(labels.size());
+  uint64_t last_hit = 0;
+  size_t relevant = 0;
+  for (size_t row = 0; row < keys.size(); ++row) {
+    const bool hit = labels[row] == label;
+    const auto bits = std::bit_cast<uint32_t>(std::max(0.0F, remoteness[row]));
+    keys[row] = uint64_t{bits} << 32 | row << 1 | uint64_t{hit};
+    last_hit = std::max(last_hit, hit ? keys[row] : 0);
+    relevant += hit;
+  }
+  RankingScore score;
+  if (relevant == 0) return score;
+  std::erase_if(keys, [&](uint64_t key) { return key > last_hit; });
+  thread_local const hwy::Sorter sorter;
+  sorter(keys.data(), keys.size(), hwy::SortAscending());
+  size_t hits = 0;
+  for (size_t place = 0; place < keys.size(); ++place) {
+    if ((keys[place] & 1) == 0) continue;
+    const double precision = static_cast<double>(++hits) / (place + 1);
+    score.average_precision += precision / relevant;
+    double& best = score.precision_at_recall[10 * hits / relevant];
+    best = std::max(best, precision);
+  }
+  auto& curve = score.precision_at_recall;
+  for (size_t level = 10; level > 0; --level) {
+    curve[level - 1] = std::max(curve[level - 1], curve[level]);
+  }
+  return score;
+}
+
+}  // namespace
+
+int majority(std::span<const int> labels) {
+  thread_local Indices counts;
+  counts.resize(
+      std::max<size_t>(counts.size(), *std::max_element(labels.begin(), labels.end()) + 1));
+  for (int label : labels) ++counts[label];
+  const int winner = *std::max_element(labels.begin(), labels.end(),
+                                       [](int a, int b) { return counts[a] < counts[b]; });
+  for (int label : labels) counts[label] = 0;
+  return winner;
+}
+
+int vote(std::span<const Neighbour> neighbours, size_t count, std::span<const int> labels) {
+  thread_local Indices voters;
+  voters.resize(std::min(count, neighbours.size()));
+  for (size_t k = 0; k < voters.size(); ++k) voters[k] = labels[neighbours[k].row];
+  return majority(voters);
+}
+
+double precision_of(std::span<const Neighbour> neighbours, int label, std::span<const int> labels) {
+  const auto hits = std::count_if(neighbours.begin(), neighbours.end(),
+                                  [&](const Neighbour& near) { return labels[near.row] == label; });
+  return static_cast<double>(hits) / neighbours.size();
+}
+
+std::vector<RankingScore> score_rankings(const Metric& metric, const Matrix<float>& queries,
+                                         std::span<const int> query_labels,
+                                         const Matrix<float>& index, std::span<const int> labels) {
+  std::vector<RankingScore> scores(queries.rows());
+  parallel_runs(queries.rows(), 32, [&](size_t begin, size_t end) {
+    throw_if_stopped();
+    const Matrix<float> remoteness = metric.remoteness(queries, begin, end, index);
+    std::vector<uint64_t> keys;
+    for (size_t q = begin; q < end; ++q) {
+      scores[q] = score_ranking(remoteness.row(q - begin), query_labels[q], labels, keys);
+    }
+  });
+  return scores;
+}
+
+Interval interval_over_groups(std::span<const double> scores, std::span<const int> groups,
+                              double trials) {
+  const Renumbered units = renumber(groups);
+  const auto count = static_cast<double>(units.originals.size());
+  if (count < 2) return {};
+  const auto n = static_cast<double>(scores.size());
+  const double mean = std::accumulate(scores.begin(), scores.end(), 0.0) / n;
+  std::vector<double> residuals(units.originals.size());
+  for (size_t i = 0; i < scores.size(); ++i) residuals[units.numbers[i]] += scores[i] - mean;
+  const double variance =
+      std::inner_product(residuals.begin(), residuals.end(), residuals.begin(), 0.0) / (n * n);
+  // With all hits or all misses there is no variance to measure, and each group counts once.
+  double size = count;
+  if (mean > 0 && mean < 1 && (count < n || trials > 1)) {
+    const double corrected = variance * count / (count - 1) * std::pow(t95(count - 1) / z95, 2);
+    size = std::min(n * trials, mean * (1 - mean) / std::max(corrected, 1e-300));
+  }
+  const double pull = z95 * z95 / size;
+  const double half = z95 * std::sqrt((mean * (1 - mean) + pull / 4) / size);
+  return {std::clamp((mean + pull / 2 - half) / (1 + pull), 0.0, mean),
+          std::clamp((mean + pull / 2 + half) / (1 + pull), mean, 1.0)};
+}
+
+}  // namespace chromatex

@@ -1,0 +1,22 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "image/image.hpp"
+
+namespace chromatex {
+
+/// One row of the feature table.
+struct RowName {
+  std::string path;
+  std::string label;
+  std::optional<Rectangle> tile;
+};
+
+struct BadImage {
+  std::string path;
+  std::string cause;
+};
+
+}  // namespace chromatex

@@ -1,0 +1,181 @@
+#include "extraction/row_plan.hpp"
+
+#include <algorithm>
+#include <format>
+
+#include "core/limits.hpp"
+#include "core/text.hpp"
+#include "dataset/table.hpp"
+
+namespace chromatex {
+namespace {
+
+Fingerprint content_of(const fs::path& path) {
+  const File file(path, File::Mode::read);
+  std::string chunk(size_t{1} << 20, '\0');
+  Fingerprint content;
+  for (size_t offset = 0, size = file.size(); offset < size; offset += chunk.size()) {
+    chunk.resize(std::min(chunk.size(), size - offset));
+    file.read(offset, chunk.data(), chunk.size());
+    content.append(chunk);
+  }
+  return content;
+}
+
+std::string bad_line(const Dataset& dataset, int index, const std::string& cause) {
+  const Sample& sample = dataset.samples[index];
+  const std::string place =
+      sample.line > 0 ? std::format("{} line {}: ", dataset.listing, sample.line) : "";
+  return std::format("{}{}: {}", place, sample.path, cause);
+}
+
+/// A wrong folder makes every file a problem, and nobody reads a million lines.
+std::string listed(const std::vector<std::string>& lines) {
+  const size_t shown = std::min<size_t>(lines.size(), 1000);
+  std::string text = std::format("\n  {}", joined(std::span(lines).first(shown), "\n  "));
+  if (shown < lines.size()) text += std::format("\n  and {} more", lines.size() - shown);
+  return text;
+}
+
+/// Only rank 0's copy has the problems and notes.
+Dataset share_dataset(const Communicator& comm, const std::function<Dataset()>& list,
+                      Progress& progress) {
+  Dataset dataset;
+  dataset.samples = comm.from_root([&] {
+    dataset = list();
+    for (const std::string& note : dataset.notes) progress.warn(note);
+    return std::move(dataset.samples);
+  });
+  dataset.root = comm.from_root([&] { return dataset.root.string(); });
+  dataset.listing = comm.from_root([&] { return dataset.listing; });
+  return dataset;
+}
+
+void refuse_problems(const Input& input, Tolerance tolerance) {
+  std::vector<std::string> problems = input.dataset.problems;
+  bool stops = problems.size() > (tolerance.missing_labels ? input.dataset.unlabelled : 0);
+  for (const auto& [sample, cause] : input.scan.bad) {
+    problems.push_back(bad_line(input.dataset, sample, cause));
+    const bool has_line = input.dataset.samples[sample].line > 0;
+    stops = stops || (has_line && input.scan.facts[sample].missing && !tolerance.missing_files);
+  }
+  if (stops && problems.size() == 1) refuse("{}", problems[0]);
+  if (stops) refuse("{} problems in the data:{}", problems.size(), listed(problems));
+  if (input.dataset.samples.empty()) refuse("no image was found");
+}
+
+}  // namespace
+
+Input read_image_input(const Communicator& comm, const std::function<Dataset()>& list,
+                       Tolerance tolerance, const ScanCache& cache, Progress& progress) {
+  Input input;
+  input.dataset = share_dataset(comm, list, progress);
+  input.scan = scan_files(comm, input.dataset, cache, progress);
+  comm.on_root([&] { refuse_problems(input, tolerance); });
+  return input;
+}
+
+Input read_table_input(const Communicator& comm, const fs::path& csv, Tolerance tolerance,
+                       Progress& progress) {
+  Input input;
+  input.table = csv;
+  const auto list = [&] {
+    TableOutline outline = outline_table(csv);
+    input.table_names = std::move(outline.names);
+    return std::move(outline.dataset);
+  };
+  input.dataset = share_dataset(comm, list, progress);
+  input.table_names = comm.from_root([&] { return input.table_names; });
+  const Fingerprint content = comm.from_root([&] {
+    refuse_problems(input, tolerance);
+    return content_of(csv);
+  });
+  for (size_t row = 0; row < input.dataset.samples.size(); ++row) {
+    input.scan.facts.push_back({Fingerprint::of(content, row), {}});
+  }
+  return input;
+}
+
+RowPlan::RowPlan(const Input& input, const Preparation& preparation)
+    : bad(input.scan.bad), input_(&input), preparation_(preparation), first_row_{0} {
+  if (preparation_.bit_depth == 0) preparation_.bit_depth = input.found_depth;
+  const auto samples = static_cast<int>(input.dataset.samples.size());
+  for (int sample = 0; sample < samples; ++sample) {
+    size_t count = 0;
+    try {
+      if (!bad.contains(sample)) count = grid(sample).count();
+    } catch (const Error& error) {
+      bad[sample] = error.what();
+    }
+    first_row_.push_back(first_row_.back() + count);
+  }
+  if (first_row_.back() > limits::rows) {
+    refuse("the data gives {} rows, and the limit is {}; use a larger --tile", first_row_.back(),
+           limits::rows);
+  }
+  for (int sample = 0; sample < samples; ++sample)
+    sample_of_.resize(first_row_[sample + 1], sample);
+  if (sample_of_.empty()) refuse_bad("No image is left");
+}
+
+TileGrid RowPlan::grid(size_t sample) const {
+  const ImageHeader& header = input_->scan.facts[sample].header;
+  return tile_grid(header.width, header.height, preparation_);
+}
+
+Rectangle RowPlan::area(size_t row) const {
+  return grid(sample_of_[row])[row - first_row_[sample_of_[row]]];
+}
+
+RowName RowPlan::name(size_t row) const {
+  const Sample& sample = sample_at(row);
+  return {sample.path, sample.label,
+          preparation_.tile > 0 ? std::optional(area(row)) : std::nullopt};
+}
+
+Fingerprint RowPlan::key(size_t row) const {
+  const auto& [content, header, missing] = input_->scan.facts[sample_of_[row]];
+  const int depth = header.sixteen_bit && preparation_.bit_depth < 16 ? preparation_.bit_depth : 0;
+  const int shrink =
+      std::max(header.width, header.height) > preparation_.shrink ? preparation_.shrink : 0;
+  const auto [x, y, width, height] = area(row);
+  return Fingerprint::of(content, std::array{depth, shrink, x, y, width, height});
+}
+
+StoreLayout RowPlan::layout(std::vector<ColumnPart> parts) const {
+  StoreLayout layout{{}, {}, std::move(parts)};
+  RowLabels& labels = layout.rows;
+  labels.tiles = Matrix<int>(preparation_.tile > 0 ? rows() : 0, 4);
+  for (size_t row = 0; row < rows(); ++row) {
+    const Sample& sample = sample_at(row);
+    layout.keys.push_back(key(row));
+    labels.paths.push_back(sample.path);
+    labels.labels.push_back(sample.label);
+    labels.groups.push_back(sample.group);
+    labels.splits.emplace_back(sample.side == Side::train  ? "train"
+                               : sample.side == Side::test ? "test"
+                                                           : "");
+    if (preparation_.tile == 0) continue;
+    const auto [x, y, width, height] = area(row);
+    std::ranges::copy(std::array{x, y, width, height}, labels.tiles.row(row).begin());
+  }
+  return layout;
+}
+
+std::vector<BadImage> RowPlan::bad_images() const {
+  std::vector<BadImage> images;
+  images.reserve(bad.size());
+  for (const auto& [sample, cause] : bad) {
+    images.push_back({input_->dataset.samples[sample].path, cause});
+  }
+  return images;
+}
+
+void RowPlan::refuse_bad(std::string_view advice) const {
+  if (bad.empty()) return;
+  std::vector<std::string> lines;
+  for (const auto& [sample, cause] : bad) lines.push_back(bad_line(input_->dataset, sample, cause));
+  refuse("{} bad image{}:{}\n{}", bad.size(), bad.size() == 1 ? "" : "s", listed(lines), advice);
+}
+
+}  // namespace chromatex

@@ -1,0 +1,93 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include "image/colour/colour_levels.hpp"
+#include "image/image.hpp"
+
+namespace chromatex {
+
+/// Cell (i, j) counts pixels at level i of `centre` that have, among their 8 neighbours at
+/// `distance`, one at level j of `neighbour`.
+struct MatrixName {
+  int distance = 1;
+  Component centre{};
+  Component neighbour{};
+  auto operator<=>(const MatrixName&) const = default;  // NOLINT(modernize-use-nullptr)
+};
+
+/// The levels first .. end - 1.
+struct LevelRange {
+  int first = 0;
+  int end = 0;
+};
+
+/// Cells from one row of a matrix to the next. Long rows are padded, or they would crowd into a few
+/// of the cache's sets.
+constexpr size_t row_stride(int levels) { return levels % 128 == 0 ? levels + 16 : levels; }
+
+/// Borrowed counts, which sum to less than 2^31. Cells outside the two ranges are 0.
+struct CountMatrix {
+  /// Zeros after the last cell, for vectors to overhang.
+  static constexpr size_t slack = 32;
+
+  const uint32_t* cells = nullptr;
+  int levels = 0;
+  LevelRange rows;
+  LevelRange columns;
+
+  const uint32_t* row(int level) const { return cells + level * row_stride(levels); }
+};
+
+/// Running counts. One object can serve image after image, and keeps its memory.
+struct Tally {
+  std::vector<uint32_t> cells;        // [matrix][centre level][neighbour level]
+  std::vector<uint32_t> marginals;    // [source][level]: pairs whose centre has that level
+  std::vector<uint32_t> pairs;        // [source]
+  std::vector<CountMatrix> matrices;  // empty until the counts are complete
+};
+
+/// Counts several matrices of one level count in one pass over an image.
+class CooccurrenceCounter {
+ public:
+  /// Distances up to this can share a pass.
+  static constexpr int near = 8;
+
+  /// `names` are distinct. Their distances are all near, or all the same.
+  CooccurrenceCounter(std::span<const MatrixName> names, int levels, Illuminant illuminant);
+
+  /// The matrices, in the order of the names; they live in `tally`. Refuses an image smaller than
+  /// the neighbourhood, and a mask that leaves no pair.
+  std::span<const CountMatrix> count(const ImageView& image, Tally& tally) const;
+
+  struct Partner {
+    size_t matrix;
+    size_t plane;  // of the centres
+  };
+  /// A plane at a distance, with the matrices that take their neighbours from it.
+  struct Source {
+    size_t plane;
+    int distance;
+    std::vector<Partner> partners;
+  };
+
+ private:
+  struct Sides {
+    size_t centre;  // both are sources
+    size_t neighbour;
+  };
+
+  void clear(Tally& tally) const;
+  void complete(Tally& tally, const uint8_t* implied) const;
+
+  std::vector<Component> components_;
+  Quantiser quantiser_;
+  std::vector<Source> sources_;  // by distance
+  std::vector<Sides> sides_;
+  int farthest_ = 1;
+};
+
+}  // namespace chromatex

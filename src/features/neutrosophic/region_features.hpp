@@ -1,0 +1,25 @@
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include "features/neutrosophic/transform.hpp"
+
+namespace chromatex {
+
+constexpr int octants = 8;
+constexpr int region_bins = 8;
+
+/// The octants' colours, their shares, the statistics and the histograms of all segments, in the
+/// order of neutrosophic_names(). `labels` holds each pixel's segment.
+std::vector<float> region_features(const Truth& truth, std::span<const uint8_t> labels,
+                                   int segments);
+
+constexpr int haar_features_per_plane = 6;
+
+/// The mean and deviation of the norms of LL's rows, of LH's rows and of HL's columns, after one
+/// level of the Haar transform. `size` is even.
+std::array<float, haar_features_per_plane> haar_features(const float* plane, size_t size);
+
+}  // namespace chromatex

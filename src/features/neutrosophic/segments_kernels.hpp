@@ -1,0 +1,37 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <span>
+
+#include "features/neutrosophic/transform.hpp"
+
+// Arrays with an element for each pixel are as long as the padded planes of the Truth.
+namespace chromatex::kmeans {
+
+constexpr int brightness_bins = 3 * 1024 + 1;
+
+/// The pixel count and the channels' sums, in steps of 1 / truth_steps.
+struct Moments {
+  int64_t count = 0;
+  std::array<int64_t, 3> sums{};
+};
+
+/// A pixel's squared distance from a centre, less that from centre 0, is weights . pixel + bias.
+struct Rival {
+  std::array<float, 3> weights;
+  float bias;
+};
+
+/// floor(1024 (r + g + b)).
+void bin_brightness(const Truth& truth, uint16_t* bins);
+
+/// Adds each pixel to the moments of its label, if there are any for it.
+void add_moments(const Truth& truth, const uint8_t* labels, std::span<Moments> moments);
+
+/// Gives each pixel to the nearest centre, the first of equals, and moves it between `moments`.
+/// `rivals` are centres 1 and up.
+void reassign(const Truth& truth, std::span<const Rival> rivals, uint8_t* labels,
+              std::span<Moments> moments);
+
+}  // namespace chromatex::kmeans
