@@ -1,6 +1,6 @@
 #pragma once
 
-#include "api/split_plan.hpp"
+#include "api/kept_split.hpp"
 #include "api/study_table.hpp"
 #include "core/record.hpp"
 #include "store/model.hpp"

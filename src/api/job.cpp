@@ -20,7 +20,7 @@ namespace {
 /// The sides of a split that the program made, as a manifest.
 std::string split_table(const RowPlan& row_plan, const SplitPlan& design) {
   std::string csv = "path,label,split,group\n";
-  const Indices& test = design.trials[0].test;
+  const Indices& test = design.splits[0].test;
   for (int row : design.rows) {
     const RowName name = row_plan.name(row);
     csv +=
@@ -51,7 +51,7 @@ Files findings(const Options& options, const RowPlan& row_plan, const CrossValid
   std::string model = encode_model(study.model(evidence));
   Files files = draw_report(result, evidence);
   files.merge(result_tables(result, evidence));
-  if (design.split == "made") files["split.csv"] = split_table(row_plan, design);
+  if (design.kind == SplitKind::made) files["split.csv"] = split_table(row_plan, design);
   files["model.h5"] = std::move(model);
   files["summary.txt"] = summary(result);
   files["result.json"] = to_json(result);
@@ -103,7 +103,7 @@ void run(Workspace& space, bool studies) {
   const Stage designing("design");
   const StudyOptions& study = planned[0].options;
   const SplitPlan design =
-      draw_kept_design(space.comm, *row_plan, *store, study, options.out, true);
+      plan_kept_splits(space.comm, *row_plan, *store, study, options.out, true);
   const StudyTable table(*store, parts);
   study_and_report(space, *row_plan, CrossValidator(table, design, study));
 }

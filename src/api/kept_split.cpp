@@ -1,8 +1,10 @@
+#include "api/kept_split.hpp"
+
 #include <format>
 #include <map>
 #include <print>
+#include <ranges>
 
-#include "api/split_plan.hpp"
 #include "extraction/table_copies.hpp"
 #include "store/lookup_file.hpp"
 
@@ -36,9 +38,35 @@ std::vector<KeptSide> read_kept(const fs::path& path) {
   }
 }
 
+/// Without a store, every row counts, and only equal files are known to be equal.
+std::vector<RowFacts> row_facts(const RowPlan& row_plan, const FeatureStore* store) {
+  const auto states = store ? store->states() : std::vector(row_plan.rows(), RowState::done);
+  const auto hashes = store ? store->pixel_hashes() : std::vector<PixelHash>{};
+  std::vector<RowFacts> facts;
+  for (size_t row = 0; row < row_plan.rows(); ++row) {
+    const int index = row_plan.sample_of(row);
+    const Sample& sample = row_plan.sample_at(row);
+    const uint64_t file = row_plan.input().scan.facts[index].content.low;
+    const auto [picture, content] = store ? hashes[row] : PixelHash{file, file};
+    facts.push_back({states[row] == RowState::done && !row_plan.bad.contains(index), index,
+                     sample.label, sample.group, sample.side, picture, content});
+  }
+  if (std::ranges::none_of(facts, &RowFacts::used)) row_plan.refuse_bad("No image is left");
+  return facts;
+}
+
+SplitOptions split_options(const StudyOptions& study) {
+  return {study.task,           study.protocol,      study.folds, study.ignore_groups,
+          study.selection.seed, study.selection.top, study.expand};
+}
+
 }  // namespace
 
-SplitPlan draw_kept_design(const Communicator& comm, const RowPlan& row_plan,
+void check_splits(const RowPlan& row_plan, const StudyOptions& options) {
+  plan_splits(row_facts(row_plan, nullptr), split_options(options));
+}
+
+SplitPlan plan_kept_splits(const Communicator& comm, const RowPlan& row_plan,
                            const FeatureStore& store, const StudyOptions& options,
                            const fs::path& folder, bool writable) {
   const Preparation& cut = row_plan.preparation();
@@ -63,16 +91,27 @@ SplitPlan draw_kept_design(const Communicator& comm, const RowPlan& row_plan,
   });
   SplitPlan design;
   comm.agree([&] {
-    RowFacts facts{store.states(), pixel_hashes};
-    if (!row_plan.input().table.empty() && !equal_rows_are_copies(store))
-      facts = RowFacts::expected(row_plan);
-    design = draw_design(row_plan, facts, options, kept);
-    if (design.split != "made" || !writable || !comm.is_root()) return;
+    const bool by_values = row_plan.input().table.empty() || equal_rows_are_copies(store);
+    design = plan_splits(row_facts(row_plan, by_values ? &store : nullptr), split_options(options),
+                         kept);
+    if (!row_plan.bad.empty()) {
+      design.warnings.insert(design.warnings.begin(),
+                             std::format("Bad images skipped: {}.", row_plan.bad.size()));
+    }
+    size_t masked = 0;
+    for (const auto [row, state] : std::views::enumerate(store.states())) {
+      masked += state == RowState::left_out && !row_plan.bad.contains(row_plan.sample_of(row));
+    }
+    if (masked > 0) {
+      design.warnings.insert(design.warnings.begin(),
+                             std::format("{} tiles are left out, because of their masks.", masked));
+    }
+    if (design.kind != SplitKind::made || !writable || !comm.is_root()) return;
     if (design.redrawn) {
       std::print(stderr,
                  "The groups no longer fit the kept split, so the test rows are drawn anew.\n");
     }
-    const Split& trial = design.trials[0];
+    const Split& trial = design.splits[0];
     for (const Indices* rows : {&trial.train, &trial.test}) {
       for (int row : *rows) {
         for (uint64_t key : keys_of_row(row_plan, pixel_hashes[row], row))

@@ -53,7 +53,7 @@ void add_rankings(const SplitPlan& design, const Split& trial, const Run& run, s
 
 void add_classes(const SplitPlan& design, const RowScores& scored, Scores& scores) {
   for (const std::string& name : design.classes) scores.by_class.push_back({name});
-  for (int row : design.trials.back().train) ++scores.by_class[design.labels[row]].train;
+  for (int row : design.splits.back().train) ++scores.by_class[design.labels[row]].train;
   for (size_t k = 0; k < scored.rows.size(); ++k) {
     ClassResult& entry = scores.by_class[design.labels[scored.rows[k]]];
     ++entry.test;
@@ -122,7 +122,7 @@ Scores score_runs(const RowPlan& row_plan, const SplitPlan& design, const StudyO
   Scores scores;
   RowScores scored;
   for (size_t t = 0; t < runs.size(); ++t) {
-    const Split& trial = design.trials[t];
+    const Split& trial = design.splits[t];
     if (trial.test.empty()) continue;
     scored.rows.insert(scored.rows.end(), trial.test.begin(), trial.test.end());
     if (retrieves) {
@@ -132,7 +132,7 @@ Scores score_runs(const RowPlan& row_plan, const SplitPlan& design, const StudyO
     }
   }
   scores.rate = mean_of(scored.rates);
-  const size_t trials = retrieves ? std::min(top, design.trials[0].train.size()) : 1;
+  const size_t trials = retrieves ? std::min(top, design.splits[0].train.size()) : 1;
   scores.interval = interval_over_groups(scored.rates, pick(design.groups, scored.rows),
                                          static_cast<double>(trials));
   add_classes(design, scored, scores);

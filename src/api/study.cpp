@@ -80,9 +80,9 @@ Fingerprint study_key(const Options& options, const RowPlan& row_plan,
   const SplitPlan& design = validator.design();
   Fingerprint key =
       Fingerprint::of(options.study.task, options.table, validator.key(design.rows), design.classes,
-                      design.split, design.warnings, row_plan.preparation().bit_depth);
+                      design.kind, design.warnings, row_plan.preparation().bit_depth);
   for (const auto& [name, text] : options.texts) key.append(Fingerprint::of(name, text));
-  for (const Split& trial : design.trials)
+  for (const Split& trial : design.splits)
     key.append(Fingerprint::of(trial.train, trial.test, trial.folds));
   for (const Sample& sample : row_plan.input().dataset.samples) key.append(sample.path);
   for (const auto& [sample, cause] : row_plan.bad) key.append(Fingerprint::of(sample, cause));
@@ -94,13 +94,13 @@ Study::Study(const StepRunner& runner, const RowPlan& row_plan, const CrossValid
     : row_plan_(row_plan), validator_(validator) {
   const SplitPlan& design = validator.design();
   const bool refits =
-      with_model && validator.options().refit && design.trials.back().train != design.rows;
+      with_model && validator.options().refit && design.splits.back().train != design.rows;
   size_t steps = refits;
-  for (const Split& trial : design.trials) steps += steps_in(trial, validator.options());
+  for (const Split& trial : design.splits) steps += steps_in(trial, validator.options());
   runner.progress().begin("selecting and evaluating", static_cast<double>(steps), "steps");
-  for (const Split& trial : design.trials) {
+  for (const Split& trial : design.splits) {
     outcomes_.push_back(
-        run_trial(runner, validator, trial, with_model && &trial == &design.trials.back()));
+        run_trial(runner, validator, trial, with_model && &trial == &design.splits.back()));
   }
   if (refits) {
     const TrialOutcome& last = outcomes_.back();
@@ -116,14 +116,14 @@ Result Study::result(Evidence& evidence) const {
   Result result;
   result.task = options.task;
   result.protocol = options.protocol;
-  result.split = design.split;
+  result.split = name_of(design.kind);
   result.folds = options.folds;
-  result.validation_folds = design.trials.back().fold_count;
+  result.validation_folds = design.splits.back().fold_count;
   result.top = options.selection.top;
   result.tiled = row_plan_.preparation().tile > 0;
   result.ignore_groups = options.ignore_groups;
   result.refit = options.refit;
-  result.train = design.trials.back().train.size();
+  result.train = design.splits.back().train.size();
   result.columns = validator_.table().names().size();
   result.classes = design.classes;
   result.overlap = design.overlap;
@@ -136,7 +136,7 @@ Result Study::result(Evidence& evidence) const {
     result.validation = std::max(result.validation, run.validation);
   }
   Indices tested_groups;
-  for (const Split& trial : design.trials) {
+  for (const Split& trial : design.splits) {
     for (int row : trial.test) tested_groups.push_back(design.groups[row]);
   }
   result.test = tested_groups.size();
@@ -159,7 +159,7 @@ Result Study::result(Evidence& evidence) const {
 
 Model Study::model(Evidence& evidence) const {
   const SplitPlan& design = validator_.design();
-  const Split& trial = design.trials.back();
+  const Split& trial = design.splits.back();
   const Run& run = outcomes_.back().runs[outcomes_.back().chosen];
   const bool retrieves = validator_.options().task == Task::retrieve;
   const Indices& rows = retrieves || refitted_ ? design.rows : trial.train;

@@ -87,10 +87,10 @@ class Sweeper {
     for (const CellPlan& plan : plans_) {
       if (designs_.contains(plan.design_key)) continue;
       designs_[plan.design_key] =
-          draw_kept_design(comm, plan.shelf->row_plan, *plan.shelf->store, plan.study.options,
+          plan_kept_splits(comm, plan.shelf->row_plan, *plan.shelf->store, plan.study.options,
                            space_.options.out, space_.writable());
       comm.agree([&] {
-        if (designs_[plan.design_key].trials.back().fold_count > 0) return;
+        if (designs_[plan.design_key].splits.back().fold_count > 0) return;
         refuse(
             "a sweep ranks cells by validation, and most classes have only one training group; add "
             "images, or use --ignore-groups");
@@ -221,7 +221,7 @@ class Sweeper {
     }
     for (const auto& [path, cause] : skipped) result.skipped.push_back({path, cause});
     result.ranked_on_test_rows = std::ranges::any_of(designs_, [](const auto& entry) {
-      return entry.second.split == "folds" || entry.second.split == "all";
+      return entry.second.kind == SplitKind::folds || entry.second.kind == SplitKind::all;
     });
     if (result.ranked_on_test_rows) {
       result.warnings.emplace_back(

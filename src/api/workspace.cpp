@@ -189,7 +189,7 @@ PlannedStudy Workspace::plan_study(const RowPlan& row_plan, const StudyOptions& 
   const FeaturePool pool(names, options_now);
   // Bad images are the likelier cause of a class that is too small, and are listed later.
   if (check_split && comm.is_root() && (options.skip_bad || row_plan.bad.empty())) {
-    draw_design(row_plan, RowFacts::expected(row_plan), options_now);
+    check_splits(row_plan, options_now);
   }
   return {options_now, pool.candidates.size()};
 }

@@ -4,7 +4,7 @@
 #include <memory>
 
 #include "api/forecast.hpp"
-#include "api/split_plan.hpp"
+#include "api/kept_split.hpp"
 #include "parallel/timing.hpp"
 #include "store/folder_lock.hpp"
 

@@ -115,6 +115,7 @@ std::string to_json(const Result& result) {
       result.test > 0 && (result.protocol == Protocol::paper || result.ignore_groups ||
                           result.overlap.shared_groups > 0);
   json["overlap"] = {{"identical_images", result.overlap.identical_images},
+                     {"near_copies", result.overlap.near_copies},
                      {"shared_groups", result.overlap.shared_groups}};
   json["unseen_classes"] = result.unseen_classes;
   add_context(json, result);

@@ -6,14 +6,13 @@
 #include <utility>
 #include <vector>
 
+#include "evaluation/interval.hpp"
 #include "evaluation/rates.hpp"
+#include "evaluation/task.hpp"
 #include "extraction/row_name.hpp"
 
 // What a run found. A "rate" is accuracy in classification, and precision at `top` in retrieval.
 namespace chromatex {
-
-enum class Task { classify, retrieve };
-enum class Protocol { honest, paper };
 
 /// Options in their command-line spelling, without the dashes.
 using OptionTexts = std::vector<std::pair<std::string, std::string>>;
@@ -72,12 +71,6 @@ struct RunResult {
   int64_t evaluations = 0;
   /// The share of folds whose subset held each feature, commonest first.
   std::vector<std::pair<std::string, double>> frequency;
-};
-
-/// What lies on both sides of the user's own split.
-struct Overlap {
-  size_t identical_images = 0;  // test images equal to a training image; left out of the rates
-  size_t shared_groups = 0;
 };
 
 struct Result {

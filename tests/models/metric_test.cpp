@@ -2,6 +2,7 @@
 
 #include <cmath>
 
+#include "evaluation/interval.hpp"
 #include "evaluation/rates.hpp"
 #include "models/random_matrix.hpp"
 #include "support/support.hpp"

@@ -1,5 +1,7 @@
-#include "api/groups.hpp"
+#include "evaluation/groups.hpp"
 
+#include <functional>
+#include <optional>
 #include <set>
 #include <unordered_map>
 #include <unordered_set>
@@ -23,54 +25,50 @@ Indices number_keys(const Indices& rows, const std::function<std::optional<Key>(
 
 }  // namespace
 
-Indices groups_among(const RowPlan& row_plan, std::span<const PixelHash> pixel_hashes,
-                     const Indices& rows) {
+Indices groups_among(std::span<const RowFacts> facts, const Indices& rows) {
   const auto named_group = [&](int row) {
-    const std::string_view group = row_plan.sample_at(row).group;
+    const std::string_view group = facts[row].group;
     return group.empty() ? std::nullopt : std::optional(group);
   };
   const Indices links[] = {
       number_keys<std::string_view>(rows, named_group),
-      number_keys<uint64_t>(rows, [&](int row) { return pixel_hashes[row].picture; }),
-      number_keys<uint64_t>(rows, [&](int row) { return pixel_hashes[row].region; })};
+      number_keys<uint64_t>(rows, [&](int row) { return facts[row].picture; }),
+      number_keys<uint64_t>(rows, [&](int row) { return facts[row].content; })};
   return join_groups(links);
 }
 
-OwnSplit own_split(const RowPlan& row_plan, std::span<const PixelHash> pixel_hashes,
-                   const Indices& rows) {
+OwnSplit own_split(std::span<const RowFacts> facts, const Indices& rows) {
   OwnSplit split;
   std::unordered_set<uint64_t> trained_regions;
   std::unordered_set<uint64_t> trained_pictures;
   std::unordered_set<std::string_view> trained_groups;
   for (int row : rows) {
-    if (row_plan.sample_at(row).side != Side::train) continue;
+    if (facts[row].side != Side::train) continue;
     split.train.push_back(row);
-    trained_regions.insert(pixel_hashes[row].region);
-    trained_pictures.insert(pixel_hashes[row].picture);
-    trained_groups.insert(row_plan.sample_at(row).group);
+    trained_regions.insert(facts[row].content);
+    trained_pictures.insert(facts[row].picture);
+    trained_groups.insert(facts[row].group);
   }
   std::set<int> identical;
   Indices shared;  // positions in `rows`
   for (size_t k = 0; k < rows.size(); ++k) {
-    const Sample& sample = row_plan.sample_at(rows[k]);
+    const RowFacts& sample = facts[rows[k]];
     if (sample.side != Side::test) continue;
-    const auto [picture, region] = pixel_hashes[rows[k]];
-    const bool is_copy = trained_regions.contains(region);
+    const bool is_copy = trained_regions.contains(sample.content);
     // Another region of a training image is a shared group, not a copy.
     if ((!sample.group.empty() && trained_groups.contains(sample.group)) ||
-        (!is_copy && trained_pictures.contains(picture))) {
+        (!is_copy && trained_pictures.contains(sample.picture))) {
       shared.push_back(static_cast<int>(k));
     }
     if (is_copy) {
-      identical.insert(row_plan.sample_of(rows[k]));
+      identical.insert(sample.sample);
     } else {
       split.test.push_back(rows[k]);
     }
   }
   // A clean split needs no grouping.
-  const Indices groups =
-      shared.empty() ? Indices{} : pick(groups_among(row_plan, pixel_hashes, rows), shared);
-  split.overlap = {identical.size(), distinct(groups).size()};
+  const Indices groups = shared.empty() ? Indices{} : pick(groups_among(facts, rows), shared);
+  split.overlap = {identical.size(), 0, distinct(groups).size()};
   return split;
 }
 

@@ -1,9 +1,10 @@
-#include "api/split_plan.hpp"
+#include "evaluation/split_plan.hpp"
 
 #include <algorithm>
 #include <format>
+#include <map>
 
-#include "api/groups.hpp"
+#include "core/error.hpp"
 #include "core/text.hpp"
 #include "evaluation/folds.hpp"
 
@@ -18,43 +19,36 @@ std::string quoted_few(const std::vector<std::string>& names) {
 
 class Designer {
  public:
-  Designer(const RowPlan& row_plan, const RowFacts& facts, const StudyOptions& options)
-      : row_plan_(row_plan), facts_(facts), options_(options) {
-    size_t masked = 0;
-    for (size_t row = 0; row < row_plan.rows(); ++row) {
-      if (row_plan.bad.contains(row_plan.sample_of(row))) continue;
-      if (facts.states[row] == RowState::done) design_.rows.push_back(static_cast<int>(row));
-      masked += facts.states[row] == RowState::left_out;
+  Designer(std::span<const RowFacts> facts, const SplitOptions& options)
+      : facts_(facts), options_(options) {
+    for (size_t row = 0; row < facts.size(); ++row) {
+      if (facts[row].used) design_.rows.push_back(static_cast<int>(row));
     }
-    if (design_.rows.empty()) row_plan.refuse_bad("No image is left");
-    if (masked > 0) warn("{} tiles are left out, because of their masks.", masked);
-    if (!row_plan.bad.empty()) warn("Bad images skipped: {}.", row_plan.bad.size());
     number_classes();
-    design_.groups =
-        spread(options.ignore_groups ? first_indices(design_.rows.size())
-                                     : groups_among(row_plan, facts.pixel_hashes, design_.rows));
+    design_.groups = spread(options.ignore_groups ? first_indices(design_.rows.size())
+                                                  : groups_among(facts, design_.rows));
   }
 
   SplitPlan draw(std::span<const int> kept) && {
     const Indices& rows = design_.rows;
-    const bool labelled = row_plan_.input().labelled();
+    const bool labelled = !facts_[0].label.empty();
     if (labelled) require_two_classes(rows, "the data");
     if (!labelled) {
-      design_.split = "all";
-      design_.trials.push_back({rows, {}, Indices(rows.size(), -1), 0});
+      design_.kind = SplitKind::all;
+      design_.splits.push_back({rows, {}, Indices(rows.size(), -1), 0});
       return std::move(design_);
     }
     if (options_.task == Task::retrieve && options_.protocol == Protocol::paper) {
-      design_.split = "all";
+      design_.kind = SplitKind::all;
       add_trial(rows, rows);
     } else if (options_.folds > 0) {
-      design_.split = "folds";
+      design_.kind = SplitKind::folds;
       split_in_folds();
-    } else if (row_plan_.sample_at(0).side != Side::unassigned) {
-      design_.split = "own";
+    } else if (facts_[0].side != Side::unassigned) {
+      design_.kind = SplitKind::own;
       follow_own_split();
     } else {
-      design_.split = "made";
+      design_.kind = SplitKind::made;
       split_in_half(kept);
     }
     choose_comparison_depth();
@@ -70,22 +64,22 @@ class Designer {
 
   /// Values for the rows in use, as values for all rows.
   Indices spread(const Indices& values) const {
-    Indices all(row_plan_.rows(), -1);
+    Indices all(facts_.size(), -1);
     for (size_t k = 0; k < values.size(); ++k) all[design_.rows[k]] = values[k];
     return all;
   }
 
   void number_classes() {
     std::map<std::string_view, int> numbers;
-    for (int row : design_.rows) numbers[row_plan_.sample_at(row).label];
+    for (int row : design_.rows) numbers[facts_[row].label];
     for (auto& [name, number] : numbers) {
       number = static_cast<int>(design_.classes.size());
       design_.classes.emplace_back(name);
     }
     Indices labels;
-    for (int row : design_.rows) labels.push_back(numbers[row_plan_.sample_at(row).label]);
+    for (int row : design_.rows) labels.push_back(numbers[facts_[row].label]);
     design_.labels = spread(labels);
-    if (!row_plan_.input().labelled()) design_.classes.clear();
+    if (facts_[0].label.empty()) design_.classes.clear();
   }
 
   void require_two_classes(const Indices& rows, std::string_view where) const {
@@ -122,7 +116,7 @@ class Designer {
     }
     const int group_count = *std::max_element(groups.begin(), groups.end()) + 1;
     if (folds > group_count) refuse("--folds {} is more than the {} groups", folds, group_count);
-    return deal_folds(labels, groups, folds, {options_.selection.seed, "test rows"}, fixed);
+    return deal_folds(labels, groups, folds, {options_.seed, "test rows"}, fixed);
   }
 
   void add_trial_for(const Indices& folds, int test_fold) {
@@ -168,8 +162,8 @@ class Designer {
   }
 
   void follow_own_split() {
-    const auto [train, test, overlap] = own_split(row_plan_, facts_.pixel_hashes, design_.rows);
-    const auto [identical, shared] = design_.overlap = overlap;
+    const auto [train, test, overlap] = own_split(facts_, design_.rows);
+    const auto [identical, near, shared] = design_.overlap = overlap;
     if (train.empty()) refuse("the data's own split has no training rows");
     if (test.empty()) {
       refuse("the data's own split has no test rows{}; remove the split, or use --folds 5",
@@ -184,7 +178,7 @@ class Designer {
     }
     // Each side is grouped by itself, so that test rows cannot shape the validation folds.
     if (!options_.ignore_groups) {
-      const Indices groups = groups_among(row_plan_, facts_.pixel_hashes, train);
+      const Indices groups = groups_among(facts_, train);
       for (int row : design_.rows) design_.groups[row] += static_cast<int>(train.size());
       for (size_t k = 0; k < train.size(); ++k) design_.groups[train[k]] = groups[k];
     }
@@ -193,7 +187,7 @@ class Designer {
   }
 
   void name_unseen_classes() {
-    const Split& trial = design_.trials[0];
+    const Split& trial = design_.splits[0];
     const Indices trained = distinct(pick(design_.labels, trial.train));
     for (int label : distinct(pick(design_.labels, trial.test))) {
       if (std::binary_search(trained.begin(), trained.end(), label)) continue;
@@ -211,15 +205,15 @@ class Designer {
 
   void add_trial(const Indices& train, const Indices& test) {
     require_two_classes(train, "the training side");
-    ValidationFolds folds = deal_validation_folds(
-        pick(design_.labels, train), pick(design_.groups, train), options_.selection.seed);
+    ValidationFolds folds = deal_validation_folds(pick(design_.labels, train),
+                                                  pick(design_.groups, train), options_.seed);
     const std::vector<std::string> unvalidated = pick(design_.classes, folds.left_out);
     if (options_.expand >= std::ssize(train)) {
       refuse("--expand {} would average all {} indexed rows", options_.expand, train.size());
     }
-    design_.trials.push_back({train, test, std::move(folds.of_row), folds.count});
-    if (design_.trials.size() > 1) return;
-    if (design_.trials[0].fold_count == 0) {
+    design_.splits.push_back({train, test, std::move(folds.of_row), folds.count});
+    if (design_.splits.size() > 1) return;
+    if (design_.splits[0].fold_count == 0) {
       warn("There are too few training groups to validate, so the largest model is used as it is.");
     } else if (!unvalidated.empty()) {
       warn("Validation leaves out classes with one training group: {}.", quoted_few(unvalidated));
@@ -229,8 +223,8 @@ class Designer {
   /// At a depth near the index's size, all models return the same rows. A fold's share of one
   /// class then tells them apart.
   void choose_comparison_depth() {
-    const int top = design_.compared_at = options_.selection.top;
-    const Indices& train = design_.trials[0].train;
+    const int top = design_.compared_at = options_.top;
+    const Indices& train = design_.splits[0].train;
     if (options_.task != Task::retrieve || std::ssize(train) >= int64_t{3} * top) return;
     const size_t classes = distinct(pick(design_.labels, train)).size();
     design_.compared_at = std::clamp(static_cast<int>(train.size() * 4 / (5 * classes)), 1, top);
@@ -253,9 +247,8 @@ class Designer {
     }
   }
 
-  const RowPlan& row_plan_;
-  const RowFacts& facts_;
-  const StudyOptions& options_;
+  std::span<const RowFacts> facts_;
+  const SplitOptions& options_;
   std::string_view advice_;  // for problems that a kept split may cause
   SplitPlan design_;
 };
@@ -270,18 +263,9 @@ Indices Split::fold_rows(int fold, bool inside) const {
   return rows;
 }
 
-RowFacts RowFacts::expected(const RowPlan& row_plan) {
-  RowFacts facts{std::vector(row_plan.rows(), RowState::done), {}};
-  for (size_t row = 0; row < row_plan.rows(); ++row) {
-    const uint64_t content = row_plan.input().scan.facts[row_plan.sample_of(row)].content.low;
-    facts.pixel_hashes.push_back({content, content});
-  }
-  return facts;
-}
-
-SplitPlan draw_design(const RowPlan& row_plan, const RowFacts& facts, const StudyOptions& options,
+SplitPlan plan_splits(std::span<const RowFacts> facts, const SplitOptions& options,
                       std::span<const int> kept) {
-  return Designer(row_plan, facts, options).draw(kept);
+  return Designer(facts, options).draw(kept);
 }
 
 }  // namespace chromatex

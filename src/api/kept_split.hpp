@@ -1,0 +1,18 @@
+#pragma once
+
+#include "api/options.hpp"
+#include "evaluation/split_plan.hpp"
+#include "extraction/row_plan.hpp"
+#include "store/feature_store.hpp"
+
+namespace chromatex {
+
+/// Refuses, before extraction, data that cannot be split as the options ask.
+void check_splits(const RowPlan& row_plan, const StudyOptions& options);
+
+/// The plan for the stored rows. A made split is kept in `folder`, and extended to new rows.
+SplitPlan plan_kept_splits(const Communicator& comm, const RowPlan& row_plan,
+                           const FeatureStore& store, const StudyOptions& options,
+                           const fs::path& folder, bool writable);
+
+}  // namespace chromatex

@@ -1,0 +1,36 @@
+#pragma once
+
+#include <span>
+#include <string_view>
+
+#include "core/matrix.hpp"
+#include "dataset/dataset.hpp"
+#include "evaluation/task.hpp"
+
+namespace chromatex {
+
+/// What a split may know about one row. It never sees features.
+struct RowFacts {
+  bool used = true;        // false for a bad image, or a tile that its mask leaves out
+  int sample = 0;          // the image or table row that it comes from
+  std::string_view label;  // empty if the data has no labels
+  std::string_view group;  // as the user named it, or empty
+  Side side = Side::unassigned;
+  uint64_t picture = 0;  // a hash of the source image's pixels, or of a table row's values
+  uint64_t content = 0;  // likewise, with the image's mask
+};
+
+/// A group number for each of `rows`. Rows belong together if they share a named group or a
+/// picture, which covers tiles and copies.
+Indices groups_among(std::span<const RowFacts> facts, const Indices& rows);
+
+/// The data's own split, checked for what its sides share.
+struct OwnSplit {
+  Indices train;
+  Indices test;  // without copies of training rows
+  Overlap overlap;
+};
+
+OwnSplit own_split(std::span<const RowFacts> facts, const Indices& rows);
+
+}  // namespace chromatex
