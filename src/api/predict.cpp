@@ -2,7 +2,8 @@
 #include <format>
 
 #include "api/matches.hpp"
-#include "api/scoring.hpp"
+#include "evaluation/rates.hpp"
+#include "evaluation/scores.hpp"
 #include "core/text.hpp"
 #include "dataset/image_tree.hpp"
 #include "image/class_map.hpp"

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <limits>
 
-#include "api/scoring.hpp"
+#include "evaluation/scores.hpp"
 
 namespace chromatex {
 namespace {
@@ -71,6 +71,49 @@ Indices example_rows(const SplitPlan& design, const Indices& rows) {
   Indices all;
   for (const auto& [label, row] : firsts) all.push_back(row);
   return pick(all, spread_evenly(all.size(), example_count));
+}
+
+/// Pools the test rows of all splits, given one run for each.
+Scores score_runs(const RowPlan& row_plan, const SplitPlan& design, const StudyOptions& options,
+                  std::span<const Run* const> runs, std::vector<Prediction>& predictions) {
+  Indices images;
+  if (row_plan.preparation().tile > 0) {
+    for (int row : first_indices(design.labels.size())) images.push_back(row_plan.sample_of(row));
+  }
+  const LabelledRows rows{design.classes, design.labels, design.groups, images,
+                          design.splits.back().train};
+  const size_t top = options.selection.top;
+  std::vector<QueryResult> queries;
+  PrecisionAtRecall curve{};
+  for (size_t t = 0; t < runs.size(); ++t) {
+    const Split& trial = design.splits[t];
+    const std::optional<Familiarity>& familiarity = runs[t]->best().familiarity;
+    std::vector<double> relevant(design.classes.size());
+    for (int row : trial.train) ++relevant[design.labels[row]];
+    for (size_t q = 0; q < trial.test.size(); ++q) {
+      const auto field = [&](const char* name) { return runs[t]->tested.at(name).at(q); };
+      const int row = trial.test[q];
+      if (options.task == Task::retrieve) {
+        const double hits = field("precision") * std::min(top, trial.train.size());
+        queries.push_back({row, field("precision"),
+                           hits / std::max(1.0, relevant[design.labels[row]]),
+                           field("average_precision")});
+        continue;
+      }
+      predictions.push_back(
+          {row, static_cast<int>(field("predicted")),
+           trial.train.at(static_cast<size_t>(field("nearest"))),
+           static_cast<float>(field("distance")),
+           familiarity && familiarity->exceeded_by(field("distance"), field("strange"))});
+    }
+    if (options.task != Task::retrieve || trial.test.empty()) continue;
+    for (size_t k = 0; k < curve.size(); ++k) curve[k] += runs[t]->tested.at("curve").at(k);
+  }
+  if (options.task == Task::retrieve) {
+    return score_queries(rows, queries, std::min(top, design.splits[0].train.size()), curve);
+  }
+  std::ranges::sort(predictions, {}, &Prediction::row);
+  return score_predictions(rows, predictions);
 }
 
 }  // namespace
@@ -147,7 +190,7 @@ Result Study::result(Evidence& evidence) const {
     std::vector<const Run*> runs;
     for (const TrialOutcome& outcome : outcomes_)
       runs.push_back(&outcome.runs[which.value_or(outcome.chosen)]);
-    return score_runs(row_plan_, design, options, runs, found);
+    return score_runs(row_plan_, design, options, runs, found.predictions);
   };
   for (size_t k = 0; k < result.runs.size(); ++k) {
     Evidence unused;

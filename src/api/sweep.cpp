@@ -43,8 +43,10 @@ struct CellPlan {
 
 Record summary_record(const Result& result) {
   const RunResult& run = result.runs[result.chosen];
+  std::vector<double> rates{result.scores.rate};
+  if (const auto& ends = result.scores.interval) rates.insert(rates.end(), {ends->low, ends->high});
   return {
-      {"rates", {result.scores.rate, result.scores.interval.low, result.scores.interval.high}},
+      {"rates", rates},
       {"validation", result.validation ? std::vector{*result.validation} : std::vector<double>()},
       {"chosen", to_field(run.search)},
       {"size", {static_cast<double>(run.features.size())}}};
@@ -57,7 +59,7 @@ SweepCell table_row(const CellPlan& plan, const Record& record) {
   return {plan.cell->values,
           validation.empty() ? std::nullopt : std::optional(validation[0]),
           rates.at(0),
-          {rates.at(1), rates.at(2)},
+          rates.size() == 3 ? std::optional(Interval{rates[1], rates[2]}) : std::nullopt,
           {chosen.begin(), chosen.end()},
           static_cast<size_t>(record.at("size").at(0)),
           plan.study.columns,

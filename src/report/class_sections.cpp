@@ -61,10 +61,10 @@ void add_retrieval_classes(Page& page, const Result& result) {
 void add_votes(Page& page, const Subject& subject) {
   constexpr size_t most_votes = 100;
   const Result& result = subject.result;
-  if (subject.evidence.votes.empty()) return;
+  if (result.scores.votes.empty()) return;
   std::vector<std::pair<bool, const ImageVote*>> votes;  // with whether each is right
   size_t right = 0;
-  for (const ImageVote& vote : subject.evidence.votes) {
+  for (const ImageVote& vote : result.scores.votes) {
     votes.emplace_back(subject.evidence.name(vote.row).label == result.classes[vote.predicted],
                        &vote);
     right += votes.back().first;

@@ -114,8 +114,8 @@ size_t look_of(const RunResult& run) {
   return run.search == "sfs" ? 0 : run.search == "sffs" ? 1 : run.search == "aco" ? 2 : 3;
 }
 
-std::string interval_words(const Interval& interval) {
-  return percent(interval.low, 1) + " to " + percent(interval.high, 1);
+std::string interval_words(const std::optional<Interval>& interval) {
+  return interval ? percent(interval->low, 1) + " to " + percent(interval->high, 1) : "none";
 }
 
 void add_headline(Page& page, const Subject& subject) {

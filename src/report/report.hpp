@@ -18,7 +18,6 @@ struct Evidence {
   /// Threads may call it together. Unset for a feature table.
   std::function<std::optional<Image>(int row, int side)> picture;
   std::vector<Prediction> predictions;  // classification: every test row
-  std::vector<ImageVote> votes;         // classification of tiles: every test image
   std::vector<QueryExample> examples;   // retrieval: a few queries, spread over the classes
   std::optional<NeutrosophicOptions> segmentation;  // if the features rest on one
 };

@@ -14,6 +14,10 @@ std::string dumped(const Json& json) {
 
 Json or_null(const std::optional<double>& value) { return value ? Json(*value) : Json(); }
 
+Json or_null(const std::optional<Interval>& interval) {
+  return interval ? Json::array({interval->low, interval->high}) : Json();
+}
+
 Json start(Task task, Protocol protocol) {
   return {{"format_version", 1},
           {"task", task == Task::classify ? "classify" : "retrieve"},
@@ -32,10 +36,10 @@ void add_context(Json& json, const auto& result) {
 void add_rates(Json& json, const Result& result, const Scores& scores) {
   if (result.test == 0) return;
   json[rate_name(result.task)] = scores.rate;
-  json["interval"] = Json::array({scores.interval.low, scores.interval.high});
+  json["interval"] = or_null(scores.interval);
   json[std::string("balanced_") + rate_name(result.task)] = scores.balanced;
   if (scores.image_rate) {
-    json["images"] = scores.images;
+    json["images"] = scores.votes.size();
     json["image_accuracy"] = *scores.image_rate;
   }
   if (result.task == Task::retrieve) {
@@ -135,7 +139,7 @@ std::string to_json(const SweepResult& sweep) {
     }
     entry["validation"] = or_null(cell.validation);
     entry[rate_name(sweep.task)] = cell.rate;
-    entry["interval"] = Json::array({cell.interval.low, cell.interval.high});
+    entry["interval"] = or_null(cell.interval);
     entry["chosen"] = cell.chosen;
     entry["size"] = cell.size;
     entry["columns"] = cell.columns;

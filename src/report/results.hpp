@@ -1,54 +1,20 @@
 #pragma once
 
-#include <array>
 #include <optional>
 #include <string>
 #include <utility>
 #include <vector>
 
-#include "evaluation/interval.hpp"
-#include "evaluation/rates.hpp"
+#include "evaluation/scores.hpp"
 #include "evaluation/task.hpp"
 #include "extraction/row_name.hpp"
+#include "models/metric.hpp"
 
 // What a run found. A "rate" is accuracy in classification, and precision at `top` in retrieval.
 namespace chromatex {
 
 /// Options in their command-line spelling, without the dashes.
 using OptionTexts = std::vector<std::pair<std::string, std::string>>;
-
-struct ClassResult {
-  std::string name;
-  size_t train = 0;
-  size_t test = 0;
-  double rate = 0;
-  /// Classification: the share of this class's predictions that were right, if it had any.
-  std::optional<double> precision = {};
-  double recall = 0;  // retrieval
-  double map = 0;     // retrieval
-};
-
-/// How one model did on the test rows.
-struct Scores {
-  double rate = 0;
-  Interval interval;
-  double balanced = 0;                // the mean of the classes' rates
-  std::vector<ClassResult> by_class;  // in the order of Result::classes
-
-  struct Confusion {
-    int actual = 0;  // positions in Result::classes
-    int predicted = 0;
-    size_t count = 0;
-  };
-  std::vector<Confusion> confusion;  // classification: the cells that are not 0
-  /// Classification of tiles: the accuracy of each image's vote.
-  std::optional<double> image_rate;
-  size_t images = 0;
-
-  double recall = 0;  // retrieval
-  double map = 0;
-  std::array<double, 11> precision_at_recall{};
-};
 
 struct PathStep {
   int size = 0;
@@ -102,21 +68,6 @@ struct Result {
   std::vector<RunResult> runs;
 };
 
-struct Prediction {
-  int row = 0;
-  int predicted = 0;  // position in Result::classes
-  int nearest = 0;    // a training row
-  float distance = 0;
-  bool unfamiliar = false;
-};
-
-struct ImageVote {
-  int row = 0;  // the image's first test tile
-  int predicted = 0;
-  double share = 0;  // of the tiles that agree
-  size_t tiles = 0;
-};
-
 struct QueryExample {
   int row = 0;
   std::vector<Neighbour> results;
@@ -126,7 +77,7 @@ struct SweepCell {
   std::vector<std::string> values;  // one for each varied option
   std::optional<double> validation;
   double rate = 0;
-  Interval interval;
+  std::optional<Interval> interval;
   std::string chosen;
   size_t size = 0;  // features in the chosen model
   size_t columns = 0;

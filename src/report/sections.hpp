@@ -23,7 +23,7 @@ std::string search_title(const std::string& search);
 /// For Series::look, so that a search looks the same in every figure.
 size_t look_of(const RunResult& run);
 /// "93.1% to 96.8%".
-std::string interval_words(const Interval& interval);
+std::string interval_words(const std::optional<Interval>& interval);
 void add_headline(Page& page, const Subject& subject);
 void add_cautions(Page& page, const std::vector<std::string>& warnings,
                   const std::vector<BadImage>& skipped);

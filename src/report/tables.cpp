@@ -60,7 +60,7 @@ std::string predictions_table(const Result& result, const Evidence& evidence) {
 
 std::string votes_table(const Result& result, const Evidence& evidence) {
   std::string csv = "path,label,predicted,correct,share,tiles\n";
-  for (const ImageVote& vote : evidence.votes) {
+  for (const ImageVote& vote : result.scores.votes) {
     const RowName row = evidence.name(vote.row);
     const std::string& predicted = result.classes[vote.predicted];
     csv += std::format("{},{},{},{:d},{},{}\n", csv_cell(row.path), csv_cell(row.label),
@@ -90,7 +90,7 @@ Files result_tables(const Result& result, const Evidence& evidence) {
   if (result.test == 0) return {};
   Files files{{"classes.csv", classes_table(result)}, {"selected.csv", selected_table(result)}};
   if (result.task == Task::classify) files["predictions.csv"] = predictions_table(result, evidence);
-  if (!evidence.votes.empty()) files["votes.csv"] = votes_table(result, evidence);
+  if (!result.scores.votes.empty()) files["votes.csv"] = votes_table(result, evidence);
   return files;
 }
 
@@ -100,8 +100,8 @@ std::string sweep_table(const SweepResult& sweep) {
   csv += std::format("validation,{},low,high,chosen,size,columns,folder\n", rate_name(sweep.task));
   for (const SweepCell& cell : sweep.cells) {
     for (const std::string& value : cell.values) csv += csv_cell(value) + ",";
-    csv += std::format("{},{},{},{},{},{},{},{}\n", cell_or_empty(cell.validation), cell.rate,
-                       cell.interval.low, cell.interval.high, cell.chosen, cell.size, cell.columns,
+    csv += std::format("{},{},{},{},{},{},{}\n", cell_or_empty(cell.validation), cell.rate,
+                       cell.interval ? std::format("{},{}", cell.interval->low, cell.interval->high) : ",", cell.chosen, cell.size, cell.columns,
                        cell.folder);
   }
   return csv;
@@ -115,8 +115,8 @@ std::string summary(const Result& result) {
   const Scores& scores = result.scores;
   const std::string title = rate_title(result.task, result.top);
   std::string text = std::format(
-      "{} {:.2f}% (95% interval {:.1f} to {:.1f}%) on {} test {}, {} protocol\n", title,
-      100 * scores.rate, 100 * scores.interval.low, 100 * scores.interval.high, result.test,
+      "{} {:.2f}% (95% interval {}) on {} test {}, {} protocol\n", title,
+      100 * scores.rate, interval_words(scores.interval), result.test,
       result.tiled ? "tiles" : "rows", result.protocol == Protocol::honest ? "honest" : "paper");
   if (result.task == Task::classify) {
     text += std::format("Balanced accuracy {:.2f}%\n", 100 * scores.balanced);
@@ -125,7 +125,7 @@ std::string summary(const Result& result) {
                         100 * scores.recall, 100 * scores.map);
   }
   if (scores.image_rate) {
-    text += std::format("By vote, {:.2f}% of {} images\n", 100 * *scores.image_rate, scores.images);
+    text += std::format("By vote, {:.2f}% of {} images\n", 100 * *scores.image_rate, scores.votes.size());
   }
   text += std::format("\n  {:<8}{:>9}{:>12}{:>9}\n", "search", "features", "validation", "test");
   for (const RunResult& run : result.runs) {

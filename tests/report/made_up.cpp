@@ -21,7 +21,7 @@ MadeUp made_up_data(const std::vector<std::string>& classes, size_t per_class) {
   result.train = result.test = result.test_groups = classes.size() * per_class;
   result.columns = 100;
   result.classes = classes;
-  result.scores.interval = {0.712, 0.934};
+  result.scores.interval = Interval{0.712, 0.934};
   for (const std::string& name : classes) {
     result.scores.by_class.push_back({name, per_class, per_class, 0, 0.5, 0.25, 0.6});
   }
@@ -107,7 +107,7 @@ SweepResult made_up_sweep(const decltype(SweepResult::varied)& varied) {
   for (const auto& option : varied) count *= option.second.size();
   for (size_t rank = 0; rank < count; ++rank) {
     const double fall = 0.4 * rank / count;
-    SweepCell cell{{}, 0.9 - fall, 0.5 + fall, {0.4, 0.95}, "sfs", 10, 78, "cells/a"};
+    SweepCell cell{{}, 0.9 - fall, 0.5 + fall, Interval{0.4, 0.95}, "sfs", 10, 78, "cells/a"};
     size_t rest = rank;
     for (const auto& [name, values] : varied) {
       cell.values.push_back(values[rest % values.size()]);
@@ -127,7 +127,7 @@ std::map<std::string, Files> pages_full_of(const std::string& text) {
   MadeUp classified = made_up_classification({text, "plain", "other"}, 6, 4);
   fill(classified.result);
   classified.result.runs[0].features[0] = text;
-  classified.evidence.votes = {{18, 0, 0.5, 2}, {19, 0, 1, 2}};
+  classified.result.scores.votes = {{18, 0, 0.5, 2}, {19, 0, 1, 2}};
   MadeUp retrieved = made_up_retrieval({text, "plain"});
   fill(retrieved.result);
   SweepResult sweep = made_up_sweep({{"spaces", {text, "lab"}}, {"keep", {"8", text}}});

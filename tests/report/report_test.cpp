@@ -93,7 +93,7 @@ TEST(Report, SaysWhenNothingWasWrong) {
 
 TEST(Report, ListsWrongVotesFirst) {
   MadeUp made = cats_and_dogs();
-  made.evidence.votes = {{8, 0, 0.5, 2}, {11, 0, 1, 2}};
+  made.result.scores.votes = {{8, 0, 0.5, 2}, {11, 0, 1, 2}};
   const std::string page = page_of(made);
   EXPECT_THAT(page, HasSubstr("right for 1 of 2 test images"));
   EXPECT_LT(page.find("<td>dog/11.png"), page.find("<td>cat/8.png"));
