@@ -26,7 +26,13 @@ chromatex_layer(store PUBLIC chromatex_features chromatex_models PRIVATE HDF5::H
 chromatex_layer(extraction PUBLIC chromatex_evaluation chromatex_store)
 
 chromatex_layer(report PUBLIC chromatex_features chromatex_evaluation
-                PRIVATE nlohmann_json::nlohmann_json Boost::headers)
+                PRIVATE nlohmann_json::nlohmann_json Boost::headers Utf8proc)
+# The style sheet is compiled in, so that a report needs no other file.
+file(READ report/style.css css)
+file(CONFIGURE OUTPUT embedded/report/style_sheet.hpp @ONLY
+     CONTENT "#pragma once\nconstexpr const char* style_sheet = R\"css(\n@css@)css\";\n")
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS report/style.css)
+target_include_directories(chromatex_report PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/embedded)
 
 chromatex_layer(api PUBLIC chromatex_extraction chromatex_report)
 

@@ -7,7 +7,7 @@
 
 #include "image/synthetic/synthetic.hpp"
 #include "parallel/threads.hpp"
-#include "report/markup.hpp"
+#include "report/wording.hpp"
 
 namespace chromatex {
 namespace {

@@ -164,6 +164,7 @@ Result Study::result(Evidence& evidence) const {
   result.validation_folds = design.splits.back().fold_count;
   result.top = options.selection.top;
   result.tiled = row_plan_.preparation().tile > 0;
+  result.from_table = !row_plan_.input().table.empty();
   result.ignore_groups = options.ignore_groups;
   result.refit = options.refit;
   result.train = design.splits.back().train.size();

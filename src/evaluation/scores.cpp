@@ -67,10 +67,10 @@ void add_image_votes(const LabelledRows& rows, std::span<const Prediction> predi
     return rows.images[a.row] == rows.images[b.row];
   };
   for (const auto tiles : predictions | std::views::chunk_by(same_image)) {
-    scores.votes.push_back(vote_of_tiles(tiles));
+    scores.votes.emplace_back(vote_of_tiles(tiles)).actual = rows.labels[tiles[0].row];
   }
-  scores.image_rate = mean_over(
-      scores.votes, [&](const ImageVote& vote) { return vote.predicted == rows.labels[vote.row]; });
+  scores.image_rate =
+      mean_over(scores.votes, [](const ImageVote& vote) { return vote.predicted == vote.actual; });
 }
 
 }  // namespace

@@ -48,6 +48,7 @@ struct ImageVote {
   int predicted = 0;
   double share = 0;  // of the tiles that agree
   size_t tiles = 0;
+  int actual = -1;  // the true class, where it is known
 };
 
 struct ClassResult {

@@ -9,7 +9,7 @@
 
 #include "core/text.hpp"
 #include "image/colour/colour_spaces.hpp"
-#include "report/markup.hpp"
+#include "report/wording.hpp"
 
 namespace chromatex {
 namespace {

@@ -1,108 +1,79 @@
 #include "report/markup.hpp"
 
-#include <boost/nowide/utf/convert.hpp>
-#include <cmath>
-#include <format>
+#include <utf8proc.h>
+
+#include <algorithm>
+#include <ranges>
 
 namespace chromatex {
 namespace {
 
-template <class To, class From>
-std::basic_string<To> recoded(std::basic_string_view<From> text) {
-  return boost::nowide::utf::convert_string<To>(text.data(), text.data() + text.size());
+/// One character of a text: its code point and its UTF-8 bytes.
+struct Letter {
+  int32_t code = 0xFFFD;
+  std::string_view bytes = "\uFFFD";
+};
+
+std::vector<Letter> letters_of(std::string_view text) {
+  std::vector<Letter> letters;
+  while (!text.empty()) {
+    int32_t code = 0;
+    const auto length =
+        utf8proc_iterate(reinterpret_cast<const uint8_t*>(text.data()), std::ssize(text), &code);
+    letters.push_back(length > 0 ? Letter{code, text.substr(0, length)} : Letter{});
+    text.remove_prefix(length > 0 ? length : 1);
+  }
+  return letters;
 }
 
-bool is_unprintable(char32_t letter) {
-  const bool control = letter < 0x20 || (letter >= 0x7F && letter < 0xA0);
-  const bool turns_text =
-      (letter >= 0x202A && letter <= 0x202E) || (letter >= 0x2066 && letter <= 0x2069);
-  return control || turns_text || letter == 0xFFFE || letter == 0xFFFF;
+std::string_view escaped(const Letter& letter) {
+  const int32_t code = letter.code;
+  if (code == '&') return "&amp;";
+  if (code == '<') return "&lt;";
+  if (code == '>') return "&gt;";
+  if (code == '"') return "&quot;";
+  if (code == '\t' || code == '\n' || code == '\r') return " ";
+  const bool reorders_text =
+      (code >= 0x202A && code <= 0x202E) || (code >= 0x2066 && code <= 0x2069);
+  const bool not_xml =
+      utf8proc_category(code) == UTF8PROC_CATEGORY_CC || code == 0xFFFE || code == 0xFFFF;
+  return reorders_text || not_xml ? Letter().bytes : letter.bytes;
 }
 
-double letter_width(char32_t letter) {
-  const auto among = [&](std::u32string_view set) { return set.find(letter) != set.npos; };
-  if (letter >= 0x2000 || letter < 0x20 || among(U"mwMW@%")) return 1;
-  if (among(U" .,:;'/()-fijlrtI")) return 0.4;
-  return (letter >= 'a' && letter <= 'z') || (letter >= '0' && letter <= '9') ? 0.64 : 0.8;
+double letter_width(const Letter& letter) {
+  const auto among = [&](std::string_view set) { return set.contains(letter.bytes); };
+  if (letter.code >= 0x2000 || letter.code < 0x20 || among("mwMW@%")) return 1;
+  if (among(" .,:;'/()-fijlrtI")) return 0.4;
+  return among("0123456789abcdeghknopqsuvxyz") ? 0.64 : 0.8;
 }
 
-// How many letters from `first` on fit into `ems`.
-template <class Iterator>
-size_t letters_within(Iterator first, Iterator last, double ems) {
-  size_t count = 0;
-  for (; first != last && (ems -= letter_width(*first)) >= 0; ++first) ++count;
-  return count;
+/// How many of the first letters fit into `ems`.
+size_t letters_within(auto&& letters, double ems) {
+  const auto overflows = [&](const Letter& letter) { return (ems -= letter_width(letter)) < 0; };
+  return std::ranges::find_if(letters, overflows) - letters.begin();
 }
 
 }  // namespace
 
 Markup::Markup(std::string_view text) {
-  std::u32string safe;
-  for (char32_t letter : recoded<char32_t>(text)) {
-    switch (letter) {
-      case '&':
-        safe += U"&amp;";
-        break;
-      case '<':
-        safe += U"&lt;";
-        break;
-      case '>':
-        safe += U"&gt;";
-        break;
-      case '"':
-        safe += U"&quot;";
-        break;
-      case '\t':
-      case '\n':
-      case '\r':
-        safe += U' ';
-        break;
-      default:
-        safe += is_unprintable(letter) ? U'\uFFFD' : letter;
-    }
-  }
-  source_ = recoded<char, char32_t>(safe);
-}
-
-Markup Markup::trusted(std::string source) {
-  Markup piece;
-  piece.source_ = std::move(source);
-  return piece;
-}
-
-Markup& Markup::operator+=(const Markup& more) {
-  source_ += more.source_;
-  return *this;
+  for (const Letter& letter : letters_of(text)) source_ += escaped(letter);
 }
 
 double width_in_ems(std::string_view text) {
-  double ems = 0;
-  for (char32_t letter : recoded<char32_t>(text)) ems += letter_width(letter);
-  return ems;
+  return std::ranges::fold_left(letters_of(text) | std::views::transform(letter_width), 0.0,
+                                std::plus());
 }
 
 std::string shortened(std::string_view text, double ems) {
-  std::u32string letters = recoded<char32_t>(text);
-  if (letters_within(letters.begin(), letters.end(), ems) < letters.size()) {
-    const size_t head = letters_within(letters.begin(), letters.end(), (ems - 1) / 2);
-    const size_t tail = letters_within(letters.rbegin(), letters.rend(), (ems - 1) / 2);
-    letters = letters.substr(0, head) + U'…' + letters.substr(letters.size() - tail);
+  std::vector<Letter> letters = letters_of(text);
+  if (letters_within(letters, ems) < letters.size()) {
+    const size_t head = letters_within(letters, (ems - 1) / 2);
+    const size_t tail = letters_within(letters | std::views::reverse, (ems - 1) / 2);
+    letters.insert(letters.erase(letters.begin() + head, letters.end() - tail), {U'…', "…"});
   }
-  return recoded<char, char32_t>(letters);
-}
-
-std::string percent(std::optional<double> share, int decimals) {
-  return share && std::isfinite(*share) ? std::format("{:.{}f}%", 100 * *share, decimals) : "–";
-}
-
-std::string with_commas(size_t number) {
-  return number < 1000 ? std::to_string(number)
-                       : std::format("{},{:03}", with_commas(number / 1000), number % 1000);
-}
-
-std::string counted(size_t number, std::string_view noun) {
-  const char* ending = number == 1 ? "" : noun.ends_with('s') ? "es" : "s";
-  return std::format("{} {}{}", with_commas(number), noun, ending);
+  std::string kept;
+  for (const Letter& letter : letters) kept += letter.bytes;
+  return kept;
 }
 
 }  // namespace chromatex

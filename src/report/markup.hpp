@@ -1,7 +1,6 @@
 #pragma once
 
 #include <format>
-#include <optional>
 #include <string>
 #include <string_view>
 #include <type_traits>
@@ -13,16 +12,20 @@ namespace chromatex {
 class Markup {
  public:
   Markup() = default;
-  /// Invalid UTF-8, and characters that XML forbids or that turn the text round, become U+FFFD.
+  /// Invalid UTF-8, and characters that XML forbids or that reorder the text, become U+FFFD.
   Markup(std::string_view text);
   Markup(const std::string& text) : Markup(std::string_view(text)) {}
   Markup(const char* text) : Markup(std::string_view(text)) {}
 
-  static Markup trusted(std::string source);
+  static Markup trusted(std::string source) {
+    Markup piece;
+    piece.source_ = std::move(source);
+    return piece;
+  }
 
   const std::string& source() const { return source_; }
   bool empty() const { return source_.empty(); }
-  Markup& operator+=(const Markup& more);
+  void operator+=(const Markup& more) { source_ += more.source_; }
 
  private:
   std::string source_;
@@ -49,16 +52,8 @@ Markup markup(std::format_string<MarkupPiece<Args>...> format, const Args&... ar
 /// A generous guess at the width of `text` in a sans-serif font, in ems.
 double width_in_ems(std::string_view text);
 
-/// No wider than `ems`. The middle gives way, since names tend to differ at their ends.
+/// Cuts the middle out of a text that is wider than `ems`, since names tend to differ at their
+/// ends.
 std::string shortened(std::string_view text, double ems = 32);
-
-/// "95.44%", or a dash for nothing.
-std::string percent(std::optional<double> share, int decimals = 2);
-
-/// "12,345".
-std::string with_commas(size_t number);
-
-/// "1 image", "1,200 images", "3 classes".
-std::string counted(size_t number, std::string_view noun);
 
 }  // namespace chromatex

@@ -19,14 +19,18 @@ struct Evidence {
   std::function<std::optional<Image>(int row, int side)> picture;
   std::vector<Prediction> predictions;  // classification: every test row
   std::vector<QueryExample> examples;   // retrieval: a few queries, spread over the classes
-  std::optional<NeutrosophicOptions> segmentation;  // if the features rest on one
+  std::optional<NeutrosophicOptions> segmentation;  // set if the features describe segments
 };
 
 /// report.html, and each of its figures as figures/NAME.svg with its numbers in figures/NAME.csv.
 Files draw_report(const Result& result, const Evidence& evidence);
 Files draw_report(const SweepResult& sweep);
 
-/// The page for `query`: each query beside its results. Rows are whatever `evidence` knows them by.
+/// The few lines that end a run in the terminal.
+std::string summary(const Result& result);
+std::string summary(const SweepResult& sweep);
+
+/// The page for `query`: each query beside its results.
 std::string draw_contact_sheet(const Evidence& evidence);
 
 }  // namespace chromatex

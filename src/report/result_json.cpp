@@ -1,6 +1,9 @@
 #include "report/result_json.hpp"
 
 #include <nlohmann/json.hpp>
+#include <ranges>
+
+#include "report/wording.hpp"
 
 namespace chromatex {
 namespace {
@@ -26,10 +29,9 @@ Json start(Task task, Protocol protocol) {
 
 void add_context(Json& json, const auto& result) {
   json["warnings"] = result.warnings;
-  json["skipped"] = Json::array();
-  for (const auto& [path, cause] : result.skipped) {
-    json["skipped"].push_back({{"path", path}, {"cause", cause}});
-  }
+  Json& skipped = json["skipped"] = Json::array();
+  for (const auto& [path, cause] : result.skipped)
+    skipped.push_back({{"path", path}, {"cause", cause}});
   for (const auto& [name, text] : result.options) json["options"][name] = text;
 }
 
@@ -100,8 +102,6 @@ Json run_json(const Result& result, const RunResult& run) {
 
 }  // namespace
 
-const char* rate_name(Task task) { return task == Task::classify ? "accuracy" : "precision"; }
-
 std::string to_json(const Result& result) {
   Json json = start(result.task, result.protocol);
   json["train"] = result.train;
@@ -134,8 +134,8 @@ std::string to_json(const SweepResult& sweep) {
   add_context(json, sweep);
   for (const SweepCell& cell : sweep.cells) {
     Json entry = Json::object();
-    for (size_t v = 0; v < cell.values.size(); ++v) {
-      entry["options"][sweep.varied[v].first] = cell.values[v];
+    for (const auto& [option, value] : std::views::zip(sweep.varied, cell.values)) {
+      entry["options"][option.first] = value;
     }
     entry["validation"] = or_null(cell.validation);
     entry[rate_name(sweep.task)] = cell.rate;

@@ -15,7 +15,4 @@ std::string to_json(const SweepResult& sweep);
 std::string to_json(const std::vector<std::pair<std::string, double>>& numbers,
                     const std::map<std::string, StageCost>& stages);
 
-/// "accuracy" or "precision".
-const char* rate_name(Task task);
-
 }  // namespace chromatex

@@ -10,7 +10,7 @@
 #include "extraction/row_name.hpp"
 #include "models/metric.hpp"
 
-// What a run found. A "rate" is accuracy in classification, and precision at `top` in retrieval.
+// What a run found, as the input of every output file.
 namespace chromatex {
 
 /// Options in their command-line spelling, without the dashes.
@@ -49,6 +49,7 @@ struct Result {
   int validation_folds = 0;
   int top = 0;
   bool tiled = false;
+  bool from_table = false;
   bool ignore_groups = false;
   bool refit = false;
   size_t train = 0;  // rows
@@ -63,7 +64,7 @@ struct Result {
 
   size_t chosen = 0;  // position in `runs` of the saved model
   std::optional<double> validation;
-  /// Those of the chosen run; with outer folds, of the run that each fold chose for itself.
+  /// The scores of the chosen run. With outer folds, each fold chooses its own run.
   Scores scores;
   std::vector<RunResult> runs;
 };

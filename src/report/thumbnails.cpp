@@ -15,7 +15,7 @@ namespace {
 
 constexpr int thumbnail_side = 128;
 
-// `picture` at the size of the thumbnail of `original`.
+// Shrinks `picture` to the size of the thumbnail of `original`, and encodes it as JPEG in base 64.
 std::string thumbnail_text(const Image& picture, const Image& original) {
   const int longer = std::max({original.width, original.height, thumbnail_side});
   const auto shrunk = [&](int length) { return std::max(length * thumbnail_side / longer, 1); };
@@ -43,14 +43,11 @@ Thumbnails::Thumbnails(const Evidence& evidence, std::span<const int> rows,
   if (evidence.segmentation) {
     for (int row : segmented) rows_[row].segmented = true;
   }
-  std::vector<std::pair<int, Entry*>> work;
-  work.reserve(rows_.size());
-  for (auto& [row, thumbnails] : rows_) work.emplace_back(row, &thumbnails);
-  parallel_for(work.size(), [&](size_t i) {
-    Entry& made = *work[i].second;
+  parallel_for(rows_.size(), [&](size_t i) {
+    Entry& made = rows_.begin()[i].second;
     // Segments of a thumbnail would not be those that the features saw.
     const int side = made.segmented ? 4 * evidence.segmentation->size : thumbnail_side;
-    const std::optional<Image> picture = evidence.picture(work[i].first, side);
+    const std::optional<Image> picture = evidence.picture(rows_.keys()[i], side);
     if (!picture) return;
     made.picture = thumbnail_text(*picture, *picture);
     if (!made.segmented) return;

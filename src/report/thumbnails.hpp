@@ -1,6 +1,6 @@
 #pragma once
 
-#include <map>
+#include <flat_map>
 #include <span>
 
 #include "report/markup.hpp"
@@ -29,7 +29,7 @@ class Thumbnails {
   };
 
   const Evidence& evidence_;
-  std::map<int, Entry> rows_;
+  std::flat_map<int, Entry> rows_;
 };
 
 }  // namespace chromatex

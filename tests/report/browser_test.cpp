@@ -4,7 +4,7 @@
 #include <format>
 
 #include "core/text.hpp"
-#include "report/made_up.hpp"
+#include "report/fixtures.hpp"
 #include "support/support.hpp"
 
 namespace chromatex {

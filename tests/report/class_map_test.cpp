@@ -1,7 +1,7 @@
 #include "image/class_map.hpp"
 
 #include "core/error.hpp"
-#include "report/made_up.hpp"
+#include "report/fixtures.hpp"
 #include "support/support.hpp"
 
 namespace chromatex {

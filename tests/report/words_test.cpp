@@ -4,9 +4,10 @@
 #include <sstream>
 
 #include "features/catalogue.hpp"
-#include "report/charts.hpp"
 #include "report/feature_words.hpp"
+#include "report/figures/charts.hpp"
 #include "report/markup.hpp"
+#include "report/wording.hpp"
 #include "support/support.hpp"
 
 namespace chromatex {
@@ -18,7 +19,7 @@ TEST(Markup, EscapesTextButNotMarkup) {
 }
 
 TEST(Markup, ReplacesWhatXmlForbids) {
-  EXPECT_EQ(Markup("é\x01|\xFF|\xEF\xBF\xBF|\xED\xA0\x80|\n|\xE2\x82").source(), "é�|�|�|�| |�");
+  EXPECT_EQ(Markup("é\x01|\xFF|\xEF\xBF\xBF|\xED\xA0\x80|\n|\xE2\x82").source(), "é�|�|�|���| |��");
 }
 
 TEST(Markup, AnyBytesBecomeHarmless) {

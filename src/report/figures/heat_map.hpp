@@ -1,11 +1,9 @@
 #pragma once
 
-#include <compare>
 #include <span>
-#include <string>
 #include <vector>
 
-#include "report/svg.hpp"
+#include "report/figures/svg.hpp"
 
 namespace chromatex {
 
@@ -16,7 +14,6 @@ constexpr int ramp_steps = 6;
 struct Shade {
   Ramp ramp = Ramp::blues;
   int step = 0;  // 0, the palest, to ramp_steps - 1
-  auto operator<=>(const Shade&) const = default;
 };
 
 /// The step of a ramp that holds `value`, given the ramp_steps + 1 rising bounds of the steps.
@@ -45,11 +42,10 @@ struct HeatMap {
   std::vector<std::string> columns;
   double cell_width = 0;
   double cell_height = 0;
-  std::vector<HeatCell> cells;  // the others stay white
-  std::vector<HeatKey> keys;
+  std::vector<HeatCell> cells = {};  // the others stay white
+  std::vector<HeatKey> keys = {};
 };
 
-/// Where cells are too small for a label each, labels come at even steps.
 Markup draw_heat_map(const HeatMap& map);
 
 }  // namespace chromatex

@@ -1,4 +1,4 @@
-#include "report/made_up.hpp"
+#include "report/fixtures.hpp"
 
 #include <algorithm>
 #include <format>
@@ -12,9 +12,9 @@ Image striped_picture(int row, int side) {
   return image;
 }
 
-MadeUp made_up_data(const std::vector<std::string>& classes, size_t per_class) {
-  MadeUp made;
-  Result& result = made.result;
+FakeRun fake_data(const std::vector<std::string>& classes, size_t per_class) {
+  FakeRun fake;
+  Result& result = fake.result;
   result.options = {{"levels", "16"}, {"seed", "1"}};
   result.split = "made";
   result.validation_folds = 5;
@@ -25,15 +25,15 @@ MadeUp made_up_data(const std::vector<std::string>& classes, size_t per_class) {
   for (const std::string& name : classes) {
     result.scores.by_class.push_back({name, per_class, per_class, 0, 0.5, 0.25, 0.6});
   }
-  made.evidence.name = [classes](int row) {
+  fake.evidence.name = [classes](int row) {
     const std::string& label = classes[row % classes.size()];
     return RowName{std::format("{}/{}.png", label, row), label, {}};
   };
-  made.evidence.picture = striped_picture;
-  return made;
+  fake.evidence.picture = striped_picture;
+  return fake;
 }
 
-RunResult made_up_run(const char* search, const Scores& scores, std::vector<std::string> features) {
+RunResult fake_search(const char* search, const Scores& scores, std::vector<std::string> features) {
   RunResult run;
   run.search = search;
   run.scores = scores;
@@ -50,10 +50,10 @@ std::vector<std::string> numbered_classes(size_t count) {
   return names;
 }
 
-MadeUp made_up_classification(const std::vector<std::string>& classes, int tests_per_class,
-                              int wrong_every) {
-  MadeUp made = made_up_data(classes, tests_per_class);
-  Scores& scores = made.result.scores;
+FakeRun fake_classification(const std::vector<std::string>& classes, int tests_per_class,
+                            int wrong_every) {
+  FakeRun fake = fake_data(classes, tests_per_class);
+  Scores& scores = fake.result.scores;
   const int count = int(classes.size()), tests = count * tests_per_class;
   std::map<std::pair<int, int>, size_t> cells;
   for (int i = 0; i < tests; ++i) {
@@ -61,7 +61,7 @@ MadeUp made_up_classification(const std::vector<std::string>& classes, int tests
     const bool wrong = (i + 1) % wrong_every == 0;
     const int predicted =
         wrong ? (actual + 1 + int(i * 2654435761U % (count - 1))) % count : actual;
-    made.evidence.predictions.push_back({tests + i, predicted, predicted, 0.5F, false});
+    fake.evidence.predictions.push_back({tests + i, predicted, predicted, 0.5F, false});
     ++cells[{actual, predicted}];
   }
   for (const auto& [cell, rows] : cells) {
@@ -71,36 +71,36 @@ MadeUp made_up_classification(const std::vector<std::string>& classes, int tests
     scores.balanced = scores.rate += double(rows) / tests;
   }
   RunResult sfs =
-      made_up_run("sfs", scores, {"haralick/lab/n16/d1/c1c2/contrast", "lbp/i1/r2/b58"});
+      fake_search("sfs", scores, {"haralick/lab/n16/d1/c1c2/contrast", "lbp/i1/r2/b58"});
   sfs.path = {{1, 2, {sfs.features[0]}, 0.5, {}},
               {2, 3, sfs.features, 0.75, {}},
               {3, 4, {"a", "b", "c"}, 0.625, {}}};
   sfs.frequency = {{sfs.features[1], 1}, {sfs.features[0], 0.4}};
-  made.result.runs = {sfs, made_up_run("none", scores, std::vector<std::string>(100))};
-  made.result.runs[1].validation = 0.875;
-  made.result.chosen = 1;
-  return made;
+  fake.result.runs = {sfs, fake_search("none", scores, std::vector<std::string>(100))};
+  fake.result.runs[1].validation = 0.875;
+  fake.result.chosen = 1;
+  return fake;
 }
 
-MadeUp made_up_retrieval(const std::vector<std::string>& classes) {
-  MadeUp made = made_up_data(classes, 4);
-  Result& result = made.result;
+FakeRun fake_retrieval(const std::vector<std::string>& classes) {
+  FakeRun fake = fake_data(classes, 4);
+  Result& result = fake.result;
   result.task = Task::retrieve;
   result.top = 4;
   result.scores.rate = 0.75;
   for (int i = 0; i <= 10; ++i) result.scores.precision_at_recall[i] = 1 - i / 16.0;
-  result.runs = {made_up_run("aco", result.scores, {"ns/dcd/s2/k5/share"})};
+  result.runs = {fake_search("aco", result.scores, {"ns/dcd/s2/k5/share"})};
   result.runs[0].progress = {0.5, 0.625, 0.625};
   const int count = int(classes.size());
   for (int c = 0; c < count; ++c) {
-    made.evidence.examples.push_back(
+    fake.evidence.examples.push_back(
         {4 * count + c, {{0.1F, c}, {0.2F, count + c}, {0.3F, 2 * count + c}, {0.4F, c + 1}}});
   }
-  made.evidence.segmentation = NeutrosophicOptions{.size = 32};
-  return made;
+  fake.evidence.segmentation = NeutrosophicOptions{.size = 32};
+  return fake;
 }
 
-SweepResult made_up_sweep(const decltype(SweepResult::varied)& varied) {
+SweepResult fake_sweep(const decltype(SweepResult::varied)& varied) {
   SweepResult sweep;
   sweep.varied = varied;
   size_t count = 1;
@@ -124,18 +124,18 @@ std::map<std::string, Files> pages_full_of(const std::string& text) {
     result.warnings = {text};
     result.skipped = {{text, text}};
   };
-  MadeUp classified = made_up_classification({text, "plain", "other"}, 6, 4);
+  FakeRun classified = fake_classification({text, "plain", "other"}, 6, 4);
   fill(classified.result);
   classified.result.runs[0].features[0] = text;
   classified.result.scores.votes = {{18, 0, 0.5, 2}, {19, 0, 1, 2}};
-  MadeUp retrieved = made_up_retrieval({text, "plain"});
+  FakeRun retrieved = fake_retrieval({text, "plain"});
   fill(retrieved.result);
-  SweepResult sweep = made_up_sweep({{"spaces", {text, "lab"}}, {"keep", {"8", text}}});
+  SweepResult sweep = fake_sweep({{"spaces", {text, "lab"}}, {"keep", {"8", text}}});
   fill(sweep);
   return {{"classify", draw_report(classified.result, classified.evidence)},
           {"retrieve", draw_report(retrieved.result, retrieved.evidence)},
           {"sweep", draw_report(sweep)},
-          {"bars", draw_report(made_up_sweep({{"keep", {text, "8"}}}))},
+          {"bars", draw_report(fake_sweep({{"keep", {text, "8"}}}))},
           {"query", {{"report.html", draw_contact_sheet(retrieved.evidence)}}}};
 }
 

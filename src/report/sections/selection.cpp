@@ -1,37 +1,16 @@
 #include <algorithm>
 #include <format>
 
-#include "report/charts.hpp"
 #include "report/feature_words.hpp"
-#include "report/result_json.hpp"
-#include "report/sections.hpp"
+#include "report/figures/charts.hpp"
+#include "report/sections/sections.hpp"
 
 namespace chromatex {
 namespace {
 
 using StepRate = std::optional<double> PathStep::*;
 
-// The steep rise over the first tenth of the sizes would squash the plateau, where searches differ.
-// Sets the span of the y axis to the rest, of both rates, so that the charts can be compared.
-void fit_to_plateau(LineChart& chart, const Result& result) {
-  for (const RunResult& run : result.runs) {
-    if (run.search == "none" || run.path.empty()) continue;
-    const double start = std::min<double>(run.path.back().size / 10.0, run.features.size());
-    chart.fitted_from = chart.fitted_from == 0 ? start : std::min(chart.fitted_from, start);
-  }
-  std::optional<double> highest;
-  for (const RunResult& run : result.runs) {
-    for (const PathStep& step : run.path) {
-      for (const auto& value : {step.validation, step.test}) {
-        if (value && step.size >= chart.fitted_from) chart.y.covers.push_back(*value);
-        highest = std::max(highest, value);
-      }
-    }
-  }
-  if (highest) chart.y.covers.push_back(*highest);
-}
-
-// Nothing unless some search has a curve.
+// The rate against the subset size, if any search tried several sizes.
 std::optional<LineChart> size_chart(const Result& result, StepRate rate) {
   const bool test = rate == &PathStep::test;
   LineChart chart{{"Number of features", "size", false, {0}},
@@ -46,7 +25,7 @@ std::optional<LineChart> size_chart(const Result& result, StepRate rate) {
       }
       continue;
     }
-    Series series{search_title(run.search), look_of(run), {}};
+    Series series{search_title(run.search), style_of(run), {}};
     for (const PathStep& step : run.path) {
       const std::optional<double>& value = step.*rate;
       if (!value) continue;
@@ -55,14 +34,18 @@ std::optional<LineChart> size_chart(const Result& result, StepRate rate) {
     }
     if (series.ringed) series.name += std::format(" ({} kept)", series.ringed->x);
     has_curve |= series.points.size() > 1;
-    if (!series.points.empty()) chart.series.push_back(std::move(series));
+    if (series.points.empty()) continue;
+    // The steep rise over the first tenth of the sizes would flatten the part where searches
+    // differ.
+    const double plateau = std::min<double>(series.points.back().x / 10, run.features.size());
+    chart.fitted_from = chart.series.empty() ? plateau : std::min(chart.fitted_from, plateau);
+    chart.series.push_back(std::move(series));
   }
-  fit_to_plateau(chart, result);
   return has_curve ? std::optional(chart) : std::nullopt;
 }
 
 Markup progress_figure(Page& page, const RunResult& run) {
-  Series series{"Best subset so far", look_of(run), {}};
+  Series series{"Best subset so far", style_of(run), {}};
   for (double score : run.progress) series.points.push_back({series.points.size() + 1.0, score});
   const LineChart chart{{"Round", "round", false, {0}}, {"Selection criterion", "score"}, {series}};
   return page.figure(
@@ -128,6 +111,10 @@ Markup sources_figure(Page& page, const RunResult& run) {
 
 }  // namespace
 
+size_t style_of(const RunResult& run) {
+  return run.search == "sfs" ? 0 : run.search == "sffs" ? 1 : run.search == "aco" ? 2 : 3;
+}
+
 void add_search_curves(Page& page, const Result& result) {
   Markup figures;
   const std::string rate = rate_words(result.task, result.top);
@@ -153,7 +140,7 @@ void add_search_curves(Page& page, const Result& result) {
   if (figures.empty()) return;
   page.heading("The search for features");
   page.add(side_by_side(figures));
-  page.paragraph(markup("<small>{}</small>", stops));
+  page.footnote(stops);
 }
 
 void add_chosen_features(Page& page, const Result& result) {
@@ -174,8 +161,7 @@ void add_chosen_features(Page& page, const Result& result) {
         "is a steady finding; one that few chose may owe its place to chance.";
   }
   page.paragraph(words);
-  Markup blocks = features_table(*run);
-  page.add(side_by_side(blocks += sources_figure(page, *run)));
+  page.add(side_by_side(features_table(*run), sources_figure(page, *run)));
 }
 
 }  // namespace chromatex

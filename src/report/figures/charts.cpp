@@ -1,26 +1,25 @@
-#include "report/charts.hpp"
+#include "report/figures/charts.hpp"
 
 #include <algorithm>
 #include <array>
 #include <cmath>
-#include <format>
-#include <span>
 #include <utility>
 
-#include "core/text.hpp"
+#include "report/tables.hpp"
+#include "report/wording.hpp"
 
 namespace chromatex {
 namespace {
 
-// About one column of a journal, and still legible on a phone.
+// A chart is about as wide as a journal's column, and is still legible on a phone.
 constexpr double chart_width = 440;
 
-struct Look {
+struct LineStyle {
   const char* colour;   // Okabe and Ito's
   const char* marker;   // a path from its centre
   double weight = 1.3;  // the first is broader, so that it shows under an equal curve
 };
-constexpr std::array<Look, 4> looks = {{
+constexpr std::array<LineStyle, 4> line_styles = {{
     {"#0072b2", "m-2.6 0a2.6 2.6 0 1 0 5.2 0a2.6 2.6 0 1 0-5.2 0z", 2.4},
     {"#d55e00", "m0-3.4l3.1 5.6h-6.2z"},
     {"#009e73", "m-2.4-2.4h4.8v4.8h-4.8z"},
@@ -28,22 +27,22 @@ constexpr std::array<Look, 4> looks = {{
 }};
 
 // Maps values to positions between `from` and `to`, with ticks at round values.
-class Ruler {
+class Scale {
  public:
-  Ruler(const ChartAxis& axis, std::vector<double> values, double least_step, double from,
+  Scale(const ChartAxis& axis, std::vector<double> values, double least_step, double from,
         double to)
       : rates_(axis.rates), from_(from), to_(to) {
     values.insert(values.end(), axis.covers.begin(), axis.covers.end());
     std::erase_if(values, [](double value) { return !std::isfinite(value); });
     if (values.empty()) values = {0, 1};
-    const auto [low, high] = std::minmax_element(values.begin(), values.end());
-    const double rough = std::max({(*high - *low) / 7, least_step, std::abs(*high) * 1e-4});
+    const auto [low, high] = std::ranges::minmax(values);
+    const double rough = std::max({(high - low) / 7, least_step, std::abs(high) * 1e-4});
     const double power = std::pow(10, std::floor(std::log10(rough)));
     for (double factor : {10, 5, 2, 1}) {
       if (factor * power >= rough * (1 - 1e-9)) step_ = factor * power;
     }
-    first_ = std::floor(*low / step_ + 1e-9);
-    last_ = std::ceil(*high / step_ - 1e-9);
+    first_ = std::floor(low / step_ + 1e-9);
+    last_ = std::ceil(high / step_ - 1e-9);
     if (first_ == last_) first_ > 0 ? --first_ : ++last_;
   }
 
@@ -73,25 +72,26 @@ class Ruler {
   int first_ = 0, last_ = 1;  // in steps
 };
 
-Markup bottom_axis(const Ruler& ruler, const std::string& title, double top, double bottom) {
+Markup bottom_axis(const Scale& scale, const std::string& title, double top, double bottom) {
   Markup svg;
-  const auto ticks = ruler.ticks();
+  const auto ticks = scale.ticks();
   for (const auto& [x, label] : ticks) {
     svg += svg_line(x, top, x, bottom + 4, "#e4e4e4");
     svg += svg_text(x, bottom + 13, label, {Anchor::middle});
   }
   const double middle = (ticks.front().first + ticks.back().first) / 2;
-  return svg += svg_text(middle, bottom + 33, title, {Anchor::middle, 13});
+  svg += svg_text(middle, bottom + 33, title, {Anchor::middle, 13});
+  return svg;
 }
 
-Markup marker_at(const Look& look, double x, double y) {
-  return markup(R"(<path d="M{:.1f} {:.1f}{}" fill="{}"/>)", x, y, look.marker, look.colour);
+Markup marker_at(const LineStyle& style, double x, double y) {
+  return markup(R"(<path d="M{:.1f} {:.1f}{}" fill="{}"/>)", x, y, style.marker, style.colour);
 }
 
-Markup ring_at(const Look& look, double x, double y) {
+Markup ring_at(const LineStyle& style, double x, double y) {
   return markup(R"(<circle cx="{:.1f}" cy="{:.1f}" r="{:.1f}" fill="none" stroke="{}" )"
                 R"(stroke-width="1.8"/>)",
-                x, y, 3.5 + 2 * look.weight, look.colour);
+                x, y, 3.5 + 2 * style.weight, style.colour);
 }
 
 Markup dashes_at(double left, double right, double y) {
@@ -100,13 +100,12 @@ Markup dashes_at(double left, double right, double y) {
                 left, y, right);
 }
 
-Markup draw_series(const Series& series, const Ruler& x, const Ruler& y) {
-  const Look& look = looks[series.look % looks.size()];
+Markup draw_series(const Series& series, const Scale& x, const Scale& y) {
+  const LineStyle& style = line_styles[series.style % line_styles.size()];
   const size_t count = series.points.size();
   size_t first = count;
   while (first > 0 && !(series.points[first - 1].y < y.lowest() - 1e-9)) --first;
-  const size_t drawn_every = 1 + count / 2000;
-  const size_t marked_every = 1 + count / drawn_every / 26;
+  const size_t marked_every = 1 + count / 26;
   Markup corners, marks;
   if (first > 0 && first < count) {  // the line comes in from below the axis
     const ChartPoint &below = series.points[first - 1], &above = series.points[first];
@@ -115,19 +114,18 @@ Markup draw_series(const Series& series, const Ruler& x, const Ruler& y) {
   }
   for (size_t i = first; i < count; ++i) {
     const ChartPoint& point = series.points[i];
-    if (!std::isfinite(point.y) || (i % drawn_every != 0 && i + 1 < count)) continue;
+    if (!std::isfinite(point.y)) continue;
     corners += markup("{:.1f},{:.1f} ", x(point.x), y(point.y));
-    // Series take turns, so that both show where they run together.
-    if ((i / drawn_every + series.look) % marked_every == 0)
-      marks += marker_at(look, x(point.x), y(point.y));
+    // Series mark different points, so that each shows where they overlap.
+    if ((i + series.style) % marked_every == 0) marks += marker_at(style, x(point.x), y(point.y));
   }
-  if (series.ringed) marks += ring_at(look, x(series.ringed->x), y(series.ringed->y));
+  if (series.ringed) marks += ring_at(style, x(series.ringed->x), y(series.ringed->y));
   return markup(R"(<polyline points="{}" fill="none" stroke="{}" stroke-width="{}" )"
                 "stroke-linejoin=\"round\"/>\n{}\n",
-                corners, look.colour, look.weight, marks);
+                corners, style.colour, style.weight, marks);
 }
 
-// Entries flow across and wrap. Moves `y` to the last line.
+// The entries wrap into lines from `y` down, and `y` is left at the last line.
 Markup draw_legend(const LineChart& chart, double left, double& y) {
   Markup svg;
   double x = left;
@@ -141,11 +139,11 @@ Markup draw_legend(const LineChart& chart, double left, double& y) {
     return std::exchange(x, x + width);
   };
   for (const Series& series : chart.series) {
-    const Look& look = looks[series.look % looks.size()];
+    const LineStyle& style = line_styles[series.style % line_styles.size()];
     const double start = place(series.name);
-    svg += svg_line(start, y, start + 22, y, look.colour);
-    svg += marker_at(look, start + 11, y);
-    if (series.ringed) svg += ring_at(look, start + 11, y);
+    svg += svg_line(start, y, start + 22, y, style.colour);
+    svg += marker_at(style, start + 11, y);
+    if (series.ringed) svg += ring_at(style, start + 11, y);
   }
   if (chart.reference) {
     const double start = place(chart.reference->first);
@@ -157,23 +155,23 @@ Markup draw_legend(const LineChart& chart, double left, double& y) {
 }  // namespace
 
 Figure draw_lines(const LineChart& chart) {
-  std::string csv = std::format("series,{},{}\n", chart.x.column, chart.y.column);
+  std::string csv = csv_line("series", chart.x.column, chart.y.column);
   std::vector<double> xs, ys;
   for (const Series& series : chart.series) {
     for (const ChartPoint& point : series.points) {
       xs.push_back(point.x);
       if (point.x >= chart.fitted_from) ys.push_back(point.y);
-      csv += std::format("{},{},{}\n", csv_cell(series.name), point.x, point.y);
+      csv += csv_line(series.name, point.x, point.y);
     }
   }
   if (chart.reference) {
     ys.push_back(chart.reference->second);
-    csv += std::format("{},,{}\n", csv_cell(chart.reference->first), chart.reference->second);
+    csv += csv_line(chart.reference->first, "", chart.reference->second);
   }
 
   const double left = 66, right = chart_width - 20, top = 12, bottom = 252;
-  const Ruler x(chart.x, xs, chart.x.rates ? 0.001 : 1, left, right);
-  const Ruler y(chart.y, ys, 0.001, bottom, top);
+  const Scale x(chart.x, xs, chart.x.rates ? 0.001 : 1, left, right);
+  const Scale y(chart.y, ys, 0.001, bottom, top);
   Markup svg = bottom_axis(x, chart.x.title, top, bottom);
   for (const auto& [level, label] : y.ticks()) {
     svg += svg_line(left - 4, level, right, level, "#e4e4e4");
@@ -191,10 +189,8 @@ Figure draw_lines(const LineChart& chart) {
 }
 
 Figure draw_bars(const BarChart& chart) {
-  std::string csv = std::format("{},{}\n", csv_cell(chart.labels.column), chart.values.column);
-  for (const auto& [label, value] : chart.bars) {
-    csv += std::format("{},{}\n", csv_cell(label), value);
-  }
+  std::string csv = csv_line(chart.labels.column, chart.values.column);
+  for (const auto& [label, value] : chart.bars) csv += csv_line(label, value);
 
   const auto bars = std::span(chart.bars).first(std::min(chart.bars.size(), most_bars));
   constexpr double label_ems = 14, pitch = 19, top = 24;
@@ -205,14 +201,14 @@ Figure draw_bars(const BarChart& chart) {
     left = std::max(left, 12 * width_in_ems(shortened(label, label_ems)) + 12);
   }
   const double bottom = top + pitch * bars.size();
-  const Ruler x(chart.values, values, chart.values.rates ? 0.2 : 1, left, chart_width - 56);
+  const Scale x(chart.values, values, chart.values.rates ? 0.2 : 1, left, chart_width - 56);
   Markup svg = bottom_axis(x, chart.values.title, top, bottom);
   svg += svg_text(left - 7, 11, shortened(chart.labels.title, label_ems),
                   {Anchor::end, 12, false, "#666"});
   double y = top + pitch / 2;
   for (const auto& [label, value] : bars) {
     svg += svg_text(left - 7, y, shortened(label, label_ems), {Anchor::end});
-    svg += svg_box(left, y - 6.5, x(value) - left, 13, looks[0].colour);
+    svg += svg_box(left, y - 6.5, x(value) - left, 13, line_styles[0].colour);
     svg += svg_text(x(value) + 5, y, chart.values.rates ? percent(value) : with_commas(value));
     y += pitch;
   }

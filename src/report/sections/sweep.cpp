@@ -1,12 +1,12 @@
 #include <algorithm>
 #include <cmath>
-#include <format>
+#include <ranges>
 #include <set>
 
-#include "core/text.hpp"
-#include "report/charts.hpp"
-#include "report/heat_map.hpp"
-#include "report/sections.hpp"
+#include "report/figures/charts.hpp"
+#include "report/figures/heat_map.hpp"
+#include "report/sections/sections.hpp"
+#include "report/tables.hpp"
 
 namespace chromatex {
 namespace {
@@ -15,38 +15,26 @@ std::string option_title(const std::string& option) {
   return option == "spaces" ? "Colour space" : option == "levels" ? "Levels" : option;
 }
 
-Markup settings_of(const SweepResult& sweep, const SweepCell& cell) {
-  Markup settings;
-  for (size_t v = 0; v < cell.values.size(); ++v) {
-    settings += markup("{}{} <b>{}</b>", v == 0 ? "" : ", ", sweep.varied[v].first,
-                       shortened(cell.values[v]));
-  }
-  return settings;
-}
-
 void add_sweep_headline(Page& page, const SweepResult& sweep) {
   const SweepCell& best = sweep.cells.front();
-  page.add(markup(R"(<p class="headline"><b>{}</b> test {}</p><p class="interval">95% interval: )"
-                  "{}</p><p>That is for {}, which ranks first of {}, {}.</p>",
-                  percent(best.rate), rate_words(sweep.task, sweep.top),
-                  interval_words(best.interval), settings_of(sweep, best),
-                  counted(sweep.cells.size(), "combination"),
-                  best.validation ? markup("with {} in validation", percent(best.validation))
-                                  : "though none could be validated"));
-  const bool paper = sweep.protocol == Protocol::paper;
+  Markup settings;
+  for (const auto& [option, value] : std::views::zip(sweep.varied, best.values)) {
+    settings += markup("{} <b>{}</b>, ", option.first, shortened(value));
+  }
+  page.headline(best.rate, "test " + rate_words(sweep.task, sweep.top), best.interval, "");
+  page.paragraph(markup("That is for {}which ranks first of {}, {}.", settings,
+                        counted(sweep.cells.size(), "combination"),
+                        best.validation ? markup("with {} in validation", percent(best.validation))
+                                        : "though none could be validated"));
+  const bool held_out = sweep.protocol == Protocol::honest && !sweep.ranked_on_test_rows;
   page.add(markup(
       R"(<div class="note"><p><b>Ranked by validation, never by test.</b> Validation is )"
       "cross-validation on the training set alone. Another combination may have a higher test "
-      "rate, but to pick it for that would flatter it.</p><p><b>{}</b> {}</p></div>",
-
-      paper ? "Paper protocol: the test rates are optimistic." : "Honest protocol.",
-      paper ? "Use them to compare with the published method."
-      : sweep.ranked_on_test_rows
-          ? "No model saw the rows that it was tested on."
-          : "The test set had no influence on any model, or on the ranking."));
+      "rate, but to pick it for that would flatter it.{}</p></div>",
+      held_out ? " The test set was held out from every model, and from the ranking." : ""));
 }
 
-// The values of an option in the user's order; where they are too many, the best `most`.
+// The best `most` values of an option, in the user's order.
 std::vector<std::string> shown_values(const SweepResult& sweep, size_t option, size_t most) {
   std::set<std::string> best;
   for (const SweepCell& cell : sweep.cells) {
@@ -71,7 +59,7 @@ std::vector<const SweepCell*> best_cells(const SweepResult& sweep,
   return cells;
 }
 
-// Quantiles, or a few poor cells would leave one shade for all the good ones.
+// The bounds are quantiles. With even steps, a few poor cells would give all others one shade.
 std::vector<double> shade_bounds(const std::vector<const SweepCell*>& best_first) {
   std::vector<double> bounds;
   for (int step = ramp_steps; step >= 0; --step) {
@@ -100,34 +88,25 @@ Markup sweep_heat_map(Page& page, const SweepResult& sweep, const std::vector<si
   if (sweep.varied[down].second.size() < sweep.varied[across].second.size())
     std::swap(down, across);
   const std::string &row_name = sweep.varied[down].first, &column_name = sweep.varied[across].first;
-  HeatMap map;
-  map.title = rate;
-  map.row_title = option_title(row_name);
-  map.column_title = option_title(column_name);
-  map.rows = shown_values(sweep, down, 60);
-  map.columns = shown_values(sweep, across, 16);
+  HeatMap map{rate, option_title(row_name), option_title(column_name),
+              shown_values(sweep, down, 60), shown_values(sweep, across, 16)};
   map.cell_width = std::clamp(240 / int(map.columns.size()), 46, 90);
   map.cell_height = map.rows.size() > 10 ? 20 : 36;
 
   const std::vector<const SweepCell*> cells = best_cells(sweep, {down, across});
   const std::vector<double> bounds = shade_bounds(cells);
-  std::string csv = std::format("{},{},validation\n", csv_cell(row_name), csv_cell(column_name));
+  std::string csv = csv_line(row_name, column_name, "validation");
   for (const SweepCell* cell : cells) {
-    csv += std::format("{},{},{}\n", csv_cell(cell->values[down]), csv_cell(cell->values[across]),
-                       *cell->validation);
-    const auto place = [&](const std::vector<std::string>& values, size_t option) {
-      return size_t(std::find(values.begin(), values.end(), cell->values[option]) - values.begin());
-    };
-    const size_t row = place(map.rows, down), column = place(map.columns, across);
+    csv += csv_line(cell->values[down], cell->values[across], cell->validation);
+    const size_t row = std::ranges::find(map.rows, cell->values[down]) - map.rows.begin();
+    const size_t column =
+        std::ranges::find(map.columns, cell->values[across]) - map.columns.begin();
     if (row == map.rows.size() || column == map.columns.size()) continue;
-    const int shade = step_within(bounds, *cell->validation);
-    map.cells.push_back({row,
-                         column,
-                         {Ramp::blues, shade},
-                         std::format("{:.1f}", 100 * *cell->validation),
-                         cell == cells.front()});
+    const Shade shade{Ramp::blues, step_within(bounds, *cell->validation)};
+    map.cells.push_back(
+        {row, column, shade, std::format("{:.1f}", 100 * *cell->validation), cell == cells[0]});
   }
-  std::reverse(map.cells.begin(), map.cells.end());  // so that the frame lies on top
+  std::ranges::reverse(map.cells);  // so that the frame lies on top
   HeatKey key{rate + ", %", Ramp::blues, {}};
   for (double bound : bounds) key.bounds.push_back(std::format("{:.1f}", 100 * bound));
   map.keys = {key};
@@ -159,8 +138,7 @@ void add_ranking(Page& page, const SweepResult& sweep) {
   for (const auto& [name, values] : sweep.varied) headings.emplace_back(option_title(name));
   headings.insert(headings.end(), {"Validation", "Test", "95% interval", "Model", "Features"});
   PageTable table(headings, 1 + sweep.varied.size());
-  for (const SweepCell& cell : sweep.cells) {
-    if (table.size() == most_ranks) break;
+  for (const SweepCell& cell : sweep.cells | std::views::take(most_ranks)) {
     std::vector<Markup> row = {with_commas(table.size() + 1)};
     for (const std::string& value : cell.values) row.emplace_back(shortened(value, 20));
     row.insert(row.end(), {percent(cell.validation), percent(cell.rate),
@@ -170,9 +148,7 @@ void add_ranking(Page& page, const SweepResult& sweep) {
   }
   page.heading("The ranking");
   page.add(table.draw(15));
-  page.paragraph(
-      markup("<small>sweep.csv has every combination, and the folder of its results."
-             "</small>"));
+  page.footnote("sweep.csv has every combination, and the folder of its results.");
 }
 
 }  // namespace
@@ -180,12 +156,10 @@ void add_ranking(Page& page, const SweepResult& sweep) {
 Files draw_report(const SweepResult& sweep) {
   Page page(std::format("{} sweep of {}",
                         sweep.task == Task::classify ? "classification" : "retrieval", sweep.data));
-  if (!sweep.cells.empty()) add_sweep_headline(page, sweep);
+  add_sweep_headline(page, sweep);
   add_cautions(page, sweep.warnings, sweep.skipped);
-  if (!sweep.cells.empty()) {
-    add_sweep_figure(page, sweep);
-    add_ranking(page, sweep);
-  }
+  add_sweep_figure(page, sweep);
+  add_ranking(page, sweep);
   add_options(page, sweep.options);
   return page.files();
 }

@@ -1,8 +1,5 @@
 #pragma once
 
-#include <string>
-#include <string_view>
-
 #include "report/markup.hpp"
 
 namespace chromatex {
@@ -27,7 +24,7 @@ Markup svg_text(double x, double y, std::string_view text, const TextStyle& styl
 Markup svg_line(double x1, double y1, double x2, double y2, const char* colour);
 Markup svg_box(double x, double y, double width, double height, std::string_view colour);
 
-/// Styled by attributes alone, which every drawing program reads.
+/// A whole SVG file. It is styled by attributes alone, which every drawing program reads.
 Markup svg_drawing(double width, double height, std::string_view title, const Markup& body);
 
 }  // namespace chromatex

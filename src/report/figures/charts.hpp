@@ -1,10 +1,9 @@
 #pragma once
 
 #include <optional>
-#include <string>
 #include <vector>
 
-#include "report/svg.hpp"
+#include "report/figures/svg.hpp"
 
 namespace chromatex {
 
@@ -15,7 +14,7 @@ struct ChartPoint {
 
 struct Series {
   std::string name;
-  size_t look = 0;  // picks a colour and a marker together
+  size_t style = 0;  // picks a colour and a marker together
   std::vector<ChartPoint> points;
   std::optional<ChartPoint> ringed = {};
 };
