@@ -10,7 +10,8 @@
 
 namespace chromatex {
 
-void generate_images(const Communicator& comm, const fs::path& folder, const GeneratedSet& set) {
+void generate_images(const Context& context, const fs::path& folder, const GeneratedSet& set) {
+  const ContextScope scope(context);
   const auto write_class = [&](size_t task, const Emit&) {
     const auto label = static_cast<int>(task);
     const fs::path own =
@@ -24,7 +25,7 @@ void generate_images(const Communicator& comm, const fs::path& folder, const Gen
                  Durability::later);
     }
   };
-  distribute(comm, {static_cast<size_t>(set.classes), thread_count(), write_class, {}});
+  distribute(context.comm, {static_cast<size_t>(set.classes), thread_count(), write_class, {}});
 }
 
 }  // namespace chromatex

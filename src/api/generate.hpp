@@ -3,7 +3,7 @@
 #include <cstdint>
 
 #include "core/files.hpp"
-#include "parallel/communicator.hpp"
+#include "parallel/context.hpp"
 
 namespace chromatex {
 
@@ -15,6 +15,6 @@ struct GeneratedSet {
 };
 
 /// Writes class folders of generated PNG files.
-void generate_images(const Communicator& comm, const fs::path& folder, const GeneratedSet& set);
+void generate_images(const Context& context, const fs::path& folder, const GeneratedSet& set);
 
 }  // namespace chromatex

@@ -110,13 +110,13 @@ void run(Workspace& space, bool studies) {
 
 }  // namespace
 
-void run_extraction(const Communicator& comm, const Options& options) {
-  Workspace::open(comm, options, std::nullopt, options.preparation.bit_depth == 0,
+void run_extraction(const Context& context, const Options& options) {
+  Workspace::open(context, options, std::nullopt, options.preparation.bit_depth == 0,
                   [](Workspace& space) { run(space, false); });
 }
 
-void run_study(const Communicator& comm, const Options& options) {
-  Workspace::open(comm, options, std::nullopt, options.preparation.bit_depth == 0,
+void run_study(const Context& context, const Options& options) {
+  Workspace::open(context, options, std::nullopt, options.preparation.bit_depth == 0,
                   [](Workspace& space) { run(space, true); });
 }
 

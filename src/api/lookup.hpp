@@ -1,6 +1,6 @@
 #pragma once
 
-#include "parallel/communicator.hpp"
+#include "parallel/context.hpp"
 #include "store/model.hpp"
 
 // New images against a saved model. All ranks call these; rank 0 prints CSV on standard output.
@@ -18,7 +18,7 @@ struct LookupOptions {
   fs::path sheet;  // the contact sheet; empty for none
 };
 
-void predict(const Communicator& comm, const LookupOptions& options);
-void query(const Communicator& comm, const LookupOptions& options);
+void predict(const Context& context, const LookupOptions& options);
+void query(const Context& context, const LookupOptions& options);
 
 }  // namespace chromatex

@@ -45,6 +45,7 @@ struct Options {
   bool dry_run = false;
   bool quiet = false;
   int threads = 0;
+  size_t memory = 0;
   double time_limit = 0;
   double checkpoint_interval = 2;
   std::string simd;

@@ -2,10 +2,10 @@
 #include <format>
 
 #include "api/matches.hpp"
-#include "evaluation/rates.hpp"
-#include "evaluation/scores.hpp"
 #include "core/text.hpp"
 #include "dataset/image_tree.hpp"
+#include "evaluation/rates.hpp"
+#include "evaluation/scores.hpp"
 #include "image/class_map.hpp"
 #include "image/encode.hpp"
 #include "parallel/distribute.hpp"
@@ -87,7 +87,9 @@ std::vector<ClassMap> print_predictions(const Matches& matches, const fs::path& 
 
 }  // namespace
 
-void predict(const Communicator& comm, const LookupOptions& options) {
+void predict(const Context& context, const LookupOptions& options) {
+  const ContextScope scope(context);
+  const Communicator& comm = context.comm;
   Matches matches(comm, options, [&](const Model& model) {
     if (model.labels.empty()) {
       refuse("{} was built without labels, so it cannot predict; use `query`",

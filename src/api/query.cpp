@@ -31,7 +31,9 @@ std::string contact_sheet(const Matches& matches, const Indices& queries) {
 
 }  // namespace
 
-void query(const Communicator& comm, const LookupOptions& options) {
+void query(const Context& context, const LookupOptions& options) {
+  const ContextScope scope(context);
+  const Communicator& comm = context.comm;
   comm.on_root([&] {
     const std::string extension = lower_case(options.sheet.extension().string());
     if (options.sheet.empty() || extension == ".html" || extension == ".htm") return;

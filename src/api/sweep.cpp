@@ -252,10 +252,10 @@ class Sweeper {
 
 }  // namespace
 
-void run_sweep(const Communicator& comm, const Sweep& sweep) {
+void run_sweep(const Context& context, const Sweep& sweep) {
   const bool depth_matters = std::ranges::any_of(
       sweep.cells, [](const Sweep::Cell& cell) { return cell.options.preparation.bit_depth == 0; });
-  Workspace::open(comm, sweep.cells[0].options, sweep.shard, depth_matters,
+  Workspace::open(context, sweep.cells[0].options, sweep.shard, depth_matters,
                   [&](Workspace& space) { Sweeper(space, sweep).run(); });
 }
 

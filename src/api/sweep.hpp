@@ -16,6 +16,6 @@ struct Sweep {
 };
 
 /// Extracts all cells' features together, runs the cells that are not finished, and ranks them.
-void run_sweep(const Communicator& comm, const Sweep& sweep);
+void run_sweep(const Context& context, const Sweep& sweep);
 
 }  // namespace chromatex

@@ -1,24 +1,10 @@
 #include "parallel/timing.hpp"
 
-#include <fstream>
-
+#include "parallel/resources.hpp"
 #include "parallel/threads.hpp"
 #include "report/result_json.hpp"
 
 namespace chromatex {
-namespace {
-
-// getrusage() would also count the process that started this one.
-double peak_bytes() {
-  std::ifstream status("/proc/self/status");
-  for (std::string word; status >> word && word != "VmHWM:";) {
-  }
-  double kibibytes = 0;
-  status >> kibibytes;
-  return 1024 * kibibytes;
-}
-
-}  // namespace
 
 std::string Timing::finish(const Communicator& comm) const {
   const std::map<std::string, StageCost> stages = take_stage_costs();
@@ -36,7 +22,7 @@ std::string Timing::finish(const Communicator& comm) const {
                   {"saving", saving},
                   {"ranks", comm.size()},
                   {"threads", thread_count()},
-                  {"leader_peak_bytes", peak_bytes()}},
+                  {"leader_peak_bytes", static_cast<double>(peak_memory())}},
                  stages);
 }
 

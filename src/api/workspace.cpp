@@ -30,12 +30,14 @@ std::vector<Column> probe_columns(const std::vector<ColumnPart>& parts) {
 
 }  // namespace
 
-Workspace::Workspace(const Communicator& ranks, const Options& given, std::optional<Shard> shard)
-    : comm(ranks), options(given), progress(ranks.is_root(), given.quiet), shard_(shard) {}
+Workspace::Workspace(const Context& where, const Options& given, std::optional<Shard> shard)
+    : context(where), comm(where.comm), options(given), progress(where.progress), shard_(shard) {}
 
-void Workspace::open(const Communicator& comm, const Options& options, std::optional<Shard> shard,
+void Workspace::open(const Context& context, const Options& options, std::optional<Shard> shard,
                      bool depth_matters, const std::function<void(Workspace&)>& work) {
-  Workspace space(comm, options, shard);
+  const ContextScope scope(context);
+  const Communicator& comm = context.comm;
+  Workspace space(context, options, shard);
   comm.on_root([&] {
     if (!fs::exists(options.data)) refuse("{} does not exist", options.data.string());
     if (options.dry_run) return;

@@ -5,6 +5,7 @@
 
 #include "api/forecast.hpp"
 #include "api/kept_split.hpp"
+#include "parallel/context.hpp"
 #include "parallel/timing.hpp"
 #include "store/folder_lock.hpp"
 
@@ -22,12 +23,13 @@ class Workspace {
  public:
   /// Locks the folder, reads the input, and calls `work`. How that ends is kept for `status`.
   /// `depth_matters` is false if every preparation gives its bit depth.
-  static void open(const Communicator& comm, const Options& options, std::optional<Shard> shard,
+  static void open(const Context& context, const Options& options, std::optional<Shard> shard,
                    bool depth_matters, const std::function<void(Workspace&)>& work);
 
+  const Context& context;
   const Communicator& comm;
   const Options& options;
-  Progress progress;
+  Progress& progress;
   Input input;
   Timing timing;
 
@@ -52,7 +54,7 @@ class Workspace {
 
  private:
   void write_timing() const;
-  Workspace(const Communicator& ranks, const Options& given, std::optional<Shard> shard);
+  Workspace(const Context& where, const Options& given, std::optional<Shard> shard);
   void find_bad_images(RowPlan& row_plan, std::span<const Column> columns, const Indices& rows);
   std::unique_ptr<FeatureStore> rehearse(const fs::path& path, RowPlan& row_plan,
                                          const std::vector<ColumnPart>& parts,

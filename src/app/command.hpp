@@ -1,7 +1,7 @@
 #pragma once
 
 #include "app/settings.hpp"
-#include "parallel/communicator.hpp"
+#include "parallel/context.hpp"
 
 namespace chromatex {
 
@@ -28,7 +28,7 @@ struct Command {
   std::vector<OptionSpec> own;
   /// Whether signals stop it cleanly.
   bool resumes = false;
-  std::function<void(const Communicator&, const Invocation&)> run;
+  std::function<void(const Context&, const Invocation&)> run;
 
   std::vector<const OptionSpec*> options() const;
 };

@@ -43,14 +43,15 @@ void print_completion() {
 }  // namespace
 
 Command completion_command() {
-  return {"completion",
-          "",
-          "Print the bash completion script",
-          "source <(chromatex completion)",
-          {},
-          {},
-          false,
-          [](const Communicator& comm, const Invocation&) { comm.on_root(print_completion); }};
+  return {
+      "completion",
+      "",
+      "Print the bash completion script",
+      "source <(chromatex completion)",
+      {},
+      {},
+      false,
+      [](const Context& context, const Invocation&) { context.comm.on_root(print_completion); }};
 }
 
 }  // namespace chromatex

@@ -8,36 +8,35 @@ namespace chromatex {
 namespace {
 
 /// Runs a command as a user would type it, and shows it.
-void show_and_run(const Communicator& comm, const Invocation& demo, const Command& command,
-                  const fs::path& data, const fs::path& out, const std::string& options) {
+void show_and_run(const Context& context, const Command& command, const fs::path& data,
+                  const fs::path& out, const std::string& options) {
   std::vector<std::string> arguments = split_text(options, ' ');
   arguments.insert(arguments.end(), {"--out", out, "--", data});
   Invocation invocation = parse(command, arguments);
-  invocation.options.quiet = demo.options.quiet;
-  comm.on_root([&] {
+  context.comm.on_root([&] {
     print_result(std::format("\n$ chromatex {} {} --out {} {}\n", command.name, data.string(),
                              out.string(), options));
     flush_results();
   });
-  command.run(comm, invocation);
+  command.run(context, invocation);
 }
 
-void demo(const Communicator& comm, const Invocation& invocation) {
+void demo(const Context& context, const Invocation& invocation) {
   const fs::path& out = invocation.options.out;
   const uint64_t seed = invocation.options.study.selection.seed;
   GeneratedSet textures;
-  comm.agree([&] {
+  context.comm.agree([&] {
     textures = {invocation.number("classes", 12, 2, 100'000),
                 invocation.number("images", 24, 1, 99'999),
                 invocation.number("side", 96, 16, 16'384), seed};
   });
-  generate_images(comm, out / "textures", textures);
-  generate_images(comm, out / "scenes", {8, 20, 0, seed});
+  generate_images(context, out / "textures", textures);
+  generate_images(context, out / "scenes", {8, 20, 0, seed});
   if (invocation.is_on("images-only")) return;
   show_and_run(
-      comm, invocation, classify_command(), out / "textures", out / "classification",
+      context, classify_command(), out / "textures", out / "classification",
       "--features haralick --distances 1 --search sfs,sffs,none --metric range --max-features 30");
-  show_and_run(comm, invocation, retrieve_command(), out / "scenes", out / "retrieval",
+  show_and_run(context, retrieve_command(), out / "scenes", out / "retrieval",
                "--features neutrosophic --search aco,none --criterion precision --metric blocks "
                "--max-features 40 --max-correlation 1 --top 10");
 }

@@ -11,8 +11,8 @@ Command export_command() {
           {Group::running},
           {},
           false,
-          [](const Communicator& comm, const Invocation& invocation) {
-            comm.on_root([&] { export_features(invocation.operands[0]); });
+          [](const Context& context, const Invocation& invocation) {
+            context.comm.on_root([&] { export_features(invocation.operands[0]); });
           }};
 }
 
@@ -24,8 +24,8 @@ Command status_command() {
           {},
           {},
           false,
-          [](const Communicator& comm, const Invocation& invocation) {
-            comm.on_root([&] { print_status(invocation.operands[0]); });
+          [](const Context& context, const Invocation& invocation) {
+            context.comm.on_root([&] { print_status(invocation.operands[0]); });
           }};
 }
 

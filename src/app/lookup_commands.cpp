@@ -35,8 +35,8 @@ Command predict_command() {
           lookup_options({{"maps", "DIR", "where a tiled model's class maps go (class-maps)"},
                           {"skip-maps", "", "draw no class maps"}}),
           false,
-          [](const Communicator& comm, const Invocation& invocation) {
-            predict(comm, lookup_of(invocation));
+          [](const Context& context, const Invocation& invocation) {
+            predict(context, lookup_of(invocation));
           }};
 }
 
@@ -48,8 +48,8 @@ Command query_command() {
           {Group::running},
           lookup_options({*find_option("top"), {"sheet", "HTML", "also write a contact sheet"}}),
           false,
-          [](const Communicator& comm, const Invocation& invocation) {
-            query(comm, lookup_of(invocation));
+          [](const Context& context, const Invocation& invocation) {
+            query(context, lookup_of(invocation));
           }};
 }
 

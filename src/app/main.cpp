@@ -34,25 +34,29 @@ void answer_without_command(const std::vector<std::string>& words) {
   refuse("unknown command '{}'{}", words[0], hint.empty() ? "; see chromatex --help" : hint);
 }
 
-void run_command(const Communicator& comm, const Command& command,
+void run_command(const Runtime& runtime, StopSignal& stop, const Command& command,
                  const std::vector<std::string>& arguments) {
+  const Communicator comm = Communicator::world();
   Invocation invocation;
+  const Options& options = invocation.options;
   comm.agree([&] {
     invocation = parse(command, arguments);
-    const Options& options = invocation.options;
     if (options.threads > 0) set_thread_count(options.threads);
     if (!options.simd.empty()) use_simd_target(options.simd);
     // The margin is for the step under way, and for saving.
     if (options.time_limit > 0)
-      stop_after(options.time_limit - std::min(options.time_limit / 10, 60.0));
+      stop.set_time_limit(options.time_limit - std::min(options.time_limit / 10, 60.0));
   });
   if (invocation.help) return comm.on_root([&] { print_result(help_for(command)); });
-  command.run(comm, invocation);
+  Progress progress(comm.is_root(), options.quiet);
+  const size_t memory = options.memory > 0 ? options.memory : runtime.memory();
+  command.run({comm, progress, memory, thread_count(), &stop}, invocation);
 }
 
 Status run(const std::vector<std::string>& words) {
   const Command* command = words.empty() ? nullptr : find_command(words[0]);
-  if (command != nullptr && command->resumes) stop_on_signals();
+  static StopSignal stop;
+  if (command != nullptr && command->resumes) stop_on_signals(stop);
   const Runtime runtime;
   const Communicator comm = Communicator::world();
   const auto tell = [](const Error& error) {
@@ -63,7 +67,7 @@ Status run(const std::vector<std::string>& words) {
   try {
     comm.agree([&] { runtime.check_launcher(); });
     if (command != nullptr) {
-      run_command(comm, *command, {words.begin() + 1, words.end()});
+      run_command(runtime, stop, *command, {words.begin() + 1, words.end()});
     } else {
       comm.on_root([&] { answer_without_command(words); });
     }

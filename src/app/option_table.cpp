@@ -231,6 +231,8 @@ void add_control_options(TableBuilder& table) {
 
   table.group = Group::running;
   table.add("threads", AT(threads), number(1, 4096), "on each rank (the cores allotted to it)");
+  table.add("memory", AT(memory), Codec<size_t>{"SIZE", read_size, {}},
+            "for each rank, such as 500M or 8G (its share of what is allowed)");
   table.add("simd", AT(simd), text<std::string>("NAME"),
             "instruction set, such as avx2 (the best)");
   table.add("quiet", AT(quiet), yes_no(), "show no progress");

@@ -8,9 +8,9 @@
 namespace chromatex {
 namespace {
 
-void segment(const Communicator& comm, const Invocation& invocation) {
+void segment(const Context& context, const Invocation& invocation) {
   const Options& options = invocation.options;
-  comm.on_root([&] {
+  context.comm.on_root([&] {
     const std::string file = read_file(options.data);
     Image picture;
     try {

@@ -13,10 +13,10 @@ Command study_command(const char* name, const char* summary, const char* example
            Group::ants, Group::evaluation, Group::running},
           {},
           true,
-          [task](const Communicator& comm, const Invocation& invocation) {
+          [task](const Context& context, const Invocation& invocation) {
             Options options = invocation.options;
             options.study.task = task;
-            run_study(comm, options);
+            run_study(context, options);
           }};
 }
 
@@ -37,8 +37,8 @@ Command extract_command() {
   Command command =
       study_command("extract", "Fill the feature store only",
                     "chromatex extract photos --out results --spaces rgb,lab", Task::classify);
-  command.run = [](const Communicator& comm, const Invocation& invocation) {
-    run_extraction(comm, invocation.options);
+  command.run = [](const Context& context, const Invocation& invocation) {
+    run_extraction(context, invocation.options);
   };
   return command;
 }

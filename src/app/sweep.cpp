@@ -116,10 +116,10 @@ Command sweep_command() {
   command.example =
       "chromatex sweep photos --out grid --vary levels=8,16,32 --vary spaces=rgb,lab,all";
   command.groups.insert(command.groups.begin(), Group::sweep);
-  command.run = [](const Communicator& comm, const Invocation& invocation) {
+  command.run = [](const Context& context, const Invocation& invocation) {
     Sweep sweep;
-    comm.agree([&] { sweep = plan_sweep(invocation); });
-    run_sweep(comm, sweep);
+    context.comm.agree([&] { sweep = plan_sweep(invocation); });
+    run_sweep(context, sweep);
   };
   return command;
 }

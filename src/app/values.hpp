@@ -33,6 +33,9 @@ bool read_switch(std::string_view text);
 /// Seconds from 90, 90s, 15m, 2h, MM:SS, HH:MM:SS or D-HH:MM:SS.
 double read_duration(std::string_view text);
 
+/// Bytes from 500M, 8G or 1.5T. As in Slurm, the units are powers of 1,024 and the default is M.
+size_t read_size(std::string_view text);
+
 /// Items between commas, semicolons or spaces, without repeats.
 template <class Read>
 auto read_list(std::string_view text, const Read& read) {

@@ -21,11 +21,11 @@ struct CacheLineAllocator {
   bool operator==(const CacheLineAllocator&) const = default;
 };
 
-/// Starts on a cache line, so that vector loads do not straddle two.
+/// A vector that starts on a cache line, so that SIMD loads do not straddle two.
 template <class T>
 using AlignedVector = std::vector<T, CacheLineAllocator<T>>;
 
-/// Huge pages save most of the time that a large array's first use takes.
+/// Asks for huge pages, which make the first use of a large array much faster.
 void prefer_huge_pages(void* first, size_t bytes);
 
 /// resize() for a vector or string that may be large.

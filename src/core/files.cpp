@@ -4,11 +4,15 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <cerrno>
 #include <cstdio>
 #include <format>
+#include <mutex>
+#include <shared_mutex>
 #include <system_error>
 #include <utility>
+#include <vector>
 
 #include "core/aligned.hpp"
 #include "core/error.hpp"
@@ -28,8 +32,15 @@ namespace {
 }
 
 [[noreturn]] void cannot_read(const fs::path& path, int code) {
-  refuse("cannot read {}: {}", path.string(), std::generic_category().message(code));
+  const std::string reason = std::generic_category().message(code);
+  constexpr int bad_paths[] = {ENOENT, EACCES,       EPERM, EISDIR, ENOTDIR,
+                               ELOOP,  ENAMETOOLONG, ENXIO, ESPIPE};
+  if (std::ranges::contains(bad_paths, code)) refuse("cannot read {}: {}", path.string(), reason);
+  fail("cannot read {} on host {}: {}", path.string(), host_name(), reason);
 }
+
+std::shared_mutex guards_mutex;
+std::vector<const FolderGuard*> guards;
 
 }  // namespace
 
@@ -38,6 +49,7 @@ File::File(fs::path path, Mode mode) : path_(std::move(path)) {
   const int flags = mode == Mode::read     ? O_RDONLY | O_NONBLOCK
                     : mode == Mode::update ? O_RDWR
                                            : O_RDWR | O_CREAT | O_TRUNC;
+  FolderGuard::check(path_);
   descriptor_ = ::open(path_.c_str(), flags | O_CLOEXEC, 0666);
   if (descriptor_ >= 0) return;
   if (mode == Mode::read) cannot_read(path_, errno);
@@ -80,6 +92,32 @@ void File::sync() const {
   if (::fdatasync(descriptor_) != 0) cannot_write(path_, errno);
 }
 
+FolderGuard::FolderGuard(const fs::path& marker)
+    : marker_(marker), held_(marker, File::Mode::read) {
+  const std::unique_lock lock(guards_mutex);
+  guards.push_back(this);
+}
+
+FolderGuard::~FolderGuard() {
+  const std::unique_lock lock(guards_mutex);
+  std::erase(guards, this);
+}
+
+void FolderGuard::check(const fs::path& path) {
+  const std::shared_lock lock(guards_mutex);
+  for (const FolderGuard* guard : guards) {
+    const fs::path folder = guard->marker_.parent_path();
+    if (std::ranges::mismatch(folder, path).in1 != folder.end()) continue;
+    struct stat held{};
+    struct stat named{};
+    if (::fstat(guard->held_.descriptor(), &held) != 0 ||
+        ::stat(guard->marker_.c_str(), &named) != 0 || held.st_dev != named.st_dev ||
+        held.st_ino != named.st_ino) {
+      fail("{} was deleted or moved while the job ran", folder.string());
+    }
+  }
+}
+
 std::string read_file(const fs::path& path) {
   const File file(path, File::Mode::read);
   std::string bytes;
@@ -92,6 +130,7 @@ fs::path draft_of(const fs::path& path) { return path.string() + ".part"; }
 
 void publish(const fs::path& path, Durability durability) {
   if (durability == Durability::now) File(draft_of(path), File::Mode::update).sync();
+  FolderGuard::check(path);
   if (::rename(draft_of(path).c_str(), path.c_str()) != 0) cannot_write(path, errno);
 }
 
@@ -102,15 +141,28 @@ void write_file(const fs::path& path, std::string_view bytes, Durability durabil
     File(draft_of(path), File::Mode::create).write(0, bytes.data(), bytes.size());
     publish(path, durability);
   } catch (const Error&) {
-    fs::remove(draft_of(path), ignored);
+    remove_file(draft_of(path));
     throw;
   }
 }
 
 void make_folder(const fs::path& path) {
+  FolderGuard::check(path);
   std::error_code error;
   fs::create_directories(path, error);
   if (error) cannot_write(path, error.value());
+}
+
+void remove_file(const fs::path& path) {
+  FolderGuard::check(path);
+  std::error_code ignored;
+  fs::remove(path, ignored);
+}
+
+std::string host_name() {
+  char name[256] = {};
+  ::gethostname(name, sizeof name - 1);
+  return name;
 }
 
 void print_result(std::string_view text) {

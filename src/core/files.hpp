@@ -9,6 +9,8 @@ namespace chromatex {
 namespace fs = std::filesystem;
 
 /// An open file, read and written at offsets. Each failure names the file and the system's reason.
+/// A missing or forbidden file is bad input. A fault of the system is a failure, and names the
+/// host.
 class File {
  public:
   enum class Mode { read, update, create };
@@ -21,7 +23,7 @@ class File {
   size_t size() const;
   void read(size_t offset, void* bytes, size_t size) const;
   void write(size_t offset, const void* bytes, size_t size) const;
-  /// Claims disk space for the first `size` bytes, so that a full disk shows before the work.
+  /// Makes the file at least this long, and checks for disk space now rather than during the work.
   void reserve(size_t size) const;
   void sync() const;
   int descriptor() const { return descriptor_; }
@@ -31,13 +33,27 @@ class File {
   int descriptor_;
 };
 
+/// Protects a job from the deletion, or replacement, of its folder. While the guard lives, the
+/// functions here refuse a path in the folder of `marker` once that is no longer the same file.
+class FolderGuard {
+ public:
+  explicit FolderGuard(const fs::path& marker);
+  ~FolderGuard();
+
+  /// Throws if `path` is in a guarded folder that is gone.
+  static void check(const fs::path& path);
+
+ private:
+  fs::path marker_;
+  File held_;  // While a file is open, no other file can get its inode.
+};
+
 std::string read_file(const fs::path& path);
 
 /// Where a file is built before publish() gives it its name.
 fs::path draft_of(const fs::path& path);
 
-/// Whether a file must outlast a power cut from the moment that it has its name. One that can be
-/// made again need not.
+/// When a file must be safe from a power cut. A file that can be made again may wait.
 enum class Durability { now, later };
 
 /// Renames the draft of `path`, so that readers see the old file or the whole new one.
@@ -48,6 +64,12 @@ void write_file(const fs::path& path, std::string_view bytes,
                 Durability durability = Durability::now);
 
 void make_folder(const fs::path& path);
+
+/// Removes a file, if it is there.
+void remove_file(const fs::path& path);
+
+/// This machine's name, for errors that other machines of the job may not have.
+std::string host_name();
 
 /// Writes to standard output, and fails if that cannot take it.
 void print_result(std::string_view text);

@@ -10,7 +10,7 @@
 
 namespace chromatex {
 
-/// A 128-bit XXH3 hash that stands for content: equal fingerprints mean that work can be reused.
+/// A 128-bit XXH3 hash of content. Equal fingerprints mean that work can be reused.
 struct Fingerprint {
   uint64_t high = 0;
   uint64_t low = 0;

@@ -56,9 +56,9 @@ inline Indices spread_evenly(size_t count, size_t most) {
   return positions;
 }
 
-/// Ascending, and each once.
+/// The values in ascending order, without repeats.
 inline Indices distinct(Indices values) {
-  std::sort(values.begin(), values.end());
+  std::ranges::sort(values);
   values.erase(std::unique(values.begin(), values.end()), values.end());
   return values;
 }

@@ -6,8 +6,10 @@
 #include <tuple>
 #include <type_traits>
 
-// Values as bytes, for messages between the ranks of one job; never for files. It takes plain
-// values, strings, vectors and maps, and structs whose `fields(self)` ties their members.
+#include "core/error.hpp"
+
+// Values as bytes, for messages and checkpoints. It takes plain values, strings, vectors, maps,
+// pairs, optionals, and structs whose `fields(self)` ties their members.
 namespace chromatex {
 namespace packet {
 
@@ -20,13 +22,13 @@ void put(std::string& bytes, const T& value) {
     bytes.append(reinterpret_cast<const char*>(&value), sizeof value);
   } else if constexpr (requires { T::fields(value); }) {
     std::apply([&](const auto&... field) { (put(bytes, field), ...); }, T::fields(value));
-  } else if constexpr (requires { typename T::mapped_type; }) {
-    put(bytes, value.size());
-    for (const auto& [key, mapped] : value) {
-      put(bytes, key);
-      put(bytes, mapped);
-    }
-  } else if constexpr (Plain<typename T::value_type>) {
+  } else if constexpr (requires { value.second; }) {
+    put(bytes, value.first);
+    put(bytes, value.second);
+  } else if constexpr (requires { value.has_value(); }) {
+    put(bytes, value.has_value());
+    if (value) put(bytes, *value);
+  } else if constexpr (requires { value.data(); } && Plain<typename T::value_type>) {
     put(bytes, value.size());
     bytes.append(reinterpret_cast<const char*>(value.data()), value.size() * sizeof value[0]);
   } else {
@@ -45,9 +47,17 @@ void take(std::string_view& bytes, T& value) {
     copy_out(bytes, &value, sizeof value);
   } else if constexpr (requires { T::fields(value); }) {
     std::apply([&](auto&... field) { (take(bytes, field), ...); }, T::fields(value));
+  } else if constexpr (requires { value.second; }) {
+    take(bytes, value.first);
+    take(bytes, value.second);
+  } else if constexpr (requires { value.has_value(); }) {
+    char present = 0;
+    take(bytes, present);
+    if (present != 0) take(bytes, value.emplace());
   } else {
     size_t size = 0;
     take(bytes, size);
+    if (size > bytes.size()) refuse("saved state does not fit this version of the program");
     if constexpr (requires { typename T::mapped_type; }) {
       for (size_t entry = 0; entry < size; ++entry) {
         typename T::key_type key;

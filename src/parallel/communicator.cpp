@@ -4,18 +4,54 @@
 
 #include <algorithm>
 #include <climits>
-#include <cstring>
 #include <new>
 #include <numeric>
 
 namespace chromatex {
 namespace {
 
-int least_of_all(int value) {
-  enter_message(sizeof value);
-  MPI_Allreduce(MPI_IN_PLACE, &value, 1, MPI_INT, MPI_MIN, MPI_COMM_WORLD);
-  return value;
+// MPI counts in an int, so anything larger travels in pieces.
+constexpr size_t largest_piece = size_t{1} << 30;
+
+/// Makes an MPI call that moves this many bytes.
+void communicate(size_t bytes, const std::function<void()>& call) {
+  count_message(bytes);
+  run_waiting(call);
 }
+
+/// Calls move(offset, count) for each piece of `size` bytes.
+void in_pieces(size_t size, const std::function<void(size_t, int)>& move) {
+  for (size_t offset = 0; offset < size; offset += largest_piece) {
+    const size_t count = std::min(size - offset, largest_piece);
+    communicate(count, [&] { move(offset, static_cast<int>(count)); });
+  }
+}
+
+/// Point-to-point messages that travel at the same time.
+class Transfers {
+ public:
+  void send(int rank, std::span<const std::byte> bytes) {
+    in_pieces(bytes.size(), [&](size_t offset, int count) {
+      MPI_Isend(&bytes[offset], count, MPI_BYTE, rank, tag, MPI_COMM_WORLD,
+                &requests_.emplace_back());
+    });
+  }
+
+  void receive(int rank, void* bytes, size_t size) {
+    in_pieces(size, [&](size_t offset, int count) {
+      MPI_Irecv(static_cast<char*>(bytes) + offset, count, MPI_BYTE, rank, tag, MPI_COMM_WORLD,
+                &requests_.emplace_back());
+    });
+  }
+
+  void wait() {
+    run_waiting([&] { MPI_Waitall(int(requests_.size()), requests_.data(), MPI_STATUSES_IGNORE); });
+  }
+
+ private:
+  static constexpr int tag = 1;  // The mailbox uses 0.
+  std::vector<MPI_Request> requests_;
+};
 
 }  // namespace
 
@@ -53,7 +89,7 @@ void Communicator::agree(const std::function<void()>& local) const {
     message = error.what();
   }
   int ballot = status == Status::done ? INT_MAX : rank_ + (status == Status::stopped ? size_ : 0);
-  if (size_ > 1) ballot = least_of_all(ballot);
+  ballot = static_cast<int>(minimum(ballot));
   if (ballot == INT_MAX) return;
   broadcast_bytes(&status, sizeof status, ballot % size_);
   broadcast(message, ballot % size_);
@@ -74,38 +110,76 @@ void Communicator::saving_on_failure(const std::function<void()>& save,
   }
 }
 
-bool Communicator::any(bool flag) const {
-  return size_ == 1 ? flag : least_of_all(flag ? 0 : 1) == 0;
+uint64_t Communicator::minimum(uint64_t value) const {
+  if (size_ == 1) return value;
+  communicate(sizeof value, [&] {
+    MPI_Allreduce(MPI_IN_PLACE, &value, 1, MPI_UINT64_T, MPI_MIN, MPI_COMM_WORLD);
+  });
+  return value;
+}
+
+void Communicator::all_reduce_sum(std::span<int64_t> values) const {
+  if (size_ == 1) return;
+  // MPI copies what it reduces, so short runs keep its memory small.
+  constexpr size_t run = size_t{1} << 20;
+  for (size_t first = 0; first < values.size(); first += run) {
+    const auto count = static_cast<int>(std::min(run, values.size() - first));
+    communicate(count * sizeof(int64_t), [&] {
+      MPI_Allreduce(MPI_IN_PLACE, &values[first], count, MPI_INT64_T, MPI_SUM, MPI_COMM_WORLD);
+    });
+  }
 }
 
 void Communicator::broadcast_bytes(void* bytes, size_t size, int root) const {
   if (size_ == 1) return;
-  for (size_t sent = 0; sent < size; sent += INT_MAX) {
-    const size_t count = std::min<size_t>(size - sent, INT_MAX);
-    enter_message(count);
-    MPI_Bcast(static_cast<char*>(bytes) + sent, static_cast<int>(count), MPI_BYTE, root,
-              MPI_COMM_WORLD);
-  }
+  in_pieces(size, [&](size_t offset, int count) {
+    MPI_Bcast(static_cast<char*>(bytes) + offset, count, MPI_BYTE, root, MPI_COMM_WORLD);
+  });
 }
 
-void Communicator::gather_bytes(const void* bytes, size_t size,
+void Communicator::gather_bytes(std::span<const std::byte> bytes, bool everywhere,
                                 const std::function<void*(size_t)>& allocate) const {
+  const uint64_t mine = bytes.size();
+  std::vector<uint64_t> sizes(size_);
+  communicate(sizeof mine, [&] {
+    MPI_Allgather(&mine, 1, MPI_UINT64_T, sizes.data(), 1, MPI_UINT64_T, MPI_COMM_WORLD);
+  });
+  const size_t total = std::reduce(sizes.begin(), sizes.end());
+  auto* all = static_cast<char*>(allocate(everywhere || is_root() ? total : 0));
+  if (everywhere && total <= largest_piece) {
+    const std::vector<int> counts(sizes.begin(), sizes.end());
+    std::vector<int> offsets(size_);
+    std::exclusive_scan(counts.begin(), counts.end(), offsets.begin(), 0);
+    return communicate(total, [&] {
+      MPI_Allgatherv(bytes.data(), counts[rank_], MPI_BYTE, all, counts.data(), offsets.data(),
+                     MPI_BYTE, MPI_COMM_WORLD);
+    });
+  }
+  Transfers transfers;
+  for (size_t rank = 0, offset = 0; rank < sizes.size() && is_root(); offset += sizes[rank++]) {
+    transfers.receive(static_cast<int>(rank), all + offset, sizes[rank]);
+  }
+  transfers.send(0, bytes);
+  transfers.wait();
+  if (everywhere) broadcast_bytes(all, total);
+}
+
+void Communicator::all_to_all_bytes(std::span<const std::span<const std::byte>> outgoing,
+                                    const std::function<void*(int, size_t)>& allocate) const {
   if (size_ == 1) {
-    if (size > 0) std::memcpy(allocate(size), bytes, size);
+    std::ranges::copy(outgoing[0], static_cast<std::byte*>(allocate(0, outgoing[0].size())));
     return;
   }
-  const uint64_t mine = size;
-  std::vector<uint64_t> sizes(is_root() ? size_ : 0);
-  enter_message(sizeof mine);
-  MPI_Gather(&mine, 1, MPI_UINT64_T, sizes.data(), 1, MPI_UINT64_T, 0, MPI_COMM_WORLD);
-  const size_t total = std::accumulate(sizes.begin(), sizes.end(), size_t{0});
-  if (std::max(total, size) > INT_MAX) fail("one gather of more than 2 GiB");
-  const std::vector<int> counts(sizes.begin(), sizes.end());
-  std::vector<int> offsets(counts.size());
-  std::exclusive_scan(counts.begin(), counts.end(), offsets.begin(), 0);
-  enter_message(std::max(total, size));
-  MPI_Gatherv(bytes, static_cast<int>(size), MPI_BYTE, allocate(total), counts.data(),
-              offsets.data(), MPI_BYTE, 0, MPI_COMM_WORLD);
+  std::vector<uint64_t> sizes;
+  for (const auto& bytes : outgoing) sizes.push_back(bytes.size());
+  communicate(size_ * sizeof(uint64_t), [&] {
+    MPI_Alltoall(MPI_IN_PLACE, 1, MPI_UINT64_T, sizes.data(), 1, MPI_UINT64_T, MPI_COMM_WORLD);
+  });
+  Transfers transfers;
+  for (int rank = 0; rank < size_; ++rank)
+    transfers.receive(rank, allocate(rank, sizes[rank]), sizes[rank]);
+  for (int rank = 0; rank < size_; ++rank) transfers.send(rank, outgoing[rank]);
+  transfers.wait();
 }
 
 }  // namespace chromatex

@@ -1,7 +1,9 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <functional>
+#include <span>
 #include <string>
 #include <type_traits>
 #include <vector>
@@ -12,7 +14,7 @@
 
 namespace chromatex {
 
-/// An error that every rank of the team throws, so that all can end in order. Any other exception
+/// An error that every rank throws, so that all can end in order. Any other exception
 /// that leaves a collective step aborts the job.
 class AgreedError : public Error {
  public:
@@ -28,7 +30,8 @@ struct Range {
 
 /// The ranks that do one piece of work: all of them, or this one alone. Apart from the accessors,
 /// every member is collective: each rank calls it, in the same order, from its main thread.
-/// A team of one sends no messages, so any thread may use it.
+/// Messages may have any size.
+/// A communicator of one rank sends no messages, so any thread may use it.
 class Communicator {
  public:
   static Communicator world();
@@ -38,7 +41,7 @@ class Communicator {
   int size() const { return size_; }
   bool is_root() const { return rank_ == 0; }
 
-  /// The part of `count` items that falls to `rank` when they are dealt in even, ordered runs.
+  /// The part of `count` items that falls to `rank` when they are split evenly, in order.
   Range share(size_t count, int rank) const {
     return {count * rank / size_, count * (rank + 1) / size_};
   }
@@ -61,7 +64,13 @@ class Communicator {
                          const std::function<void()>& work) const;
 
   /// Whether `flag` is set on any rank.
-  bool any(bool flag) const;
+  bool any(bool flag) const { return minimum(flag ? 0 : 1) == 0; }
+
+  /// The least of all ranks' values.
+  uint64_t minimum(uint64_t value) const;
+
+  /// Replaces each value by its sum over all ranks. Integer sums are the same on any rank count.
+  void all_reduce_sum(std::span<int64_t> values) const;
 
   /// Gives every rank the vector or string that `root` holds.
   template <class Values>
@@ -89,22 +98,23 @@ class Communicator {
   /// On rank 0, every rank's values end to end, in rank order; elsewhere nothing.
   template <class Values>
   Values gather(const Values& values) const {
-    using Value = typename Values::value_type;
-    static_assert(std::is_trivially_copyable_v<Value>);
-    Values all;
-    gather_bytes(values.data(), values.size() * sizeof(Value), [&](size_t bytes) {
-      all.resize(bytes / sizeof(Value));
-      return all.data();
-    });
-    return all;
+    return collect(values, false);
   }
 
   /// gather(), with the result on every rank.
   template <class Values>
   Values all_gather(const Values& values) const {
-    Values all = gather(values);
-    broadcast(all);
-    return all;
+    return collect(values, true);
+  }
+
+  /// Sends `outgoing[r]` to rank r. Returns what each rank sent to this one, by rank.
+  template <class Values>
+  std::vector<Values> all_to_all(const std::vector<Values>& outgoing) const {
+    std::vector<std::span<const std::byte>> bytes;
+    for (const Values& values : outgoing) bytes.push_back(std::as_bytes(std::span(values)));
+    std::vector<Values> incoming(size_);
+    all_to_all_bytes(bytes, [&](int rank, size_t size) { return make_room(incoming[rank], size); });
+    return incoming;
   }
 
   /// `size` must be the same on all ranks.
@@ -112,8 +122,27 @@ class Communicator {
 
  private:
   Communicator(int rank, int size) : rank_(rank), size_(size) {}
-  void gather_bytes(const void* bytes, size_t size,
-                    const std::function<void*(size_t)>& allocate) const;
+
+  template <class Values>
+  static void* make_room(Values& values, size_t bytes) {
+    static_assert(std::is_trivially_copyable_v<typename Values::value_type>);
+    values.resize(bytes / sizeof(typename Values::value_type));
+    return values.data();
+  }
+
+  template <class Values>
+  Values collect(const Values& values, bool everywhere) const {
+    if (size_ == 1) return values;
+    Values all;
+    gather_bytes(std::as_bytes(std::span(values)), everywhere,
+                 [&](size_t size) { return make_room(all, size); });
+    return all;
+  }
+
+  void gather_bytes(std::span<const std::byte> bytes, bool everywhere,
+                    const std::function<void*(size_t size)>& allocate) const;
+  void all_to_all_bytes(std::span<const std::span<const std::byte>> outgoing,
+                        const std::function<void*(int rank, size_t size)>& allocate) const;
 
   int rank_;
   int size_;

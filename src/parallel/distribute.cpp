@@ -19,7 +19,7 @@ namespace {
 using Kind = Message::Kind;
 using std::chrono::microseconds;
 
-/// A rank's compute threads. The main thread only carries letters, so that neither a long task nor
+/// A rank's compute threads. The main thread only carries messages, so that neither a long task nor
 /// a slow disk on rank 0 leaves other ranks idle.
 class Lanes {
  public:
@@ -37,16 +37,18 @@ class Lanes {
     for (std::thread& thread : threads_) thread.join();
   }
 
+  void cancel() { stop_.request(); }
+
   void start(size_t task) {
     locked([&] { waiting_.push_back(task); });
     has_task_.notify_one();
   }
 
-  /// The letters that tasks have written, after waiting up to `patience` for one.
+  /// The messages that tasks have written, after waiting up to `patience` for one.
   std::deque<Message> collect(microseconds patience) {
     std::unique_lock lock(mutex_);
-    has_letter_.wait_for(lock, patience, [&] { return !letters_.empty(); });
-    return std::exchange(letters_, {});
+    has_message_.wait_for(lock, patience, [&] { return !messages_.empty(); });
+    return std::exchange(messages_, {});
   }
 
  private:
@@ -55,9 +57,9 @@ class Lanes {
     change();
   }
 
-  void post(Message letter) {
-    locked([&] { letters_.push_back(std::move(letter)); });
-    has_letter_.notify_one();
+  void post(Message message) {
+    locked([&] { messages_.push_back(std::move(message)); });
+    has_message_.notify_one();
   }
 
   std::optional<size_t> next_task() {
@@ -71,6 +73,7 @@ class Lanes {
 
   void work(int threads) {
     set_thread_count(threads);
+    const StopScope scope(&stop_);
     while (const std::optional<size_t> task = next_task()) {
       Message finished{Kind::finished, *task, Status::done, "", rank_};
       try {
@@ -89,11 +92,12 @@ class Lanes {
 
   const Tasks& tasks_;
   int rank_;
+  StopSignal stop_{current_stop_signal()};
   std::mutex mutex_;
   std::condition_variable has_task_;
-  std::condition_variable has_letter_;
+  std::condition_variable has_message_;
   std::deque<size_t> waiting_;
-  std::deque<Message> letters_;
+  std::deque<Message> messages_;
   bool closed_ = false;
   std::vector<std::thread> threads_;
 };
@@ -104,14 +108,13 @@ microseconds poll_interval(const Mailbox& mailbox) {
 
 void follow(Lanes& lanes) {
   Mailbox mailbox;
-  std::optional<StopRequest> cancelled;
   while (true) {
-    while (const std::optional<Message> letter = mailbox.receive()) {
-      if (letter->kind == Kind::close) return;
-      if (letter->kind == Kind::task) lanes.start(letter->task);
-      if (letter->kind == Kind::cancel) cancelled.emplace();
+    while (const std::optional<Message> message = mailbox.receive()) {
+      if (message->kind == Kind::close) return;
+      if (message->kind == Kind::task) lanes.start(message->task);
+      if (message->kind == Kind::cancel) lanes.cancel();
     }
-    for (const Message& letter : lanes.collect(poll_interval(mailbox))) mailbox.send(0, letter);
+    for (const Message& message : lanes.collect(poll_interval(mailbox))) mailbox.send(0, message);
   }
 }
 
@@ -127,13 +130,13 @@ class Scheduler {
   std::optional<Error> run() {
     const bool alone = held_.size() == 1;
     for (deal(); finished_ < dealt_; deal()) {
-      for (const Message& letter : lanes_.collect(alone ? idle_wait : poll_interval(mailbox_))) {
-        read(letter);
+      for (const Message& message : lanes_.collect(alone ? idle_wait : poll_interval(mailbox_))) {
+        read(message);
       }
       for (size_t turn = 1; turn < 2 * held_.size() && !alone; ++turn) {
-        const std::optional<Message> letter = mailbox_.receive();
-        if (!letter) break;
-        read(*letter);
+        const std::optional<Message> message = mailbox_.receive();
+        if (!message) break;
+        read(*message);
       }
       if (tasks_.idle) attempt(tasks_.idle);
       if (finished_ < tasks_.count) attempt(throw_if_stopped);
@@ -145,7 +148,7 @@ class Scheduler {
  private:
   static constexpr microseconds idle_wait{100'000};
 
-  // While tasks are plenty, ranks hold spare ones, which hides the time that letters take.
+  // While tasks are plenty, ranks hold spare ones, which hides the time that messages take.
   void deal() {
     for (bool dealing = !failure_; dealing;) {
       dealing = false;
@@ -164,14 +167,14 @@ class Scheduler {
     }
   }
 
-  void read(const Message& letter) {
-    if (letter.kind == Kind::result) {
-      attempt([&] { run_serial([&] { tasks_.take(letter.task, letter.bytes); }); });
+  void read(const Message& message) {
+    if (message.kind == Kind::result) {
+      attempt([&] { run_serial([&] { tasks_.take(message.task, message.bytes); }); });
       return;
     }
-    --held_[letter.sender];
+    --held_[message.sender];
     ++finished_;
-    if (letter.status != Status::done) give_up({letter.status, letter.bytes});
+    if (message.status != Status::done) give_up({message.status, message.bytes});
   }
 
   void attempt(const std::function<void()>& step) {
@@ -184,7 +187,7 @@ class Scheduler {
 
   void give_up(const Error& error) {
     if (!failure_) {
-      cancelled_.emplace();
+      lanes_.cancel();
       tell_others(Kind::cancel);
     }
     if (!failure_ || (failure_->status() == Status::stopped && error.status() != Status::stopped)) {
@@ -207,7 +210,6 @@ class Scheduler {
   size_t dealt_ = 0;
   size_t finished_ = 0;
   std::optional<Error> failure_;
-  std::optional<StopRequest> cancelled_;
 };
 
 }  // namespace

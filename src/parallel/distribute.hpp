@@ -9,13 +9,14 @@
 
 namespace chromatex {
 
-/// Sends a result, or a part of one, to rank 0. Any thread of a task may call it.
+/// Sends a result, or a part of one, to rank 0. Any thread of a task may call it. It waits while
+/// rank 0 is far behind.
 using Emit = std::function<void(std::string bytes)>;
 
 /// Independent tasks of any length. They start in index order, so put long ones first.
 struct Tasks {
   size_t count = 0;
-  /// The most that a rank runs at once. They divide its threads between them.
+  /// The most tasks that a rank runs at once. They divide its threads between them.
   int lanes = 1;
   /// Runs on some rank, off the main thread.
   std::function<void(size_t task, const Emit& emit)> run;

@@ -31,10 +31,10 @@ Mailbox::~Mailbox() {
   for (Transfer& transfer : transfers_->outgoing) MPI_Wait(&transfer.request, MPI_STATUS_IGNORE);
 }
 
-void Mailbox::send(int rank, const Message& letter) {
-  Transfer& transfer = transfers_->outgoing.emplace_back(Transfer{pack(letter)});
+void Mailbox::send(int rank, const Message& message) {
+  Transfer& transfer = transfers_->outgoing.emplace_back(Transfer{pack(message)});
   if (transfer.bytes.size() > INT_MAX) fail("one result of more than 2 GiB");
-  enter_message(transfer.bytes.size());
+  count_message(transfer.bytes.size());
   MPI_Isend(transfer.bytes.data(), static_cast<int>(transfer.bytes.size()), MPI_BYTE, rank, 0,
             MPI_COMM_WORLD, &transfer.request);
 }
@@ -45,9 +45,9 @@ std::optional<Message> Mailbox::receive() {
   // A probe that finds nothing still drives progress, so the next may find something.
   for (int misses = 0; misses < 2;) {
     int found = 0;
-    MPI_Message message = MPI_MESSAGE_NULL;
+    MPI_Message found_message = MPI_MESSAGE_NULL;
     MPI_Status status;
-    MPI_Improbe(MPI_ANY_SOURCE, 0, MPI_COMM_WORLD, &found, &message, &status);
+    MPI_Improbe(MPI_ANY_SOURCE, 0, MPI_COMM_WORLD, &found, &found_message, &status);
     if (found == 0) {
       ++misses;
       continue;
@@ -55,13 +55,13 @@ std::optional<Message> Mailbox::receive() {
     int size = 0;
     MPI_Get_count(&status, MPI_BYTE, &size);
     Transfer& transfer = incoming.emplace_back(Transfer{std::string(size, '\0')});
-    MPI_Imrecv(transfer.bytes.data(), size, MPI_BYTE, &message, &transfer.request);
+    MPI_Imrecv(transfer.bytes.data(), size, MPI_BYTE, &found_message, &transfer.request);
   }
   if (incoming.empty() || !incoming.front().done()) return std::nullopt;
-  enter_message(incoming.front().bytes.size());
-  auto letter = unpack<Message>(incoming.front().bytes);
+  count_message(incoming.front().bytes.size());
+  auto message = unpack<Message>(incoming.front().bytes);
   incoming.pop_front();
-  return letter;
+  return message;
 }
 
 bool Mailbox::busy() const {

@@ -23,7 +23,7 @@ struct Message {
   }
 };
 
-/// Letters between ranks, in order for each pair. Nothing here blocks, because a waiting MPI call
+/// Messages between ranks, in order for each pair. Nothing here blocks, because a waiting MPI call
 /// spins, and would take a core from the tasks.
 class Mailbox {
  public:
@@ -31,9 +31,9 @@ class Mailbox {
   /// Waits for what was sent to leave.
   ~Mailbox();
 
-  void send(int rank, const Message& letter);
+  void send(int rank, const Message& message);
   std::optional<Message> receive();
-  /// Whether a letter is part of the way in or out.
+  /// Whether a message is part of the way in or out.
   bool busy() const;
 
  private:

@@ -8,7 +8,7 @@
 namespace chromatex {
 
 /// Tells the user how work is going, on standard error: a bar on a terminal, and a line now and
-/// then in a log. Only rank 0's is heard; a default one is silent.
+/// then in a log. Only rank 0's prints; a default one is silent.
 class Progress {
  public:
   Progress() = default;
@@ -17,7 +17,7 @@ class Progress {
   Progress& operator=(const Progress&) = delete;
   ~Progress() { clear_bar(); }
 
-  /// From now on the latest progress is also kept in this file, for `status`.
+  /// From now on the latest progress is also kept in this file, for `status`. Empty for none.
   void keep_in(fs::path status_file) { status_file_ = std::move(status_file); }
 
   /// `done` of the `total` are there from an earlier run.
@@ -34,6 +34,7 @@ class Progress {
   /// Silenced by --quiet.
   void note(const std::string& text);
   void warn(const std::string& text);
+  /// Writes the status file.
   void record(const std::string& state) const;
   /// Records why the work ended early, after how far it got.
   void record_end(const std::string& reason) const;

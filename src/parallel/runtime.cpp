@@ -4,10 +4,12 @@
 #include <sched.h>
 
 #include <algorithm>
+#include <csignal>
 #include <cstdlib>
-#include <fstream>
 #include <vector>
 
+#include "parallel/communicator.hpp"
+#include "parallel/resources.hpp"
 #include "parallel/threads.hpp"
 
 namespace chromatex {
@@ -18,28 +20,15 @@ bool has_launcher() {
   return std::getenv("PMIX_RANK") != nullptr || std::getenv("PMI_RANK") != nullptr;
 }
 
-int positive_variable(const char* name, int otherwise) {
-  const char* text = std::getenv(name);
-  const int value = text != nullptr ? std::atoi(text) : 0;
-  return value > 0 ? value : otherwise;
-}
-
-/// A container's CPU quota, in whole cores.
-int quota_or(int otherwise) {
-  long quota = 0;
-  long period = 0;
-  std::ifstream("/sys/fs/cgroup/cpu.max") >> quota >> period;
-  return quota > 0 && period > 0 ? static_cast<int>((quota + period - 1) / period) : otherwise;
-}
+StopSignal* signalled = nullptr;
 
 /// Each CPU that this rank may run on, divided among the ranks of its node that may too.
-int allotted_cores(bool launched) {
+int allotted_cores(bool launched, int& neighbours) {
   cpu_set_t mine;
   CPU_ZERO(&mine);
   sched_getaffinity(0, sizeof mine, &mine);
   std::vector<int> users(CPU_SETSIZE);
   for (int cpu = 0; cpu < CPU_SETSIZE; ++cpu) users[cpu] = CPU_ISSET(cpu, &mine) ? 1 : 0;
-  int neighbours = 1;
   if (launched) {
     MPI_Comm node = MPI_COMM_NULL;
     MPI_Comm_split_type(MPI_COMM_WORLD, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &node);
@@ -51,10 +40,9 @@ int allotted_cores(bool launched) {
   for (int cpu = 0; cpu < CPU_SETSIZE; ++cpu) {
     if (CPU_ISSET(cpu, &mine)) share += 1.0 / users[cpu];
   }
-  int cores = static_cast<int>(share + 1e-6);
-  cores = std::min(cores, quota_or(cores * neighbours) / neighbours);
-  cores = std::min(cores, positive_variable("SLURM_CPUS_PER_TASK", cores));
-  return std::max(cores, 1);
+  const size_t cores = std::min({static_cast<size_t>(share + 1e-6), allowed_cores() / neighbours,
+                                 positive_variable("SLURM_CPUS_PER_TASK", CPU_SETSIZE)});
+  return std::max(static_cast<int>(cores), 1);
 }
 
 }  // namespace
@@ -62,7 +50,10 @@ int allotted_cores(bool launched) {
 Runtime::Runtime() : launched_(has_launcher()) {
   int provided = 0;
   if (launched_) MPI_Init_thread(nullptr, nullptr, MPI_THREAD_FUNNELED, &provided);
-  set_thread_count(positive_variable("OMP_NUM_THREADS", allotted_cores(launched_)));
+  int neighbours = 1;
+  const int cores = allotted_cores(launched_, neighbours);
+  set_thread_count(static_cast<int>(positive_variable("OMP_NUM_THREADS", cores)));
+  memory_ = Communicator::world().minimum(allowed_memory(neighbours));
 }
 
 Runtime::~Runtime() {
@@ -74,6 +65,16 @@ void Runtime::check_launcher() const {
   if (!launched_ && !interactive && positive_variable("SLURM_STEP_NUM_TASKS", 1) > 1) {
     refuse("srun started several tasks without MPI; add --mpi=pmix");
   }
+}
+
+void stop_on_signals(StopSignal& signal) {
+  signalled = &signal;
+  struct sigaction action{};
+  action.sa_handler = [](int) { signalled->request(); };
+  action.sa_flags = SA_RESTART;
+  for (int number : {SIGUSR1, SIGTERM, SIGINT}) sigaction(number, &action, nullptr);
+  // A file size limit then fails the write, as a full disk does.
+  std::signal(SIGXFSZ, SIG_IGN);
 }
 
 void Runtime::abort(Status status) {

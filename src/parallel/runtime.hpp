@@ -1,6 +1,9 @@
 #pragma once
 
+#include <cstddef>
+
 #include "core/error.hpp"
+#include "parallel/stop.hpp"
 
 namespace chromatex {
 
@@ -13,6 +16,9 @@ class Runtime {
   Runtime& operator=(const Runtime&) = delete;
   ~Runtime();
 
+  /// The default memory budget: the least that any rank is allowed.
+  size_t memory() const { return memory_; }
+
   /// Refuses tasks that Slurm started without MPI, each of which would do the whole job.
   void check_launcher() const;
 
@@ -21,6 +27,10 @@ class Runtime {
 
  private:
   bool launched_;
+  size_t memory_ = 0;
 };
+
+/// From now on USR1, TERM and INT raise `signal`, which must live as long as the process.
+void stop_on_signals(StopSignal& signal);
 
 }  // namespace chromatex

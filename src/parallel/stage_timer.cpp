@@ -1,7 +1,6 @@
 #include "parallel/stage_timer.hpp"
 
 #include <ctime>
-#include <thread>
 #include <utility>
 
 #include "core/stopwatch.hpp"
@@ -9,54 +8,61 @@
 namespace chromatex {
 namespace {
 
-struct Ledger {
-  std::map<std::string, StageCost> costs;
-  const char* stage = "other";
-  Stopwatch since_change;
-
-  const char* change_to(const char* next) {
-    costs[stage].seconds += since_change.seconds();
-    since_change.restart();
-    return std::exchange(stage, next);
-  }
-} ledger;
-
-const std::thread::id main_thread = std::this_thread::get_id();
-
-bool on_main_thread() { return std::this_thread::get_id() == main_thread; }
-
-// Unlike the clock on the wall, it stands still while other ranks have the core.
-double processor_seconds() {
+double read_clock(clockid_t clock) {
   timespec now{};
-  clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now);
+  clock_gettime(clock, &now);
   return static_cast<double>(now.tv_sec) + 1e-9 * static_cast<double>(now.tv_nsec);
 }
 
+double processor_seconds_of(const std::function<void()>& work, clockid_t clock) {
+  const double before = read_clock(clock);
+  work();
+  return read_clock(clock) - before;
+}
+
+struct StageTimer {
+  std::map<std::string, StageCost> costs;
+  const char* stage = "other";
+  Stopwatch since_change;
+  double processor_at_change = read_clock(CLOCK_PROCESS_CPUTIME_ID);
+
+  StageCost& current() { return costs[stage]; }
+
+  const char* change_to(const char* next) {
+    const double processor = read_clock(CLOCK_PROCESS_CPUTIME_ID);
+    current().processor_seconds += processor - std::exchange(processor_at_change, processor);
+    current().seconds += since_change.seconds();
+    since_change.restart();
+    return std::exchange(stage, next);
+  }
+};
+
+thread_local StageTimer stage_timer;
+
 }  // namespace
 
-Stage::Stage(const char* name) {
-  if (on_main_thread()) enclosing_ = ledger.change_to(name);
-}
+Stage::Stage(const char* name) : enclosing_(stage_timer.change_to(name)) {}
 
-Stage::~Stage() {
-  if (enclosing_ != nullptr) ledger.change_to(enclosing_);
-}
+Stage::~Stage() { stage_timer.change_to(enclosing_); }
 
-void enter_message(size_t bytes) {
-  StageCost& cost = ledger.costs[ledger.stage];
-  ++cost.messages;
-  cost.bytes += bytes;
+void count_message(size_t bytes) {
+  ++stage_timer.current().messages;
+  stage_timer.current().bytes += bytes;
 }
 
 void run_serial(const std::function<void()>& work) {
-  const double before = processor_seconds();
-  work();
-  if (on_main_thread()) ledger.costs[ledger.stage].serial_seconds += processor_seconds() - before;
+  const double seconds = processor_seconds_of(work, CLOCK_THREAD_CPUTIME_ID);
+  stage_timer.current().serial_seconds += seconds;
+}
+
+void run_waiting(const std::function<void()>& wait) {
+  const double seconds = processor_seconds_of(wait, CLOCK_THREAD_CPUTIME_ID);
+  stage_timer.current().processor_seconds -= seconds;
 }
 
 std::map<std::string, StageCost> take_stage_costs() {
-  ledger.change_to(ledger.stage);
-  return std::exchange(ledger.costs, {});
+  stage_timer.change_to(stage_timer.stage);
+  return std::exchange(stage_timer.costs, {});
 }
 
 }  // namespace chromatex

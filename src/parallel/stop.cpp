@@ -1,50 +1,30 @@
 #include "parallel/stop.hpp"
 
-#include <sys/time.h>
-
-#include <atomic>
-#include <cmath>
-#include <csignal>
 #include <format>
+#include <utility>
 
 #include "core/error.hpp"
 
 namespace chromatex {
 namespace {
 
-std::atomic<int> stop_signal = 0;
-std::atomic<int> stop_requests = 0;
-
-void note_signal(int signal) { stop_signal = signal; }
+thread_local const StopSignal* obeyed_signal = nullptr;
 
 }  // namespace
 
-void stop_on_signals() {
-  struct sigaction action{};
-  action.sa_handler = note_signal;
-  action.sa_flags = SA_RESTART;
-  for (int signal : {SIGUSR1, SIGTERM, SIGINT, SIGALRM}) sigaction(signal, &action, nullptr);
-  // A file size limit then fails the write, as a full disk does.
-  std::signal(SIGXFSZ, SIG_IGN);
-}
+StopScope::StopScope(const StopSignal* signal) : enclosing_(std::exchange(obeyed_signal, signal)) {}
 
-void stop_after(double seconds) {
-  const auto microseconds = static_cast<long>(std::ceil(seconds * 1e6));
-  const itimerval timer{{}, {microseconds / 1'000'000, microseconds % 1'000'000}};
-  setitimer(ITIMER_REAL, &timer, nullptr);
-}
+StopScope::~StopScope() { obeyed_signal = enclosing_; }
 
-StopRequest::StopRequest() { ++stop_requests; }
+const StopSignal* current_stop_signal() { return obeyed_signal; }
 
-StopRequest::~StopRequest() { --stop_requests; }
-
-bool stop_requested() { return stop_signal != 0 || stop_requests > 0; }
+bool stop_requested() { return obeyed_signal != nullptr && obeyed_signal->requested(); }
 
 void throw_if_stopped() {
   if (!stop_requested()) return;
   throw Error(Status::stopped,
               std::format("stopped {}; run the same command again to resume",
-                          stop_signal == SIGALRM ? "at the time limit" : "by a signal"));
+                          obeyed_signal->out_of_time() ? "at the time limit" : "by a signal"));
 }
 
 }  // namespace chromatex

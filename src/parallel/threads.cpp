@@ -6,6 +6,8 @@
 #include <atomic>
 #include <exception>
 
+#include "parallel/stop.hpp"
+
 namespace chromatex {
 
 int thread_count() { return omp_in_parallel() != 0 ? 1 : omp_get_max_threads(); }
@@ -19,9 +21,11 @@ void parallel_for(size_t count, const std::function<void(size_t)>& body) {
   }
   std::atomic<size_t> first_failure = count;
   std::exception_ptr failure;
+  const StopSignal* stop = current_stop_signal();
 #pragma omp parallel for schedule(dynamic)
   for (size_t index = 0; index < count; ++index) {
     if (index > first_failure) continue;
+    const StopScope scope(stop);
     try {
       body(index);
     } catch (...) {

@@ -175,6 +175,10 @@ size_t H5File::offset(const std::string& name, Type type, const Shape& shape) co
   return address;
 }
 
+bool H5File::has(const std::string& name) const {
+  return H5Lexists(id_, name.c_str(), H5P_DEFAULT) > 0;
+}
+
 H5File::Shape H5File::shape(const std::string& name) const {
   const Handle space(H5Dget_space(open_dataset(name)));
   std::vector<hsize_t> sides(checked(H5Sget_simple_extent_ndims(space), name));

@@ -45,6 +45,7 @@ class H5File {
   void allocate(const std::string& name, Type type, const Shape& shape) const;
   /// Where the values start in the file. Refuses another type or shape.
   size_t offset(const std::string& name, Type type, const Shape& shape) const;
+  bool has(const std::string& name) const;
   Shape shape(const std::string& name) const;
   std::vector<std::string> members(const std::string& group) const;
 

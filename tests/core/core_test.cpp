@@ -3,6 +3,7 @@
 #include "core/fingerprint.hpp"
 #include "core/matrix.hpp"
 #include "core/random.hpp"
+#include "core/record.hpp"
 #include "core/simd.hpp"
 #include "core/text.hpp"
 #include "support/support.hpp"
@@ -73,6 +74,21 @@ TEST(Files, WritesWholeFilesAndNamesMissingOnes) {
 
 TEST(Simd, AnUnknownTargetListsTheKnownOnes) {
   EXPECT_THAT(refusal([] { use_simd_target("mmx"); }), HasSubstr(simd_targets().front()));
+}
+
+struct Nested {
+  std::optional<std::string> name;
+  std::map<int, std::vector<std::pair<std::string, uint64_t>>> lists;
+  Matrix<float> matrix;
+  static auto fields(auto& self) { return std::tie(self.name, self.lists, self.matrix); }
+  bool operator==(const Nested&) const = default;
+};
+
+TEST(Record, HoldsANestedStructExactly) {
+  Nested value{"x", {{3, {{"a", UINT64_MAX}, {"", 1}}}, {4, {}}}, Matrix<float>(2, 3)};
+  value.matrix(1, 2) = 0.1F;
+  EXPECT_EQ(from_record<Nested>(to_record(value)), value);
+  EXPECT_EQ(from_record<Nested>(to_record(Nested{})), Nested{});
 }
 
 }  // namespace

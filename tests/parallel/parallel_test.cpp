@@ -3,6 +3,7 @@
 #include <thread>
 
 #include "core/matrix.hpp"
+#include "parallel/context.hpp"
 #include "parallel/distribute.hpp"
 #include "parallel/stop.hpp"
 #include "parallel/threads.hpp"
@@ -20,7 +21,7 @@ std::pair<Status, std::string> agreed_error(const std::function<void()>& work) {
   return {Status::done, ""};
 }
 
-TEST(TeamOnRanks, SharesCoverEverythingOnceEvenWithFewerItemsThanRanks) {
+TEST(CommunicatorOnRanks, SharesCoverEverythingOnceEvenWithFewerItemsThanRanks) {
   const Communicator comm = Communicator::world();
   for (size_t count : {0, 1, 3, 17}) {
     Indices mine;
@@ -30,7 +31,7 @@ TEST(TeamOnRanks, SharesCoverEverythingOnceEvenWithFewerItemsThanRanks) {
   }
 }
 
-TEST(TeamOnRanks, AllRanksThrowTheRealErrorOfTheLastRankOverAStop) {
+TEST(CommunicatorOnRanks, AllRanksThrowTheRealErrorOfTheLastRankOverAStop) {
   const Communicator comm = Communicator::world();
   const auto error = agreed_error([&] {
     comm.agree([&] {
@@ -41,10 +42,37 @@ TEST(TeamOnRanks, AllRanksThrowTheRealErrorOfTheLastRankOverAStop) {
   EXPECT_EQ(error, std::pair(Status::bad_input, std::string("cause")));
 }
 
-TEST(TeamOnRanks, NestedValuesReachEveryRank) {
+TEST(CommunicatorOnRanks, NestedValuesReachEveryRank) {
   using Nested = std::map<std::string, std::vector<std::string>>;
   const Nested value{{"a", {"", "x"}}, {"", {}}};
   EXPECT_EQ(Communicator::world().from_root([&] { return Nested(value); }), value);
+}
+
+TEST(CommunicatorOnRanks, SumsAndExchangesReachEveryRank) {
+  const Communicator comm = Communicator::world();
+  const int64_t ranks = comm.size();
+  std::vector<int64_t> sums(1'100'000, (int64_t{1} << 40) + comm.rank());
+  comm.all_reduce_sum(sums);
+  EXPECT_EQ(std::ranges::count(sums, (ranks << 40) + ranks * (ranks - 1) / 2), std::ssize(sums));
+  std::vector<Indices> outgoing;
+  for (int rank = 0; rank < ranks; ++rank) outgoing.emplace_back(1000 * rank, comm.rank());
+  const std::vector<Indices> incoming = comm.all_to_all(outgoing);
+  for (int rank = 0; rank < ranks; ++rank)
+    EXPECT_EQ(incoming[rank], Indices(1000 * comm.rank(), rank));
+  EXPECT_EQ(comm.gather(Indices{comm.rank()}), first_indices(comm.is_root() ? ranks : 0));
+}
+
+TEST(Context, AScopeStopsItsOwnThreadsAndNoOthers) {
+  Progress silent;
+  StopSignal stop;
+  stop.request();
+  {
+    const ContextScope scope({Communicator::solo(), silent, 1 << 30, 3, &stop});
+    EXPECT_EQ(thread_count(), 3);
+    parallel_for(20, [](size_t) { EXPECT_TRUE(stop_requested()); });
+    std::jthread([] { EXPECT_FALSE(stop_requested()); }).join();
+  }
+  parallel_for(20, [](size_t) { EXPECT_FALSE(stop_requested()); });
 }
 
 TEST(DistributeOnRanks, EveryTaskRunsOnceAndEveryRankWorks) {
