@@ -13,9 +13,9 @@ chromatex_layer(image PUBLIC chromatex_parallel
 target_link_libraries(chromatex_image PRIVATE ${CMAKE_DL_LIBS})
 target_compile_definitions(chromatex_image PRIVATE OPENCV_CODECS="${OPENCV_CODECS}")
 
-chromatex_layer(features PUBLIC chromatex_image chromatex_linalg PRIVATE OpenCV)
+chromatex_layer(features PUBLIC chromatex_image chromatex_linalg)
 
-chromatex_layer(models PUBLIC chromatex_linalg)
+chromatex_layer(models PUBLIC chromatex_features chromatex_linalg)
 
 chromatex_layer(selection PUBLIC chromatex_models)
 

@@ -56,7 +56,7 @@ chromatex_test(dataset LINK chromatex_dataset)
 
 chromatex_test(image LINK chromatex_image OpenCVCodecs OpenCV JPEG::JPEG PNG::PNG TIFF::TIFF)
 
-chromatex_test(features LINK chromatex_features)
+chromatex_test(features LINK chromatex_features OpenCV)
 
 chromatex_test(models LINK chromatex_evaluation)
 

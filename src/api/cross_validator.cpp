@@ -58,7 +58,7 @@ CrossValidator::CrossValidator(const StudyTable& table, const SplitPlan& design,
     : table_(table),
       design_(design),
       options_(options),
-      pool_(table.names(), options),
+      pool_(table.columns(), options),
       grid_(options) {}
 
 Fingerprint CrossValidator::key(const Indices& rows) const {
@@ -79,7 +79,7 @@ CrossValidator::Placed CrossValidator::place(Matrix<float> train_values, Matrix<
   const Indices columns = pool_.columns_for(features);
   Placed placed;
   placed.metric = Metric::fit({train_values, pick(design_.labels, train),
-                               pick(table_.names(), columns), positions_in(columns, features)},
+                               pick(table_.columns(), columns), positions_in(columns, features)},
                               {*options_.metric, retrieves(), shrinkages});
   if (held_values.rows() == 0) return placed;
   placed.index = placed.metric.embed(std::move(train_values));

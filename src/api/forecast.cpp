@@ -5,7 +5,6 @@
 #include <format>
 #include <unordered_set>
 
-#include "image/synthetic/synthetic.hpp"
 #include "parallel/threads.hpp"
 #include "report/wording.hpp"
 
@@ -26,7 +25,7 @@ struct Cost {
 Cost extraction_cost(const RowPlan& row_plan, const std::vector<ColumnPart>& parts) {
   const auto rows = static_cast<double>(row_plan.rows());
   if (!row_plan.input().table.empty()) {
-    return {rows * parts[0].names.size() * seconds_per_table_value, 0};
+    return {rows * parts[0].columns.size() * seconds_per_table_value, 0};
   }
   double described = 0;
   double decoded = 0;
@@ -40,24 +39,9 @@ Cost extraction_cost(const RowPlan& row_plan, const std::vector<ColumnPart>& par
     decoded += double(header.width) * header.height;
     largest = std::max(largest, double(header.width) * header.height);
   }
-  const int side = static_cast<int>(std::clamp(std::sqrt(described / rows), 32.0, 192.0));
-  const Image sample = synthetic_texture(0, 0, side, 0);
   Cost cost{decoded * seconds_per_decoded_pixel,
             std::min(9 * largest * thread_count(), std::max(9e8, 6 * largest))};
-  // Neutrosophic features resize every image, so their time does not grow with it.
-  for (bool resizes : {false, true}) {
-    std::vector<Column> columns = columns_of(parts);
-    std::erase_if(columns,
-                  [&](const Column& column) { return column.name.starts_with("ns/") != resizes; });
-    const ColumnExtractor extractor(columns);
-    const Stopwatch watch;
-    try {
-      extractor.extract(sample.view());
-    } catch (const Error&) {
-      // A distance beyond the sample's side.
-    }
-    cost.seconds += watch.seconds() * (resizes ? rows : described / (side * side));
-  }
+  cost.seconds += rows * extraction_seconds(columns_of(parts), described / rows);
   return cost;
 }
 
@@ -159,7 +143,7 @@ std::string forecast(const Communicator& comm, const RowPlan& row_plan,
     total.bytes = std::max(total.bytes, cost.bytes);
   }
   double columns = 0;
-  for (const ColumnPart& part : parts) columns += static_cast<double>(part.names.size());
+  for (const ColumnPart& part : parts) columns += static_cast<double>(part.columns.size());
   return std::format("{:.0f} features. Expected: time {} on {} core{}, memory {} a rank, disk {}",
                      columns, duration_text(total.seconds), cores, cores == 1 ? "" : "s",
                      size_text(total.bytes + 1e8 + 500 * rows),

@@ -41,7 +41,7 @@ Files findings(const Options& options, const RowPlan& row_plan, const CrossValid
       return thumbnailer(row_plan.input().dataset.root / row_plan.sample_at(row).path,
                          row_plan.area(row), side);
     };
-    if (std::ranges::count(options.features.families, Family::neutrosophic) > 0) {
+    if (std::ranges::contains(options.features.families, "neutrosophic")) {
       evidence.segmentation = options.features.neutrosophic;
     }
   }

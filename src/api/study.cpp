@@ -28,11 +28,12 @@ std::vector<std::pair<std::string, double>> fold_frequency(const Run& run,
 }
 
 RunResult describe_run(const Run& run, const CrossValidator& validator) {
-  const std::vector<std::string>& names = validator.table().names();
+  const std::vector<std::string> names = names_of(validator.table().columns());
   RunResult result;
   result.search = search_names[static_cast<int>(run.search)];
   result.validation = run.validation;
   result.features = pick(names, run.best().features);
+  result.columns = pick(validator.table().columns(), run.best().features);
   if (validator.options().metric == MetricKind::lda) result.shrinkage = run.best().shrinkage;
   result.neighbours = run.best().neighbours;
   if (run.search == SearchKind::none) return result;
@@ -168,7 +169,7 @@ Result Study::result(Evidence& evidence) const {
   result.ignore_groups = options.ignore_groups;
   result.refit = options.refit;
   result.train = design.splits.back().train.size();
-  result.columns = validator_.table().names().size();
+  result.columns = validator_.table().columns().size();
   result.classes = design.classes;
   result.overlap = design.overlap;
   result.unseen_classes = design.unseen_classes;

@@ -41,16 +41,16 @@ StudyTable::StudyTable(const FeatureStore& store, const std::vector<ColumnPart>&
   for (const ColumnPart& part : parts) {
     const Fingerprint key = key_of(part);
     key_.append(key);
-    names_.insert(names_.end(), part.names.begin(), part.names.end());
-    for (int c : first_indices(part.names.size())) places_.push_back(int(firsts.at(key)) + c);
+    for (int c : first_indices(part.columns.size())) places_.push_back(int(firsts.at(key)) + c);
   }
 }
 
-FeaturePool::FeaturePool(std::span<const std::string> names, const StudyOptions& options)
-    : needs_(names.size()) {
+FeaturePool::FeaturePool(std::span<const Column> columns, const StudyOptions& options)
+    : needs_(columns.size()) {
+  const std::vector<std::string> names = names_of(columns);
   const std::vector<bool> wanted = matching(names, "--force", options.force);
   const std::vector<bool> barred = matching(names, "--exclude", options.exclude);
-  for (FeatureUnit& unit : feature_units(names, options.selection.blocks)) {
+  for (FeatureUnit& unit : feature_units(columns, options.selection.blocks)) {
     if (wanted[unit.column] && barred[unit.column]) {
       refuse("'{}' matches both --force and --exclude", names[unit.column]);
     }

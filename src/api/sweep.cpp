@@ -119,7 +119,7 @@ class Sweeper {
     for (const ColumnPart& part : parts) {
       if (!shelf->part_keys.insert(key_of(part)).second) continue;
       shelf->parts.push_back(part);
-      shelf->columns += part.names.size();
+      shelf->columns += part.columns.size();
     }
     if (shelf->columns > limits::columns) {
       refuse("the cells need more than the limit of {} features in all; vary less",

@@ -15,19 +15,6 @@ namespace {
 
 constexpr const char* bad_advice = "Repair or remove them, or add --skip-bad to go on without them";
 
-/// One column for each family and distance: cheap, and refused by the same images as all are.
-std::vector<Column> probe_columns(const std::vector<ColumnPart>& parts) {
-  std::map<std::string, Column> probes;
-  for (const auto& [settings, names] : parts) {
-    const std::vector<std::string> words = split_text(names.back(), '/');
-    probes.emplace(words[0] == "haralick" ? words[3] : words[0], Column{names.back(), settings});
-  }
-  std::vector<Column> columns;
-  columns.reserve(probes.size());
-  for (const auto& [kind, column] : probes) columns.push_back(column);
-  return columns;
-}
-
 }  // namespace
 
 Workspace::Workspace(const Context& where, const Options& given, std::optional<Shard> shard)
@@ -83,13 +70,16 @@ void Workspace::open(const Context& context, const Options& options, std::option
 }
 
 std::vector<ColumnPart> Workspace::parts(const FeatureOptions& features) const {
-  if (options.table) return {{"table", input.table_names}};
-  const auto& samples = input.dataset.samples;
-  if (std::ranges::count(features.families, Family::neutrosophic) > 0 &&
-      std::ranges::any_of(samples, [](const Sample& sample) { return !sample.mask.empty(); })) {
-    refuse(
-        "neutrosophic features describe the whole image and cannot honour a mask; remove the "
-        "mask column, or use --features haralick,lbp");
+  if (options.table) return {ColumnPart{find_columns(input.table_names)}};
+  const bool masked = std::ranges::any_of(
+      input.dataset.samples, [](const Sample& sample) { return !sample.mask.empty(); });
+  for (const std::string& family : features.families) {
+    if (masked && !family_named(family).supports_masks()) {
+      refuse(
+          "{} features describe the whole image and cannot honour a mask; remove the mask column, "
+          "or use --features haralick,lbp",
+          family);
+    }
   }
   return column_parts(features);
 }
@@ -140,7 +130,7 @@ std::unique_ptr<FeatureStore> Workspace::rehearse(const fs::path& path, RowPlan&
   });
   // A shard must learn why rows are missing. A dry run only looks for bad images.
   if (!options.table)
-    find_bad_images(row_plan, shard_ ? columns_of(parts) : probe_columns(parts), rows);
+    find_bad_images(row_plan, shard_ ? columns_of(parts) : probe_columns(columns_of(parts)), rows);
   return shard_ ? std::move(store) : nullptr;
 }
 
@@ -185,10 +175,7 @@ void Workspace::tell(const std::string& text) {
 PlannedStudy Workspace::plan_study(const RowPlan& row_plan, const StudyOptions& study,
                                    const std::vector<ColumnPart>& parts, bool check_split) const {
   const StudyOptions options_now = settled(study, input.labelled());
-  std::vector<std::string> names;
-  for (const ColumnPart& part : parts)
-    names.insert(names.end(), part.names.begin(), part.names.end());
-  const FeaturePool pool(names, options_now);
+  const FeaturePool pool(columns_of(parts), options_now);
   // Bad images are the likelier cause of a class that is too small, and are listed later.
   if (check_split && comm.is_root() && (options.skip_bad || row_plan.bad.empty())) {
     check_splits(row_plan, options_now);

@@ -82,12 +82,13 @@ Codec<bool> yes_no(std::string shown = "") {
   return {std::move(shown), read_switch, [](bool value) { return value ? "yes" : "no"; }};
 }
 
+Codec<std::string> one_of(const Words& all) {
+  return {"", [=](std::string_view text) { return all[read_choice(text, all)]; },
+          [](const std::string& name) { return name; }, all};
+}
+
 Codec<Words> spaces() {
-  const Words& all = colour_space_names();
-  const Codec<std::string> space{"",
-                                 [&](std::string_view text) { return all[read_choice(text, all)]; },
-                                 [](const std::string& name) { return name; }, all};
-  return or_word(list(space), "all", all);
+  return or_word(list(one_of(colour_space_names())), "all", colour_space_names());
 }
 
 /// Only commas divide patterns, since a table's names may hold spaces.
@@ -114,7 +115,7 @@ class TableBuilder {
   Group group = Group::input;
 
   template <class At, class T>
-  OptionSpec& add(const char* name, At at, const Codec<T>& codec, const char* help) {
+  OptionSpec& add(const char* name, At at, const Codec<T>& codec, const std::string& help) {
     OptionSpec& spec = add(name, codec.shown, help);
     spec.choices = codec.choices;
     spec.read = [=](Options& options, std::string_view value) { at(options) = codec.read(value); };
@@ -123,7 +124,7 @@ class TableBuilder {
     return spec;
   }
 
-  OptionSpec& add(const char* name, const std::string& shown, const char* help) {
+  OptionSpec& add(const char* name, const std::string& shown, const std::string& help) {
     return specs.emplace_back(OptionSpec{name, shown, help, group});
   }
 };
@@ -139,9 +140,8 @@ void add_feature_options(TableBuilder& table) {
   table.add("crop", AT(preparation.crop), or_off(2, 16384), "keep a central square of this side");
   table.add("tile", AT(preparation.tile), or_off(2, 16384),
             "cut each image into squares of this side");
-  table.add("features", AT(features.families),
-            list(choice<Family>({"haralick", "lbp", "neutrosophic"})),
-            "of haralick, lbp, neutrosophic");
+  table.add("features", AT(features.families), list(one_of(family_names())),
+            "of " + joined(family_names(), ", "));
 
   table.group = Group::texture;
   table.add("spaces", AT(features.spaces), spaces(), "colour spaces, such as rgb,lab,hsv");
@@ -239,16 +239,15 @@ void add_control_options(TableBuilder& table) {
 }
 
 bool applies(const OptionSpec& spec, const Options& options) {
-  const auto uses = [&](Family family) {
-    return !options.table && std::ranges::count(options.features.families, family) > 0;
+  const auto reads_it = [&](const std::string& family) {
+    return std::ranges::contains(family_named(family).option_names(), spec.name);
   };
   switch (spec.group) {
     case Group::input:
       return !options.table;
     case Group::texture:
-      return uses(Family::haralick);
     case Group::neutrosophic:
-      return uses(Family::neutrosophic);
+      return !options.table && std::ranges::any_of(options.features.families, reads_it);
     case Group::ants:
       return std::ranges::count(options.study.searches, SearchKind::aco) > 0;
     case Group::selection:

@@ -3,7 +3,7 @@
 #include <functional>
 
 #include "extraction/row_plan.hpp"
-#include "features/catalogue.hpp"
+#include "features/registry.hpp"
 #include "store/feature_store.hpp"
 
 namespace chromatex {

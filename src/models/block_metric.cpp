@@ -43,10 +43,10 @@ Indices block_field_below(const Record& record, const char* name, size_t bound) 
 
 }  // namespace
 
-BlockMetric BlockMetric::fit(const Matrix<float>& train, std::span<const std::string> names,
+BlockMetric BlockMetric::fit(const Matrix<float>& train, std::span<const Column> columns,
                              std::span<const int> chosen) {
   if (train.rows() == 0 || chosen.empty()) refuse("the blocks metric needs rows and features");
-  const std::vector<FeatureUnit> units = feature_units(names, true);
+  const std::vector<FeatureUnit> units = feature_units(columns, true);
   const PairSample pairs(first_indices(train.rows()));
   BlockMetric metric;
   std::vector<std::vector<float>> terms;

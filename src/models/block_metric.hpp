@@ -2,7 +2,6 @@
 
 #include <array>
 #include <span>
-#include <string>
 #include <vector>
 
 #include "core/matrix.hpp"
@@ -15,8 +14,8 @@ namespace chromatex {
 /// over the training pairs.
 class BlockMetric {
  public:
-  /// `names` are the columns of `train`; `chosen` are the columns that name the chosen units.
-  static BlockMetric fit(const Matrix<float>& train, std::span<const std::string> names,
+  /// `columns` describe `train`, and `chosen` holds the FeatureUnit::column of each chosen unit.
+  static BlockMetric fit(const Matrix<float>& train, std::span<const Column> columns,
                          std::span<const int> chosen);
 
   /// Refuses a record that is not a whole metric for rows of `columns` columns.

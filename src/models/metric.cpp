@@ -40,7 +40,7 @@ Matrix<float> rows_of(const Matrix<float>& matrix, size_t begin, size_t end) {
 Metric Metric::fit(TrainingRows train, const MetricOptions& options) {
   Metric metric;
   if (options.kind == MetricKind::blocks) {
-    metric.blocks_ = BlockMetric::fit(train.values, train.names, train.chosen);
+    metric.blocks_ = BlockMetric::fit(train.values, train.columns, train.chosen);
   } else if (options.kind == MetricKind::range) {
     metric.scaler_ = Scaler::fit_range(train.values);
   } else {

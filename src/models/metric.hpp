@@ -26,9 +26,9 @@ struct MetricOptions {
 
 struct TrainingRows {
   Matrix<float> values;
-  Indices labels;                  // for `lda`
-  std::vector<std::string> names;  // of the columns, for `blocks`
-  Indices chosen;                  // the columns that name the chosen units, for `blocks`
+  Indices labels;  // for `lda`
+  std::vector<Column> columns;
+  Indices chosen;  // the columns that name the chosen units, for `blocks`
 };
 
 /// Rows placed by a Metric. A row's place depends on that row alone.

@@ -8,6 +8,7 @@
 #include "evaluation/scores.hpp"
 #include "evaluation/task.hpp"
 #include "extraction/row_name.hpp"
+#include "features/column.hpp"
 #include "models/metric.hpp"
 
 // What a run found, as the input of every output file.
@@ -29,6 +30,7 @@ struct RunResult {
   Scores scores;
   std::optional<double> validation;
   std::vector<std::string> features;
+  std::vector<Column> columns;  // the same features, with their meanings
   std::optional<double> shrinkage;
   int neighbours = 1;
   std::vector<PathStep> path;

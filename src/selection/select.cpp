@@ -42,7 +42,7 @@ SearchSpace search_space(const SelectionProblem& problem, const SelectionOptions
 std::vector<FeatureUnit> candidate_units(const SelectionProblem& problem,
                                          const SelectionOptions& options) {
   std::vector<FeatureUnit> units =
-      feature_units(problem.table.names(), options.blocks && !is_scatter(options.criterion));
+      feature_units(problem.table.columns(), options.blocks && !is_scatter(options.criterion));
   std::erase_if(units, [&](const FeatureUnit& unit) {
     return !std::ranges::binary_search(problem.candidates, unit.column);
   });

@@ -6,8 +6,8 @@
 #include <string>
 #include <vector>
 
-#include "core/feature_table.hpp"
 #include "core/record.hpp"
+#include "features/feature_table.hpp"
 #include "parallel/communicator.hpp"
 
 namespace chromatex {

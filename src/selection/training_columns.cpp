@@ -15,7 +15,7 @@ TrainingColumns::TrainingColumns(const SelectionProblem& problem, std::vector<Fe
       share_(share),
       held_(hold_all ? Range{0, units_.size()} : share),
       hold_all_(hold_all),
-      places_(problem.table.names().size()) {
+      places_(problem.table.columns().size()) {
   std::ranges::stable_sort(order_, {}, [&](int row) { return problem.labels[row]; });
   groups_ = pick(problem.groups, order_);
   const Indices labels = pick(problem.labels, order_);

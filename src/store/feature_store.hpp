@@ -1,8 +1,8 @@
 #pragma once
 
-#include "core/feature_table.hpp"
 #include "core/files.hpp"
 #include "core/fingerprint.hpp"
+#include "core/matrix.hpp"
 #include "store/hdf5.hpp"
 
 namespace chromatex {
@@ -31,20 +31,20 @@ struct StorePart {
 /// features.h5. Its datasets are contiguous and never move, so after opening, values are read and
 /// written at their offsets without the HDF5 library: from any thread, and with no metadata that a
 /// kill could tear. Any process may read; one writes.
-class FeatureStore final : public FeatureTable {
+class FeatureStore {
  public:
   /// Throws DamagedFile or NewerFile.
   explicit FeatureStore(const fs::path& path, File::Mode mode = File::Mode::read);
 
   size_t rows() const { return keys_.size(); }
-  const std::vector<std::string>& names() const override { return names_; }
+  const std::vector<std::string>& names() const { return names_; }
   const std::vector<StorePart>& parts() const { return parts_; }
   /// What each row was computed from.
   const std::vector<Fingerprint>& keys() const { return keys_; }
   /// The fingerprint of the StoreLayout.
   const std::string& layout() const { return layout_; }
 
-  Matrix<float> read(std::span<const int> rows, std::span<const int> columns) const override;
+  Matrix<float> read(std::span<const int> rows, std::span<const int> columns) const;
   std::vector<RowState> states() const;
   std::vector<PixelHash> pixel_hashes() const;
 

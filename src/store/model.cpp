@@ -86,7 +86,7 @@ Model load_model(const fs::path& path) {
   if (names.empty() || names.size() != settings.size() || names.size() > limits::columns) {
     file.damaged("its features are incomplete");
   }
-  for (size_t c = 0; c < names.size(); ++c) model.columns.push_back({names[c], settings[c]});
+  model.columns = find_columns(names, settings);
   for (const auto& [name, value] : settings_of(model)) {
     const auto field = file.read<int>(std::format("options/{}", name));
     if (field.size() != 1 || field[0] < 0) file.damaged(std::format("its {} is wrong", name));

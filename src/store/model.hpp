@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "core/files.hpp"
-#include "features/catalogue.hpp"
+#include "features/registry.hpp"
 #include "image/preparation.hpp"
 #include "models/metric.hpp"
 

@@ -12,18 +12,15 @@ namespace {
 
 constexpr size_t most_earlier_stores = 3;
 
-// Raise it when any feature's value changes, so that stored values are computed again.
-constexpr int feature_revision = 1;
-
 void create_empty(const fs::path& path, const StoreLayout& layout) {
   using Type = H5File::Type;
   std::vector<StorePart> parts;
   std::vector<std::string> names;
   std::vector<std::string> settings;
   for (const ColumnPart& part : layout.parts) {
-    parts.push_back({key_of(part), names.size(), part.names.size()});
-    names.insert(names.end(), part.names.begin(), part.names.end());
-    settings.resize(names.size(), part.settings);
+    parts.push_back({key_of(part), names.size(), part.columns.size()});
+    names.append_range(names_of(part.columns));
+    settings.resize(names.size(), part.columns[0].settings);
   }
   const size_t rows = layout.keys.size();
   // A trial, so that a full disk gets the system's own message before HDF5 meets it.
@@ -132,10 +129,6 @@ std::vector<Predecessor> fill_from_predecessors(const fs::path& path, const fs::
 }
 
 }  // namespace
-
-Fingerprint key_of(const ColumnPart& part) {
-  return Fingerprint::of(feature_revision, part.settings, part.names);
-}
 
 Fingerprint key_of(const StoreLayout& layout) {
   const RowLabels& rows = layout.rows;

@@ -6,7 +6,7 @@
 #include "core/files.hpp"
 #include "core/fingerprint.hpp"
 #include "core/matrix.hpp"
-#include "features/catalogue.hpp"
+#include "features/registry.hpp"
 
 namespace chromatex {
 
@@ -25,7 +25,6 @@ struct StoreLayout {
   std::vector<ColumnPart> parts;
 };
 
-Fingerprint key_of(const ColumnPart& part);
 Fingerprint key_of(const StoreLayout& layout);
 
 /// Makes `path` a store with this layout, unless it is one. Finished values come over from the

@@ -41,9 +41,13 @@ TEST(Layers, AFolderIncludesOnlyThoseAboveIt) {
 }
 
 TEST(Layers, LibrariesStayInTheirFolders) {
-  const std::map<std::string, std::string> homes = {
-      {"<mpi.h", "parallel"}, {"<omp.h", "parallel"},  {"<hdf5", "store"},
-      {"<Eigen", "linalg"},   {"<nlohmann", "report"}, {"<boost/program_options", "app"}};
+  const std::map<std::string, std::string> homes = {{"<mpi.h", "parallel"},
+                                                    {"<omp.h", "parallel"},
+                                                    {"<hdf5", "store"},
+                                                    {"<Eigen", "linalg"},
+                                                    {"<opencv", "image"},
+                                                    {"<nlohmann", "report"},
+                                                    {"<boost/program_options", "app"}};
   for_each_include([&](const fs::path& file, const std::string& layer, const std::string& target) {
     for (const auto& [header, home] : homes) {
       EXPECT_TRUE(!target.starts_with(header) || layer == home) << file << " includes " << target;

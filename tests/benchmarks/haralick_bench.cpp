@@ -9,10 +9,10 @@
 #include "core/files.hpp"
 #include "core/random.hpp"
 #include "core/simd.hpp"
-#include "features/haralick/haralick.hpp"
 #include "image/colour/colour_levels.hpp"
 #include "image/decode.hpp"
 #include "parallel/threads.hpp"
+#include "support/named_features.hpp"
 
 namespace chromatex {
 namespace {
@@ -89,10 +89,9 @@ void report(benchmark::State& state, const Images& images) {
 }
 
 void extract(benchmark::State& state, const Images& images, const std::vector<std::string>& names) {
-  const auto extractor = make_haralick_extractor(names, Illuminant::d65);
-  std::vector<float> values(names.size());
+  const auto extractor = extractor_for("haralick", names);
   for ([[maybe_unused]] auto iteration : state) {
-    for (const Image& image : images) extractor->extract(image.view(), values);
+    for (const Image& image : images) benchmark::DoNotOptimize(extractor.extract(image.view()));
   }
   report(state, images);
 }
@@ -185,7 +184,7 @@ int main(int argc, char** argv) {
   add_cases("noise", [] { return generated(4, 128, 128, 23, 1e6); });
   add_cases("12-megapixel", [] { return generated(1, 4000, 3000, 400, 12); });
   add("plan", [names = all_names({16}, {1, 3})](auto& state) {
-    for ([[maybe_unused]] auto iteration : state) make_haralick_extractor(names, Illuminant::d65);
+    for ([[maybe_unused]] auto iteration : state) extractor_for("haralick", names);
   });
   benchmark::RunSpecifiedBenchmarks();
 }

@@ -1,13 +1,12 @@
 #include "benchmarks/extraction.hpp"
-#include "features/lbp/lbp.hpp"
 #include "image/synthetic/synthetic.hpp"
 
 int main(int argc, char** argv) {
   using namespace chromatex;
   const auto add = [](const char* name, const std::vector<std::string>& names, const Image& image) {
-    register_extraction(name, make_lbp_extractor(names), names.size(), {image});
+    register_extraction(name, extractor_for("lbp", names), {image});
   };
-  const std::vector<std::string> all = lbp_names();
+  const std::vector<std::string> all = names_in_family("lbp");
   Image tile = synthetic_texture(0, 0, 128, 1);
   add("texture_64", all, synthetic_texture(0, 0, 64, 1));
   add("texture_128", all, tile);

@@ -1,13 +1,14 @@
 #include "benchmarks/extraction.hpp"
-#include "features/neutrosophic/neutrosophic.hpp"
 #include "image/synthetic/synthetic.hpp"
 
 int main(int argc, char** argv) {
   using namespace chromatex;
   const auto add = [](const char* name, const NeutrosophicOptions& options,
                       const std::vector<Image>& images) {
-    const std::vector<std::string> names = neutrosophic_names(options.segments);
-    register_extraction(name, make_neutrosophic_extractor(names, options), names.size(), images);
+    const std::vector<std::string> names =
+        names_in_family("neutrosophic", with_neutrosophic(options));
+    register_extraction(name, extractor_for("neutrosophic", names, with_neutrosophic(options)),
+                        images);
   };
   std::vector<Image> scenes;
   std::vector<Image> textures;

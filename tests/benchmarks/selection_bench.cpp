@@ -13,9 +13,9 @@
 #include "core/random.hpp"
 #include "core/simd.hpp"
 #include "dataset/table.hpp"
-#include "features/neutrosophic/neutrosophic.hpp"
 #include "parallel/threads.hpp"
 #include "selection/criterion.hpp"
+#include "support/named_features.hpp"
 
 namespace chromatex {
 namespace {
@@ -24,7 +24,9 @@ struct LabelledTable {
   MemoryTable table;
   Indices labels;
 
-  std::vector<FeatureUnit> units(bool blocks) const { return feature_units(table.names(), blocks); }
+  std::vector<FeatureUnit> units(bool blocks) const {
+    return feature_units(table.columns(), blocks);
+  }
 
   SelectionProblem problem(bool blocks) const {
     const Indices rows = first_indices(labels.size());
@@ -45,7 +47,7 @@ LabelledTable exported_table(const char* csv) {
   for (const Sample& sample : outline.dataset.samples) {
     labels.push_back(classes.emplace(sample.label, classes.size()).first->second);
   }
-  return {{std::move(values), outline.names}, labels};
+  return {{std::move(values), find_columns(outline.names)}, labels};
 }
 
 /// Each column is a noisy view, between 0 and 1, of two of 60 causes that differ by class.
@@ -66,7 +68,7 @@ LabelledTable generated_table(size_t rows, size_t classes, const std::vector<std
       value = static_cast<float>(0.5 + 0.5 * std::tanh(sum / 4));
     }
   }
-  return {{std::move(values), names}, labels};
+  return {{std::move(values), find_columns(names)}, labels};
 }
 
 std::vector<std::string> plain_names(size_t count) {
@@ -170,7 +172,7 @@ int main(int argc, char** argv) try {
   const LabelledTable textures =
       argc > 1 ? exported_table(argv[1]) : generated_table(680, 68, plain_names(2184));
   const LabelledTable scenes =
-      argc > 1 ? textures : generated_table(1000, 10, neutrosophic_names(5));
+      argc > 1 ? textures : generated_table(1000, 10, names_in_family("neutrosophic"));
   register_all(textures, scenes);
   benchmark::RunSpecifiedBenchmarks();
 } catch (const std::exception& error) {

@@ -56,7 +56,7 @@ bool counts_plainly(const ImageView& image, int levels, const std::vector<int>& 
   expected.reserve(names.size());
   for (const MatrixName& name : names) expected.push_back(plain_counts(image, name, levels));
 
-  static Tally tally;
+  static RunningCounts tally;
   bool equal = true;
   on_every_simd_target([&] {
     const auto matrices = CooccurrenceCounter(names, levels, Illuminant::d65).count(image, tally);
@@ -120,7 +120,7 @@ TEST(Cooccurrence, HoldsTheCountsOfFlatImagesAtThePixelLimit) {
   constexpr uint32_t pairs = 8U * side * side - 12 * side + 4;
   const std::array names{MatrixName{1, Component::red, Component::red}};
   const CooccurrenceCounter counter(names, 16, Illuminant::d65);
-  Tally tally;
+  RunningCounts tally;
   std::vector<uint8_t> row(3 * side, 255);
   const ImageView image{row.data(), nullptr, side, side, 0};  // every row is the same memory
   EXPECT_EQ(counter.count(image, tally)[0].row(15)[15], pairs);

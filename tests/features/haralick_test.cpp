@@ -1,4 +1,4 @@
-#include "features/haralick/haralick.hpp"
+#include "support/named_features.hpp"
 
 #include <rapidcheck.h>
 
@@ -107,9 +107,7 @@ void expect_plain_statistics(const Cells& cells, int levels) {
 }
 
 std::vector<float> haralick_values(const Image& image, const std::vector<std::string>& names) {
-  std::vector<float> values(names.size(), NAN);
-  make_haralick_extractor(names, Illuminant::d65)->extract(image.view(), values);
-  return values;
+  return extractor_for("haralick", names).extract(image.view());
 }
 
 std::vector<std::string> names_in_all_spaces(int levels, int distance) {
@@ -176,18 +174,7 @@ TEST(Haralick, NamesSayWhatIsMeasured) {
       testing::Pointwise(testing::FloatEq(), {9 * 40 / 58.0F, 9 * 26 * 32 / (58.0F * 58), 1.0F}));
 }
 
-TEST(Haralick, RefusesMalformedNames) {
-  for (const std::string name :
-       {"", "haralick", "lbp/rgb/n16/d1/c1c1/energy", "haralick/rgb/n16/d1/c1c1",
-        "haralick/rgb/n16/d1/c1c1/energy/", "haralick/rgb/16/d1/c1c1/energy",
-        "haralick/rgb/n016/d1/c1c1/energy", "haralick/rgb/n16x/d1/c1c1/energy",
-        "haralick/rgb/n16/d99999999999/c1c1/energy", "haralick/rgb/n16/d1/c2c1/energy",
-        "haralick/rgb/n16/d1/c1c1/vigour"}) {
-    EXPECT_THAT(refusal([&] { make_haralick_extractor({&name, 1}, Illuminant::a); }),
-                HasSubstr("'" + name + "' is not a name"));
-  }
-  EXPECT_THAT(refusal([] { haralick_values({}, {"haralick/rgb/n257/d1/c1c1/energy"}); }),
-              HasSubstr("2 to 256"));
+TEST(Haralick, RefusesBadOptions) {
   EXPECT_THAT(refusal([] { haralick_names("cmyk", 16, 1); }), HasSubstr("not a colour space"));
   EXPECT_THAT(refusal([] { haralick_names("rgb", 1, 1); }), HasSubstr("2 to 256"));
   EXPECT_THAT(refusal([] { haralick_names("rgb", 16, 0); }), HasSubstr("at least 1"));

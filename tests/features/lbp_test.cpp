@@ -1,4 +1,4 @@
-#include "features/lbp/lbp.hpp"
+#include "support/named_features.hpp"
 
 #include <gtest/gtest.h>
 #include <rapidcheck/gtest.h>
@@ -31,10 +31,8 @@ void punch_holes(Image& image, double share) {
 }
 
 std::vector<float> patterns_of(const ImageView& image,
-                               const std::vector<std::string>& names = lbp_names()) {
-  std::vector<float> values(names.size());
-  make_lbp_extractor(names)->extract(image, values);
-  return values;
+                               const std::vector<std::string>& names = names_in_family("lbp")) {
+  return extractor_for("lbp", names).extract(image);
 }
 
 // The definition, a pixel at a time.
@@ -76,7 +74,7 @@ std::vector<float> plain_patterns(const ImageView& image) {
 }
 
 TEST(Lbp, NamesRunThroughBinsThenPlanesThenRadii) {
-  const std::vector<std::string> names = lbp_names();
+  const std::vector<std::string> names = names_in_family("lbp");
   ASSERT_EQ(names.size(), 1062U);
   EXPECT_EQ(names[0], "lbp/r/r1/b0");
   EXPECT_EQ(names[59], "lbp/g/r1/b0");
@@ -114,7 +112,8 @@ RC_GTEST_PROP(Lbp, AnyPartOfAnImageAndOfTheNamesEqualsTheDefinition, (uint64_t s
       image.view().part({x, y, *rc::gen::inRange(9, 41 - x), *rc::gen::inRange(9, 25 - y)});
   const auto columns =
       *rc::gen::container<Indices>(5, rc::gen::resize(100, rc::gen::inRange(0, 1062)));
-  RC_ASSERT(patterns_of(part, pick(lbp_names(), columns)) == pick(plain_patterns(part), columns));
+  RC_ASSERT(patterns_of(part, pick(names_in_family("lbp"), columns)) ==
+            pick(plain_patterns(part), columns));
 }
 
 TEST(Lbp, ThreadsChangeNothing) {
@@ -139,9 +138,6 @@ TEST(Lbp, RefusesWhatItCannotDescribe) {
   std::fill_n(image.mask.begin(), 8 * 20, 255);
   EXPECT_THAT(refusal([&] { patterns_of(image.view()); }), HasSubstr("radius 4"));
   EXPECT_EQ(patterns_of(image.view(), {"lbp/b/r2/b57"})[0], 1);
-  for (const char* name : {"lbp/r/r3/b0", "lbp/r/r1/b59", "lbp/r/r1/b01", "lbp", ""}) {
-    EXPECT_THAT(refusal([&] { patterns_of(image.view(), {name}); }), HasSubstr("no feature named"));
-  }
 }
 
 }  // namespace

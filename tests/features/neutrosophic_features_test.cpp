@@ -1,4 +1,4 @@
-#include "features/neutrosophic/neutrosophic.hpp"
+#include "support/named_features.hpp"
 
 #include <gtest/gtest.h>
 #include <rapidcheck/gtest.h>
@@ -20,13 +20,12 @@ using NamedValues = std::map<std::string, double>;
 
 std::vector<float> neutrosophic_values(const Image& image, const NeutrosophicOptions& options,
                                        const std::vector<std::string>& names) {
-  std::vector<float> values(names.size());
-  make_neutrosophic_extractor(names, options)->extract(image.view(), values);
-  return values;
+  return extractor_for("neutrosophic", names, with_neutrosophic(options)).extract(image.view());
 }
 
 NamedValues all_neutrosophic(const Image& image, const NeutrosophicOptions& options) {
-  const std::vector<std::string> names = neutrosophic_names(options.segments);
+  const std::vector<std::string> names =
+      names_in_family("neutrosophic", with_neutrosophic(options));
   const std::vector<float> values = neutrosophic_values(image, options, names);
   NamedValues named;
   for (size_t i = 0; i < names.size(); ++i) named[names[i]] = values[i];
@@ -90,7 +89,7 @@ NamedValues plain_neutrosophic(const Image& image, const NeutrosophicOptions& op
 }
 
 TEST(NeutrosophicFeatures, NamesComeInFiveBlocks) {
-  const std::vector<std::string> names = neutrosophic_names(5);
+  const std::vector<std::string> names = names_in_family("neutrosophic");
   ASSERT_EQ(names.size(), 328U);
   EXPECT_THAT(pick(names, Indices{0, 120, 160, 190, 310, 327}),
               ::testing::ElementsAre("ns/dcd/s1/k0/r", "ns/dcd/s1/k0/share",
@@ -131,7 +130,8 @@ TEST(NeutrosophicFeatures, AWhiteImageOfTheLargestSizeOverflowsNoSum) {
 RC_GTEST_PROP(NeutrosophicFeatures, DoNotDependOnTheOtherNames, (uint8_t label)) {
   const Image image = synthetic_texture(label, 0, 24, 1);
   const NeutrosophicOptions options = {.segments = 1, .size = 16};
-  const std::vector<std::string> names = neutrosophic_names(1);
+  const std::vector<std::string> names =
+      names_in_family("neutrosophic", with_neutrosophic(options));
   const auto column = rc::gen::resize(100, rc::gen::inRange<int>(0, names.size()));
   const auto columns = *rc::gen::container<Indices>(*rc::gen::inRange(1, 4), column);
   RC_ASSERT(neutrosophic_values(image, options, pick(names, columns)) ==
@@ -140,7 +140,7 @@ RC_GTEST_PROP(NeutrosophicFeatures, DoNotDependOnTheOtherNames, (uint8_t label))
 
 TEST(NeutrosophicFeatures, RefusesASegmentThatTheOptionsDoNotMake) {
   EXPECT_THAT(refusal([] { neutrosophic_values(Image(8, 8), {}, {"ns/dcd/s6/k0/r"}); }),
-              ::testing::HasSubstr("no feature named 'ns/dcd/s6/k0/r'"));
+              ::testing::HasSubstr("'ns/dcd/s6/k0/r' cannot be computed"));
 }
 
 }  // namespace

@@ -14,23 +14,25 @@ SealedContent sound_model(MetricKind kind) {
   Matrix<float> rows(4, 3);
   RandomStream random(1, "rows");
   for (float& value : rows.values()) value = static_cast<float>(random.uniform());
-  const Metric metric = Metric::fit({rows, {0, 0, 1, 1}, names, {0, 1, 2}}, {kind, true});
+  const Metric metric =
+      Metric::fit({rows, {0, 0, 1, 1}, find_columns(names), {0, 1, 2}}, {kind, true});
   const Matrix<float> points = metric.embed(rows).points[0];
   FeatureOptions options;
-  options.families = {Family::neutrosophic};
+  options.families = {"neutrosophic"};
   options.neutrosophic.size = 8;
-  SealedContent content{{{"options/familiarity", {1, 1}},
-                         {"index/labels", {0, 0, 1, 1}},
-                         {"index/areas", std::vector<double>(16)},
-                         {"index/points", to_field(points.values())},
-                         {"index/expanded", to_field(points.values())}},
-                        {{"names", names},
-                         {"settings", {"illuminant=a", "", column_parts(options)[0].settings}},
-                         {"classes", {"a", "b"}},
-                         {"index/paths", {"1", "2", "3", "4"}}},
-                        {{"index/areas", 4},
-                         {"index/points", points.columns()},
-                         {"index/expanded", points.columns()}}};
+  SealedContent content{
+      {{"options/familiarity", {1, 1}},
+       {"index/labels", {0, 0, 1, 1}},
+       {"index/areas", std::vector<double>(16)},
+       {"index/points", to_field(points.values())},
+       {"index/expanded", to_field(points.values())}},
+      {{"names", names},
+       {"settings", {"illuminant=a", "", column_parts(options)[0].columns[0].settings}},
+       {"classes", {"a", "b"}},
+       {"index/paths", {"1", "2", "3", "4"}}},
+      {{"index/areas", 4},
+       {"index/points", points.columns()},
+       {"index/expanded", points.columns()}}};
   for (const char* name : {"bit_depth", "shrink", "crop", "tile", "neighbours", "expand"}) {
     content.numbers[std::format("options/{}", name)] = {12};
   }

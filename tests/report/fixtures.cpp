@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <format>
 
+#include "features/registry.hpp"
+
 namespace chromatex {
 namespace {
 
@@ -38,6 +40,7 @@ RunResult fake_search(const char* search, const Scores& scores, std::vector<std:
   run.search = search;
   run.scores = scores;
   run.validation = 0.75;
+  run.columns = find_columns(features);
   run.features = std::move(features);
   return run;
 }

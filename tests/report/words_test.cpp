@@ -3,8 +3,6 @@
 #include <set>
 #include <sstream>
 
-#include "features/catalogue.hpp"
-#include "report/feature_words.hpp"
 #include "report/figures/charts.hpp"
 #include "report/markup.hpp"
 #include "report/wording.hpp"
@@ -39,35 +37,6 @@ TEST(Markup, ShortensInTheMiddleAtWholeCharacters) {
 TEST(Markup, Counts) {
   EXPECT_EQ(counted(1, "class"), "1 class");
   EXPECT_EQ(counted(1'002'003, "class"), "1,002,003 classes");
-}
-
-TEST(FeatureWords, ReadsEachFamily) {
-  const auto words = [](const char* name) { return feature_in_words(name).value().meaning; };
-  EXPECT_EQ(words("haralick/lab/n16/d3/c1c2/contrast"),
-            "Contrast of L* against a* in lab, 3 pixels apart, at 16 levels");
-  EXPECT_EQ(words("ns/dcd/s2/k4/share"), "Share of reddish pixels in segment 2");
-  EXPECT_EQ(words("lbp/i1/r2/b58"), "Share of irregular patterns in brightness, at radius 2");
-  // The uniform codes begin 0, 1, 2, 3, 4, 6, 7, and bits 0 to 2 are the row above.
-  EXPECT_THAT(words("lbp/r/r1/b6"), testing::HasSubstr("top left clockwise to top right"));
-}
-
-TEST(FeatureWords, EveryFeatureHasWordsOfItsOwn) {
-  FeatureOptions options;
-  options.families.push_back(Family::neutrosophic);
-  std::set<std::string> meanings;
-  for (const Column& column : columns_of(column_parts(options))) {
-    const std::optional<FeatureWords> words = feature_in_words(column.name);
-    ASSERT_TRUE(words) << column.name;
-    ASSERT_TRUE(meanings.insert(words->meaning).second) << column.name;
-  }
-}
-
-TEST(FeatureWords, LeavesOtherNamesAlone) {
-  for (const char* name : {"", "petal width", "lbp///", "lbp/r/r1/b59", "lbp/r/r1/b-1", "ns////",
-                           "ns/dcd/s1/k8/share", "haralick/mine/n16/d1/c1c1/energy",
-                           "haralick/lab/n16/d1/c1c4/energy", "haralick/lab/n16/d1//energy"}) {
-    EXPECT_FALSE(feature_in_words(name)) << name;
-  }
 }
 
 TEST(LineChart, EntersFromBelowWhereEarlyPointsAreOffTheAxis) {

@@ -141,8 +141,8 @@ TEST(SelectionOnRanks, LongRoundsArePlayedAndResumedInParts) {
 /// Notes which columns are read, and fails on one.
 class WatchedTable final : public FeatureTable {
  public:
-  explicit WatchedTable(const TestProblem& problem) : table_(problem.values, problem.names) {}
-  const std::vector<std::string>& names() const override { return table_.names(); }
+  explicit WatchedTable(const TestProblem& problem) : table_(problem.values, problem.columns) {}
+  const std::vector<Column>& columns() const override { return table_.columns(); }
   Matrix<float> read(std::span<const int> rows, std::span<const int> columns) const override {
     if (std::ranges::count(columns, unreadable) > 0) fail("the disk is gone");
     seen.insert(columns.begin(), columns.end());

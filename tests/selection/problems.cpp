@@ -112,15 +112,15 @@ TestProblem::TestProblem(Matrix<float> table_values, Indices row_labels)
       labels(std::move(row_labels)),
       groups(first_indices(labels.size())) {
   for (size_t column = 0; column < values.columns(); ++column) {
-    names.push_back(std::format("f{}", column));
+    columns.push_back({std::format("f{}", column)});
   }
 }
 
 Selection TestProblem::select(const SelectionOptions& options, const Communicator& comm,
                               const SearchJournal& journal) const {
-  const MemoryTable table(values, names);
+  const MemoryTable table(values, columns);
   SelectionProblem problem{table, first_indices(labels.size()), labels, groups, {}, forced};
-  for (const FeatureUnit& unit : feature_units(names, options.blocks)) {
+  for (const FeatureUnit& unit : feature_units(columns, options.blocks)) {
     problem.candidates.push_back(unit.column);
   }
   return select_features(comm, problem, options, journal);
@@ -159,7 +159,7 @@ TestProblem random_problem(size_t rows, size_t columns, uint64_t seed) {
 
 TestProblem block_problem(size_t rows, uint64_t seed) {
   TestProblem problem(mixed_block_rows(rows, seed), Indices(rows));
-  problem.names = mixed_block_names();
+  problem.columns = mixed_block_columns();
   for (int row : first_indices(rows)) {
     problem.labels[row] = row % 3;
     problem.groups[row] = row / 2;

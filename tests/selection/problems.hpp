@@ -18,7 +18,7 @@ struct TestProblem {
   Matrix<float> values;
   Indices labels;
   Indices groups;
-  std::vector<std::string> names;
+  std::vector<Column> columns;
   Indices forced;
 };
 

@@ -40,7 +40,7 @@ std::map<size_t, Subset> plain_search(const TestProblem& problem, const Selectio
   if (!subset.empty()) improves(plain_best(problem, options, {subset}));
   while (std::ssize(subset) < options.max_features) {
     std::vector<Indices> larger;
-    for (const FeatureUnit& unit : feature_units(problem.names, options.blocks)) {
+    for (const FeatureUnit& unit : feature_units(problem.columns, options.blocks)) {
       const auto clashes = [&](int chosen) {
         return chosen == unit.column ||
                (options.max_correlation < 1 &&

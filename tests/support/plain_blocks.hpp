@@ -8,6 +8,7 @@
 
 #include "core/matrix.hpp"
 #include "core/random.hpp"
+#include "features/column.hpp"
 
 namespace chromatex {
 
@@ -24,6 +25,24 @@ inline std::vector<std::string> mixed_block_names() {
   }
   names.insert(names.end(), {"area", "shape/width"});
   return names;
+}
+
+inline std::vector<Column> mixed_block_columns() {
+  std::vector<Column> columns;
+  for (const std::string& name : mixed_block_names()) columns.push_back({name});
+  for (int c = 0; c < 6; ++c) columns[c].group = c < 3 ? "k0" : "k1";
+  for (int c = 6; c < 8; ++c) {
+    columns[c].block = Block::colours;
+    columns[c].group = c == 6 ? "k0" : "k1";
+  }
+  for (int bin = 0; bin < 4; ++bin) {
+    columns[8 + bin].block = Block::histogram;
+    columns[8 + bin].group = "histogram";
+    columns[8 + bin].bin = bin;
+  }
+  constexpr std::array blocks = {Block::statistics, Block::wavelet, Block::haralick, Block::lbp};
+  for (int c = 0; c < 8; ++c) columns[12 + c].block = blocks[c / 2];
+  return columns;
 }
 
 /// Row r is of class r % 3. Some centroids are near each other, and some cells are empty.

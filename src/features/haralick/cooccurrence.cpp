@@ -58,7 +58,7 @@ CooccurrenceCounter::CooccurrenceCounter(std::span<const MatrixName> names, int 
   }
 }
 
-void CooccurrenceCounter::clear(Tally& tally) const {
+void CooccurrenceCounter::clear(RunningCounts& tally) const {
   const size_t levels = quantiser_.levels;
   // With many levels, most rows were never used.
   if (tally.matrices.empty()) tally.cells.clear();
@@ -74,7 +74,7 @@ void CooccurrenceCounter::clear(Tally& tally) const {
 }
 
 std::span<const CountMatrix> CooccurrenceCounter::count(const ImageView& image,
-                                                        Tally& tally) const {
+                                                        RunningCounts& tally) const {
   const int64_t side = 2 * int64_t{farthest_} + 1;
   if (std::min(image.width, image.height) < side) {
     refuse("it is {} x {} pixels, smaller than the {} x {} neighbourhood of distance {}",
@@ -83,7 +83,7 @@ std::span<const CountMatrix> CooccurrenceCounter::count(const ImageView& image,
   const int step = farthest_ > near ? farthest_ : 1;
   const StripCutter cutter(image, quantiser_, components_.size(), farthest_ / step, step);
   std::atomic<size_t> next_area = 0;
-  const auto count_areas = [&](Tally& part) {
+  const auto count_areas = [&](RunningCounts& part) {
     for (size_t area = 0; (area = next_area++) < cutter.area_count();) {
       cutter.cut(area, [&](const Strip& strip) { count_strip(strip, sources_, part); });
     }
@@ -96,7 +96,7 @@ std::span<const CountMatrix> CooccurrenceCounter::count(const ImageView& image,
   } else {
     std::mutex adding;  // integer sums do not depend on who counts what, or adds first
     parallel_for(workers, [&](size_t) {
-      thread_local Tally part;
+      thread_local RunningCounts part;
       clear(part);
       count_areas(part);
       const std::scoped_lock lock(adding);
@@ -111,7 +111,7 @@ std::span<const CountMatrix> CooccurrenceCounter::count(const ImageView& image,
 
 // The neighbourhood is symmetric, so a plane has one marginal, as centre or as neighbour, in all of
 // its matrices. That gives the row and the column that the strips left out.
-void CooccurrenceCounter::complete(Tally& tally, const uint8_t* implied) const {
+void CooccurrenceCounter::complete(RunningCounts& tally, const uint8_t* implied) const {
   const int levels = quantiser_.levels;
   const size_t stride = row_stride(levels);
   std::array<LevelRange, component_count * near> ranges;

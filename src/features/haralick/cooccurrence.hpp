@@ -43,7 +43,7 @@ struct CountMatrix {
 };
 
 /// Running counts. One object can serve image after image, and keeps its memory.
-struct Tally {
+struct RunningCounts {
   std::vector<uint32_t> cells;        // [matrix][centre level][neighbour level]
   std::vector<uint32_t> marginals;    // [source][level]: pairs whose centre has that level
   std::vector<uint32_t> pairs;        // [source]
@@ -61,7 +61,7 @@ class CooccurrenceCounter {
 
   /// The matrices, in the order of the names; they live in `tally`. Refuses an image smaller than
   /// the neighbourhood, and a mask that leaves no pair.
-  std::span<const CountMatrix> count(const ImageView& image, Tally& tally) const;
+  std::span<const CountMatrix> count(const ImageView& image, RunningCounts& tally) const;
 
   struct Partner {
     size_t matrix;
@@ -80,8 +80,8 @@ class CooccurrenceCounter {
     size_t neighbour;
   };
 
-  void clear(Tally& tally) const;
-  void complete(Tally& tally, const uint8_t* implied) const;
+  void clear(RunningCounts& tally) const;
+  void complete(RunningCounts& tally, const uint8_t* implied) const;
 
   std::vector<Component> components_;
   Quantiser quantiser_;

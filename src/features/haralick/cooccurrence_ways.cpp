@@ -74,7 +74,7 @@ void count_the_cheapest_way(const CountingTask& task) {
 }  // namespace
 
 void count_strip(const Strip& strip, std::span<const CooccurrenceCounter::Source> sources,
-                 Tally& tally) {
+                 RunningCounts& tally) {
   const size_t lanes = counting_lanes();
   const bool vectors = lanes >= 16;
   PresentLevels present[component_count];

@@ -16,7 +16,7 @@ namespace chromatex {
 /// Adds the strip's pairs, with the sources' distances in steps. It may add anything to the rows
 /// and columns of implied levels, and above the diagonal of a plane's matrix with itself.
 void count_strip(const Strip& strip, std::span<const CooccurrenceCounter::Source> sources,
-                 Tally& tally);
+                 RunningCounts& tally);
 
 /// A byte for each pixel of a strip.
 struct alignas(Quantiser::batch) PixelCounts {

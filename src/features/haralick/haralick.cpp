@@ -6,62 +6,42 @@
 #include <map>
 
 #include "core/error.hpp"
+#include "core/text.hpp"
 #include "features/haralick/cooccurrence.hpp"
 #include "features/haralick/haralick_statistics.hpp"
 
 namespace chromatex {
 namespace {
 
-constexpr std::array<std::string_view, 6> component_pairs{"c1c1", "c2c2", "c3c3",
-                                                          "c1c2", "c1c3", "c2c3"};
+/// The two components of each of a space's matrices.
+constexpr std::array<std::array<int, 2>, 6> component_pairs{
+    {{0, 0}, {1, 1}, {2, 2}, {0, 1}, {0, 2}, {1, 2}}};
+
+constexpr std::array<std::string_view, haralick_statistic_names.size()> statistic_words{
+    "Energy",
+    "Contrast",
+    "Correlation",
+    "Variance",
+    "Homogeneity",
+    "Sum average",
+    "Sum variance",
+    "Sum entropy",
+    "Entropy",
+    "Difference variance",
+    "Difference entropy",
+    "First information measure",
+    "Second information measure"};
 
 /// The matrices of one pass over the image. More would fall out of the cache between strips, and
 /// fewer would convert the same colours more often.
 constexpr size_t cells_per_pass = size_t{1} << 19;
 
-void check_levels_and_distance(int levels, int distance) {
-  if (levels < 2 || levels > 256) refuse("levels must be from 2 to 256, not {}", levels);
-  if (distance < 1) refuse("a distance must be at least 1, not {}", distance);
+std::string illuminant_settings(Illuminant illuminant) {
+  return illuminant == Illuminant::a ? "illuminant=a" : "illuminant=d65";
 }
 
-struct HaralickName {
-  MatrixName matrix;
-  int levels = 0;
-  size_t statistic = 0;
-};
-
-HaralickName parse_haralick_name(std::string_view name) {
-  const auto require = [&](bool holds) {
-    if (!holds) refuse("'{}' is not a name like haralick/lab/n16/d1/c1c2/entropy", name);
-  };
-  require(std::count(name.begin(), name.end(), '/') == 5);
-  std::array<std::string_view, 6> parts;
-  std::string_view rest = name;
-  for (std::string_view& part : parts) {
-    part = rest.substr(0, rest.find('/'));
-    rest.remove_prefix(std::min(rest.size(), part.size() + 1));
-  }
-  const auto number = [&](std::string_view part, char letter) {
-    require(part.size() > 1 && part[0] == letter && part[1] != '0');
-    int value = 0;
-    const auto [end, error] = std::from_chars(part.data() + 1, part.data() + part.size(), value);
-    require(error == std::errc() && end == part.data() + part.size());
-    return value;
-  };
-  const auto position = [&](const auto& known, std::string_view part) {
-    const auto found = std::find(known.begin(), known.end(), part);
-    require(found != known.end());
-    return static_cast<size_t>(found - known.begin());
-  };
-  require(parts[0] == "haralick");
-  const std::array<Component, 3> components = components_of(parts[1]);
-  const int levels = number(parts[2], 'n');
-  const int distance = number(parts[3], 'd');
-  check_levels_and_distance(levels, distance);
-  const std::string_view pair = component_pairs[position(component_pairs, parts[4])];
-  return {{distance, components[pair[1] - '1'], components[pair[3] - '1']},
-          levels,
-          position(haralick_statistic_names, parts[5])};
+Illuminant illuminant_in(std::string_view settings) {
+  return settings == illuminant_settings(Illuminant::a) ? Illuminant::a : Illuminant::d65;
 }
 
 /// The matrix for a divisor of the levels: sums of square blocks.
@@ -91,11 +71,14 @@ CountMatrix coarsened(const CountMatrix& fine, int levels, std::vector<uint32_t>
 
 class HaralickExtractor : public Extractor {
  public:
-  HaralickExtractor(std::span<const std::string> names, Illuminant illuminant) {
+  HaralickExtractor(std::span<const Column> columns, Illuminant illuminant) {
     std::map<MatrixName, Uses> wanted;
-    for (size_t column = 0; column < names.size(); ++column) {
-      const HaralickName name = parse_haralick_name(names[column]);
-      wanted[name.matrix][name.levels].push_back({name.statistic, column});
+    for (size_t position = 0; const Column& column : columns) {
+      const auto [space, levels, distance] = column.parameters;
+      const std::array<Component, 3> components = components_of(colour_space_names()[space]);
+      const auto [centre, neighbour] = component_pairs[column.index / statistic_words.size()];
+      wanted[{distance, components[centre], components[neighbour]}][levels].push_back(
+          {column.index % statistic_words.size(), position++});
     }
 
     // A matrix is counted only at levels that divide no other of its level counts. Counts of one
@@ -114,7 +97,7 @@ class HaralickExtractor : public Extractor {
   }
 
   void extract(const ImageView& image, std::span<float> values) const override {
-    thread_local Tally tally;
+    thread_local RunningCounts tally;
     thread_local std::array<std::vector<uint32_t>, 2> coarse;
     for (const Pass& pass : passes_) {
       const std::span matrices = pass.counter.count(image, tally);
@@ -127,19 +110,20 @@ class HaralickExtractor : public Extractor {
             matrix = coarsened(matrix.levels % levels == 0 ? matrix : finest, levels, coarse[0]);
           }
           const HaralickStatistics statistics = haralick_statistics(matrix);
-          for (const Column& column : columns) values[column.index] = statistics[column.statistic];
+          for (const auto& [statistic, position] : columns)
+            values[position] = statistics[statistic];
         }
       }
     }
   }
 
  private:
-  struct Column {
+  struct Output {
     size_t statistic;
-    size_t index;
+    size_t position;
   };
   /// The columns that one matrix fills, by level count, finest first.
-  using Uses = std::map<int, std::vector<Column>, std::greater<>>;
+  using Uses = std::map<int, std::vector<Output>, std::greater<>>;
   struct Pass {
     CooccurrenceCounter counter;
     std::vector<Uses> uses;
@@ -166,24 +150,80 @@ class HaralickExtractor : public Extractor {
   std::vector<Pass> passes_;
 };
 
+class HaralickFamily final : public FeatureFamily {
+ public:
+  std::string name() const override { return "haralick"; }
+
+  std::vector<std::string> option_names() const override {
+    return {"spaces", "levels", "distances", "illuminant"};
+  }
+
+  size_t part_count(const FeatureOptions& options) const override {
+    return options.levels.size() * options.distances.size() * options.spaces.size();
+  }
+
+  std::vector<Column> columns(const FeatureOptions& options, size_t part) const override {
+    const std::string& space = options.spaces[part % options.spaces.size()];
+    part /= options.spaces.size();
+    const int distance = options.distances[part % options.distances.size()];
+    const int levels = options.levels[part / options.distances.size()];
+    if (levels < 2 || levels > 256) refuse("levels must be from 2 to 256, not {}", levels);
+    if (distance < 1) refuse("a distance must be at least 1, not {}", distance);
+    const std::array<std::string, 3> components = component_names(space);
+    const auto& spaces = colour_space_names();
+
+    std::vector<Column> columns;
+    for (const auto& [first, second] : component_pairs) {
+      const std::string stem = std::format("haralick/{}/n{}/d{}/c{}c{}/", space, levels, distance,
+                                           first + 1, second + 1);
+      const std::string planes =
+          std::format(" of {}{} in {}, {} pixel{} apart, at {} levels", components[first],
+                      first == second ? "" : " against " + components[second], space, distance,
+                      distance == 1 ? "" : "s", levels);
+      for (const auto& [leaf, words] : std::views::zip(haralick_statistic_names, statistic_words)) {
+        columns.push_back({.name = stem + std::string(leaf),
+                           .settings = illuminant_settings(options.illuminant),
+                           .parameters = {int(std::ranges::find(spaces, space) - spaces.begin()),
+                                          levels, distance},
+                           .block = Block::haralick,
+                           .meaning = std::string(words) + planes,
+                           .source = space,
+                           .source_is_colour_space = true});
+      }
+    }
+    return columns;
+  }
+
+  std::optional<FeatureOptions> options_of(std::string_view column,
+                                           std::string_view settings) const override {
+    if (!column.starts_with("haralick/")) return {};
+    const std::vector<std::string> words = split_text(column, '/');
+    if (words.size() != 6 || !std::ranges::contains(colour_space_names(), words[1])) return {};
+    const auto after_letter = [](const std::string& word) {
+      int number = 0;
+      if (!word.empty()) std::from_chars(word.data() + 1, word.data() + word.size(), number);
+      return number;
+    };
+    const int levels = after_letter(words[2]);
+    const int distance = after_letter(words[3]);
+    if (levels < 2 || levels > 256 || distance < 1) return {};
+    return FeatureOptions{{}, {words[1]}, {levels}, {distance}, illuminant_in(settings), {}};
+  }
+
+  std::unique_ptr<Extractor> extractor(std::span<const Column> columns) const override {
+    return std::make_unique<HaralickExtractor>(columns, illuminant_in(columns[0].settings));
+  }
+
+  /// Whether an image has pairs of pixels depends on the distance alone.
+  std::vector<Column> probes(std::span<const Column> columns) const override {
+    std::map<int, Column> by_distance;
+    for (const Column& column : columns) by_distance.try_emplace(column.parameters[2], column);
+    return by_distance | std::views::values | std::ranges::to<std::vector>();
+  }
+};
+
 }  // namespace
 
-std::vector<std::string> haralick_names(std::string_view space, int levels, int distance) {
-  components_of(space);  // refuses an unknown one
-  check_levels_and_distance(levels, distance);
-  std::vector<std::string> names;
-  for (std::string_view pair : component_pairs) {
-    for (std::string_view statistic : haralick_statistic_names) {
-      names.push_back(
-          std::format("haralick/{}/n{}/d{}/{}/{}", space, levels, distance, pair, statistic));
-    }
-  }
-  return names;
-}
-
-std::unique_ptr<Extractor> make_haralick_extractor(std::span<const std::string> names,
-                                                   Illuminant illuminant) {
-  return std::make_unique<HaralickExtractor>(names, illuminant);
-}
+std::unique_ptr<FeatureFamily> haralick_family() { return std::make_unique<HaralickFamily>(); }
 
 }  // namespace chromatex

@@ -11,8 +11,8 @@
 
 #include "core/aligned.hpp"
 #include "core/error.hpp"
+#include "core/matrix.hpp"
 #include "features/lbp/lbp_kernels.hpp"
-#include "features/name_positions.hpp"
 #include "parallel/threads.hpp"
 
 namespace chromatex {
@@ -190,9 +190,9 @@ Tally count_image(const ImageView& image, Wanted wanted) {
 
 class PatternExtractor : public Extractor {
  public:
-  explicit PatternExtractor(std::span<const std::string> names)
-      : columns_(name_positions(names, lbp_names())) {
-    for (int column : columns_) {
+  explicit PatternExtractor(std::span<const Column> columns) {
+    for (int column : columns | std::views::transform(&Column::index)) {
+      columns_.push_back(column);
       wanted_.set(column / bins);
       widest_ = std::max(widest_, column / bins / planes);
     }
@@ -231,23 +231,51 @@ class PatternExtractor : public Extractor {
   size_t widest_ = 0;  // position in `radii`
 };
 
+// The shape that a bin counts. A high neighbour is at least as bright as the centre.
+std::string bin_words(size_t bin) {
+  constexpr std::array sides = {"top left",     "top",    "top right",   "right",
+                                "bottom right", "bottom", "bottom left", "left"};
+  if (bin == 0) return "peaks";
+  if (bin == bins - 2) return "pits and flat patches";
+  if (bin == bins - 1) return "irregular patterns";
+  const auto [start, end] = bin_cells[bin];
+  const int high = (end - start + 8) % 8 + 1;
+  if (high == 1) return std::format("line ends (high at {})", sides[start]);
+  const char* shape = high == 7 ? "line ends" : high >= 3 && high <= 5 ? "edges" : "corners";
+  return std::format("{} (high from {} clockwise to {})", shape, sides[start], sides[end]);
+}
+
+class PatternFamily final : public FeatureFamily {
+ public:
+  std::string name() const override { return "lbp"; }
+
+  std::vector<Column> columns(const FeatureOptions& /*options*/, size_t /*part*/) const override {
+    constexpr std::array plane_words = {"red",        "green",          "blue",
+                                        "brightness", "red minus blue", "green minus magenta"};
+    std::vector<Column> columns;
+    for (int radius : radii) {
+      for (size_t plane = 0; plane < planes; ++plane) {
+        for (size_t bin = 0; bin < bins; ++bin) {
+          columns.push_back({.name = std::format("lbp/{}/r{}/b{}", plane_names[plane], radius, bin),
+                             .block = Block::lbp,
+                             .meaning = std::format("Share of {} in {}, at radius {}",
+                                                    bin_words(bin), plane_words[plane], radius),
+                             .source = plane < 3 ? "rgb (patterns)" : "i1i2i3 (patterns)",
+                             .source_is_colour_space = true});
+        }
+      }
+    }
+    return columns;
+  }
+
+  std::unique_ptr<Extractor> extractor(std::span<const Column> columns) const override {
+    return std::make_unique<PatternExtractor>(columns);
+  }
+};
+
 }  // namespace
 }  // namespace lbp
 
-std::vector<std::string> lbp_names() {
-  std::vector<std::string> names;
-  for (int radius : lbp::radii) {
-    for (const char* plane : lbp::plane_names) {
-      for (size_t bin = 0; bin < lbp::bins; ++bin) {
-        names.push_back(std::format("lbp/{}/r{}/b{}", plane, radius, bin));
-      }
-    }
-  }
-  return names;
-}
-
-std::unique_ptr<Extractor> make_lbp_extractor(std::span<const std::string> names) {
-  return std::make_unique<lbp::PatternExtractor>(names);
-}
+std::unique_ptr<FeatureFamily> lbp_family() { return std::make_unique<lbp::PatternFamily>(); }
 
 }  // namespace chromatex

@@ -10,9 +10,10 @@ namespace chromatex {
 
 constexpr int octants = 8;
 constexpr int region_bins = 8;
+constexpr int region_features_per_segment = octants * 4 + 3 * (2 + region_bins);
 
-/// The octants' colours, their shares, the statistics and the histograms of all segments, in the
-/// order of neutrosophic_names(). `labels` holds each pixel's segment.
+/// The octants' colours, their shares, the statistics and the histograms of all segments, in that
+/// order. `labels` holds each pixel's segment.
 std::vector<float> region_features(const Truth& truth, std::span<const uint8_t> labels,
                                    int segments);
 

@@ -1,7 +1,6 @@
 #include <algorithm>
 #include <format>
 
-#include "report/feature_words.hpp"
 #include "report/figures/charts.hpp"
 #include "report/sections/sections.hpp"
 
@@ -69,33 +68,32 @@ const RunResult* compact_run(const Result& result) {
 Markup features_table(const RunResult& run) {
   constexpr size_t most_features = 300;
   std::map<std::string, double> shares(run.frequency.begin(), run.frequency.end());
-  std::vector<std::string> names = run.features;
-  std::stable_sort(names.begin(), names.end(),
-                   [&](const auto& a, const auto& b) { return shares[a] > shares[b]; });
-  names.resize(std::min(names.size(), most_features));
+  std::vector<Column> columns = run.columns;
+  std::stable_sort(columns.begin(), columns.end(),
+                   [&](const auto& a, const auto& b) { return shares[a.name] > shares[b.name]; });
+  columns.resize(std::min(columns.size(), most_features));
   std::vector<Markup> headings = {"Feature"};
   if (!run.frequency.empty()) headings.emplace_back(markup("Share&nbsp;of&nbsp;folds"));
   PageTable table(headings, 1);
-  for (const std::string& name : names) {
-    const std::optional<FeatureWords> words = feature_in_words(name);
-    std::vector<Markup> cells = {words ? markup("{}<small>{}</small>", words->meaning, name)
-                                       : shortened(name)};
+  for (const Column& column : columns) {
+    const std::string& name = column.name;
+    std::vector<Markup> cells = {!column.meaning.empty()
+                                     ? markup("{}<small>{}</small>", column.meaning, name)
+                                     : shortened(name)};
     if (!run.frequency.empty()) cells.push_back(share_bar(shares[name], 0));
     table.add(cells);
   }
   Markup block = table.draw(8);
-  if (names.size() < run.features.size()) block += markup("<small>selected.csv has all.</small>");
+  if (columns.size() < run.features.size()) block += markup("<small>selected.csv has all.</small>");
   return markup("<div>{}</div>", block);
 }
 
 Markup sources_figure(Page& page, const RunResult& run) {
   std::map<std::string, double> counts;
   bool by_space = false;
-  for (const std::string& name : run.features) {
-    if (const auto words = feature_in_words(name)) {
-      ++counts[words->source];
-      by_space |= !name.starts_with("ns/");
-    }
+  for (const Column& column : run.columns) {
+    if (!column.source.empty()) ++counts[column.source];
+    by_space |= column.source_is_colour_space;
   }
   if (counts.empty()) return {};
   BarChart chart{{by_space ? "Colour space" : "Kind", "source"},

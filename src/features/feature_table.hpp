@@ -1,11 +1,11 @@
 #pragma once
 
 #include <span>
-#include <string>
 #include <utility>
 #include <vector>
 
 #include "core/matrix.hpp"
+#include "features/column.hpp"
 
 namespace chromatex {
 
@@ -13,17 +13,17 @@ namespace chromatex {
 class FeatureTable {
  public:
   virtual ~FeatureTable() = default;
-  virtual const std::vector<std::string>& names() const = 0;
+  virtual const std::vector<Column>& columns() const = 0;
   /// The given rows and columns, in the given orders. Threads may call this together.
   virtual Matrix<float> read(std::span<const int> rows, std::span<const int> columns) const = 0;
 };
 
 class MemoryTable final : public FeatureTable {
  public:
-  MemoryTable(Matrix<float> values, std::vector<std::string> names)
-      : values_(std::move(values)), names_(std::move(names)) {}
+  MemoryTable(Matrix<float> values, std::vector<Column> columns)
+      : values_(std::move(values)), columns_(std::move(columns)) {}
 
-  const std::vector<std::string>& names() const override { return names_; }
+  const std::vector<Column>& columns() const override { return columns_; }
 
   Matrix<float> read(std::span<const int> rows, std::span<const int> columns) const override {
     Matrix<float> part(rows.size(), columns.size());
@@ -35,7 +35,7 @@ class MemoryTable final : public FeatureTable {
 
  private:
   Matrix<float> values_;
-  std::vector<std::string> names_;
+  std::vector<Column> columns_;
 };
 
 }  // namespace chromatex
