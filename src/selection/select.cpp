@@ -138,7 +138,7 @@ class Driver {
     earlier_parts_.clear();
 
     const size_t foreseen = round.move == Round::Move::add ? foresight() : 0;
-    Tally tally(scores, std::max(round.wanted, foreseen), [&](size_t at) {
+    SearchTally tally(scores, std::max(round.wanted, foreseen), [&](size_t at) {
       const size_t index = mine.begin + at;
       const int candidate = round.move == Round::Move::remove
                                 ? round.base[space_.forced.size() + index]

@@ -16,8 +16,8 @@ double cut_off(const std::vector<double>& scores, size_t count) {
 
 }  // namespace
 
-Tally::Tally(const std::vector<double>& scores, size_t wanted,
-             const std::function<Outcome(size_t)>& outcome)
+SearchTally::SearchTally(const std::vector<double>& scores, size_t wanted,
+                         const std::function<Outcome(size_t)>& outcome)
     : wanted_(wanted), evaluations_(std::ssize(scores) - std::ranges::count(scores, barred)) {
   const double least = cut_off(scores, wanted);
   for (size_t at = 0; at < scores.size(); ++at) {
@@ -25,7 +25,7 @@ Tally::Tally(const std::vector<double>& scores, size_t wanted,
   }
 }
 
-void Tally::reduce(const Communicator& comm) {
+void SearchTally::reduce(const Communicator& comm) {
   unpack(comm.gather(packed()));
   outcomes_ = best(wanted_);
   std::vector<double> announcement = packed();
@@ -33,7 +33,7 @@ void Tally::reduce(const Communicator& comm) {
   unpack(announcement);
 }
 
-std::vector<Outcome> Tally::best(size_t count) const {
+std::vector<Outcome> SearchTally::best(size_t count) const {
   std::vector<double> scores(outcomes_.size());
   std::ranges::transform(outcomes_, scores.begin(), &Outcome::score);
   const double least = cut_off(scores, count);
@@ -43,7 +43,7 @@ std::vector<Outcome> Tally::best(size_t count) const {
   return kept;
 }
 
-Indices Tally::leaders(size_t count) const {
+Indices SearchTally::leaders(size_t count) const {
   std::vector<Outcome> ranked = outcomes_;
   std::ranges::stable_sort(ranked, std::greater(), &Outcome::score);
   Indices candidates(std::min(count, ranked.size()));
@@ -51,7 +51,7 @@ Indices Tally::leaders(size_t count) const {
   return candidates;
 }
 
-std::vector<double> Tally::packed() const {
+std::vector<double> SearchTally::packed() const {
   std::vector<double> words{static_cast<double>(evaluations_),
                             static_cast<double>(outcomes_.size())};
   for (const auto& [candidate, score, filled] : outcomes_) {
@@ -62,7 +62,7 @@ std::vector<double> Tally::packed() const {
   return words;
 }
 
-void Tally::unpack(const std::vector<double>& words) {
+void SearchTally::unpack(const std::vector<double>& words) {
   evaluations_ = 0;
   outcomes_.clear();
   for (auto word = words.begin(); word != words.end();) {

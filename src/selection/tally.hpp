@@ -9,11 +9,11 @@ namespace chromatex {
 
 /// The best outcomes of a round. It keeps the `wanted` best and all that tie with one of them, so
 /// the result is the same however the candidates are divided between ranks.
-class Tally {
+class SearchTally {
  public:
   /// Of this rank's candidates; `outcome` describes the one with a given position in `scores`.
-  Tally(const std::vector<double>& scores, size_t wanted,
-        const std::function<Outcome(size_t)>& outcome);
+  SearchTally(const std::vector<double>& scores, size_t wanted,
+              const std::function<Outcome(size_t)>& outcome);
 
   /// Collective: rank 0 merges all ranks' tallies and announces the result.
   void reduce(const Communicator& comm);
