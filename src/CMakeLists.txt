@@ -1,12 +1,12 @@
 # A folder includes only folders listed above it; tests/architecture holds that order.
-chromatex_layer(core PUBLIC hwy::hwy PRIVATE xxHash)
+chromatex_layer(core PUBLIC hwy::hwy PRIVATE xxHash Utf8proc)
 
 chromatex_layer(parallel PUBLIC chromatex_core
                 PRIVATE MPI::MPI_CXX OpenMP::OpenMP_CXX Threads::Threads)
 
 chromatex_layer(linalg PUBLIC chromatex_parallel PRIVATE Eigen3::Eigen)
 
-chromatex_layer(dataset PUBLIC chromatex_core PRIVATE Iconv::Iconv Utf8proc)
+chromatex_layer(dataset PUBLIC chromatex_core)
 
 chromatex_layer(image PUBLIC chromatex_parallel
                 PRIVATE OpenCV JPEG::JPEG PNG::PNG TIFF::TIFF Deflate WebP)

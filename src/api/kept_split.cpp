@@ -106,6 +106,7 @@ SplitPlan plan_kept_splits(const Communicator& comm, const RowPlan& row_plan,
       design.warnings.insert(design.warnings.begin(),
                              std::format("{} tiles are left out, because of their masks.", masked));
     }
+    design.warnings.append_range(row_plan.input().dataset.notes);
     if (design.kind != SplitKind::made || !writable || !comm.is_root()) return;
     if (design.redrawn) {
       std::print(stderr,

@@ -48,13 +48,12 @@ Matches::Matches(const Communicator& comm, const LookupOptions& options,
     }
   });
   const auto list = [&] {
-    if (is_listing(options.inputs)) return load_dataset(options.inputs[0]);
-    Dataset dataset;
-    for (std::string& path : list_images(options.inputs))
-      dataset.samples.emplace_back().path = std::move(path);
-    return dataset;
+    return is_listing(options.inputs) ? load_dataset(options.inputs[0])
+                                      : list_images(options.inputs);
   };
-  input_ = table ? read_table_input(comm, options.inputs[0], {true, true}, progress_)
+  FeatureChoice features;
+  for (const Column& column : model_.columns) features.only.push_back(column.name);
+  input_ = table ? read_table_input(comm, options.inputs[0], features, {true, true}, progress_)
                  : read_image_input(comm, list, {true, true}, {}, progress_);
   Preparation preparation = table ? Preparation{} : model_.preparation;
   if (options.bit_depth > 0) preparation.bit_depth = options.bit_depth;
@@ -95,20 +94,16 @@ void Matches::search_images(size_t depth) {
 
 void Matches::search_table(size_t depth) {
   std::map<std::string_view, int> positions;
-  for (const std::string& name : input_.table_names) positions.emplace(name, positions.size());
+  for (const std::string& name : input_.table_layout.names)
+    positions.emplace(name, positions.size());
   Indices places;
-  for (const Column& column : model_.columns) {
-    const auto found = positions.find(column.name);
-    if (found == positions.end())
-      refuse("{} lacks the model's feature '{}'", input_.table.string(), column.name);
-    places.push_back(found->second);
-  }
+  for (const Column& column : model_.columns) places.push_back(positions.at(column.name));
   std::vector<ExtractedRow> batch;
   const auto flush = [&] {
     for (Row& row : search_batch(model_, batch, depth)) rows_.at(row.row) = std::move(row);
     batch.clear();
   };
-  read_table(input_.table, [&](size_t row, std::span<const float> values) {
+  read_table(input_.table, input_.table_layout, [&](size_t row, std::span<const float> values) {
     batch.push_back({static_cast<int>(row), RowState::done, {}, pick(values, places), ""});
     if (batch.size() == 2048) flush();
   });

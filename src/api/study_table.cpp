@@ -1,10 +1,9 @@
 #include "api/study_table.hpp"
 
-#include <fnmatch.h>
-
 #include <algorithm>
 #include <unordered_map>
 
+#include "core/text.hpp"
 #include "models/feature_units.hpp"
 #include "store/store_layout.hpp"
 
@@ -17,10 +16,7 @@ std::vector<bool> matching(std::span<const std::string> names, const char* optio
   for (const std::string& pattern : patterns) {
     bool any = false;
     for (size_t c = 0; c < names.size(); ++c) {
-      // A table's own name may hold brackets or stars.
-      if (names[c] == pattern || fnmatch(pattern.c_str(), names[c].c_str(), 0) == 0) {
-        matched[c] = any = true;
-      }
+      if (matches_pattern(names[c], pattern)) matched[c] = any = true;
     }
     if (!any) {
       refuse(

@@ -255,7 +255,13 @@ class Sweeper {
 void run_sweep(const Context& context, const Sweep& sweep) {
   const bool depth_matters = std::ranges::any_of(
       sweep.cells, [](const Sweep::Cell& cell) { return cell.options.preparation.bit_depth == 0; });
-  Workspace::open(context, sweep.cells[0].options, sweep.shard, depth_matters,
+  // The cells share a store, so a table is read with the patterns that all of them have.
+  Options shared = sweep.cells[0].options;
+  for (const Sweep::Cell& cell : sweep.cells) {
+    if (cell.options.study.force != shared.study.force) shared.study.force.clear();
+    if (cell.options.study.exclude != shared.study.exclude) shared.study.exclude.clear();
+  }
+  Workspace::open(context, shared, sweep.shard, depth_matters,
                   [&](Workspace& space) { Sweeper(space, sweep).run(); });
 }
 

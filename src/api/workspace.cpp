@@ -45,7 +45,8 @@ void Workspace::open(const Context& context, const Options& options, std::option
     const Stage checking("check");
     space.input =
         options.table
-            ? read_table_input(comm, options.data, {}, space.progress)
+            ? read_table_input(comm, options.data, {options.study.force, options.study.exclude}, {},
+                               space.progress)
             : read_image_input(
                   comm, [&] { return load_dataset(options.data); }, {options.skip_bad},
                   {options.out.empty() ? "" : options.out / "survey.h5", space.writable()},
@@ -70,7 +71,7 @@ void Workspace::open(const Context& context, const Options& options, std::option
 }
 
 std::vector<ColumnPart> Workspace::parts(const FeatureOptions& features) const {
-  if (options.table) return {ColumnPart{find_columns(input.table_names)}};
+  if (options.table) return {ColumnPart{find_columns(input.table_layout.names)}};
   const bool masked = std::ranges::any_of(
       input.dataset.samples, [](const Sample& sample) { return !sample.mask.empty(); });
   for (const std::string& family : features.families) {
@@ -126,7 +127,8 @@ std::unique_ptr<FeatureStore> Workspace::rehearse(const fs::path& path, RowPlan&
       fits ? find_backlog(comm, *store, progress).rows : first_indices(row_plan.rows());
   comm.on_root([&] {
     if (!shard_) tell(forecast(comm, row_plan, parts, rows.size(), studies));
-    if (options.table && !rows.empty()) read_table(options.data, [](size_t, auto) {});
+    if (options.table && !rows.empty())
+      read_table(options.data, input.table_layout, [](size_t, auto) {});
   });
   // A shard must learn why rows are missing. A dry run only looks for bad images.
   if (!options.table)
@@ -174,7 +176,11 @@ void Workspace::tell(const std::string& text) {
 
 PlannedStudy Workspace::plan_study(const RowPlan& row_plan, const StudyOptions& study,
                                    const std::vector<ColumnPart>& parts, bool check_split) const {
-  const StudyOptions options_now = settled(study, input.labelled());
+  StudyOptions options_now = settled(study, input.labelled());
+  // The columns of a table that these patterns match were never read.
+  std::erase_if(options_now.exclude, [&](const std::string& pattern) {
+    return options.table && std::ranges::contains(options.study.exclude, pattern);
+  });
   const FeaturePool pool(columns_of(parts), options_now);
   // Bad images are the likelier cause of a class that is too small, and are listed later.
   if (check_split && comm.is_root() && (options.skip_bad || row_plan.bad.empty())) {

@@ -1,12 +1,18 @@
 #include "core/text.hpp"
 
+#include <fnmatch.h>
+#include <utf8proc.h>
+
 #include <algorithm>
+#include <cctype>
+#include <memory>
 #include <numeric>
 #include <ranges>
 
 namespace chromatex {
 namespace {
 
+// Counts insertions, deletions, substitutions and swaps of neighbouring letters.
 size_t edit_distance(std::string_view a, std::string_view b) {
   std::vector<size_t> older(b.size() + 1), above(b.size() + 1), row(b.size() + 1);
   std::iota(row.begin(), row.end(), size_t{0});
@@ -51,9 +57,15 @@ std::string joined(std::span<const std::string> texts, std::string_view separato
 }
 
 std::string_view trimmed(std::string_view text) {
-  constexpr std::string_view space = " \t\r\n";
-  text.remove_prefix(std::min(text.find_first_not_of(space), text.size()));
-  return text.substr(0, text.find_last_not_of(space) + 1);
+  if (text.empty() || (int8_t(text.front()) > ' ' && int8_t(text.back()) > ' ')) return text;
+  for (size_t before = 0; before != text.size();) {
+    before = text.size();
+    for (const std::string_view space : {" ", "\t", "\r", "\n", "\u00A0"}) {
+      if (text.starts_with(space)) text.remove_prefix(space.size());
+      if (text.ends_with(space)) text.remove_suffix(space.size());
+    }
+  }
+  return text;
 }
 
 std::string lower_case(std::string_view text) {
@@ -62,6 +74,54 @@ std::string lower_case(std::string_view text) {
     if (letter >= 'A' && letter <= 'Z') letter = static_cast<char>(letter - 'A' + 'a');
   }
   return lower;
+}
+
+std::vector<std::string> words_of(std::string_view name) {
+  enum Kind { mark, digit, upper, lower };
+  std::vector<std::string> words;
+  Kind before = mark;
+  for (const uint8_t byte : name) {
+    const Kind kind = std::isdigit(byte)                  ? digit
+                      : std::isupper(byte)                ? upper
+                      : std::islower(byte) || byte >= 128 ? lower
+                                                          : mark;
+    const bool continues = kind == before || (before == upper && kind == lower);
+    if (kind != mark && !continues) words.emplace_back();
+    if (kind != mark) words.back() += static_cast<char>(kind == upper ? std::tolower(byte) : byte);
+    before = kind;
+  }
+  return words;
+}
+
+bool matches_pattern(const std::string& name, const std::string& pattern) {
+  return name == pattern || fnmatch(pattern.c_str(), name.c_str(), 0) == 0;
+}
+
+bool is_text(std::string_view bytes) {
+  uint8_t unusual = 0;  // Zero and every byte outside ASCII set the top bit.
+  for (const uint8_t byte : bytes) unusual |= byte | uint8_t(byte - 1);
+  while (unusual >= 128 && !bytes.empty()) {
+    int32_t code = 0;
+    const auto length =
+        utf8proc_iterate(reinterpret_cast<const uint8_t*>(bytes.data()), std::ssize(bytes), &code);
+    if (length <= 0 || code == 0) return false;
+    bytes.remove_prefix(length);
+  }
+  return true;
+}
+
+std::string composed(const std::string& text) {
+  const std::unique_ptr<uint8_t, void (*)(void*)> normal(
+      utf8proc_NFC(reinterpret_cast<const uint8_t*>(text.c_str())), std::free);
+  return normal ? reinterpret_cast<const char*>(normal.get()) : text;
+}
+
+std::string excerpt(std::string_view text) {
+  size_t length = std::min<size_t>(text.size(), 200);
+  while (length > 0 && length < text.size() && (text[length] & 0xC0) == 0x80) --length;
+  std::string shown(text.substr(0, length));
+  std::ranges::replace_if(shown, [](uint8_t byte) { return byte < ' '; }, ' ');
+  return "'" + shown + (length < text.size() ? "...'" : "'");
 }
 
 std::string suggestion(std::string_view mistyped, std::span<const std::string> known) {

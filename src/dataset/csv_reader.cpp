@@ -2,23 +2,8 @@
 
 #include "core/error.hpp"
 #include "core/limits.hpp"
-#include "core/text.hpp"
 
 namespace chromatex {
-
-std::string_view bare(std::string_view cell) {
-  constexpr std::string_view no_break = "\xC2\xA0";
-  if (cell.empty() || (int8_t(cell.front()) > ' ' && int8_t(cell.back()) > ' ')) return cell;
-  for (size_t before = 0; before != cell.size();) {
-    before = cell.size();
-    cell = trimmed(cell);
-    if (cell.starts_with(no_break)) cell.remove_prefix(no_break.size());
-    if (cell.ends_with(no_break)) cell.remove_suffix(no_break.size());
-  }
-  return cell;
-}
-
-CsvReader::CsvReader(const fs::path& path, char separator) : lines_(path), separator_(separator) {}
 
 bool CsvReader::next() {
   while (lines_.next()) {
@@ -29,7 +14,8 @@ bool CsvReader::next() {
     } else {
       parse_quoted_row();
     }
-    while (!cells_.empty() && bare(cells_.back()).empty()) cells_.pop_back();
+    width_ = cells_.size();
+    while (!cells_.empty() && trimmed(cells_.back()).empty()) cells_.pop_back();
     if (!cells_.empty()) return true;
   }
   return false;
@@ -43,7 +29,7 @@ void CsvReader::check_width(size_t cells) const {
   }
 }
 
-// Most of a large table has no quotes, and is cut in place rather than copied a byte at a time.
+// Most lines have no quotes, so their cells can point into the line without a copy.
 void CsvReader::split_plain_line() {
   std::string_view rest = lines_.text();
   for (size_t end = 0; (end = rest.find(separator_)) != std::string_view::npos;) {

@@ -1,175 +1,79 @@
 #include "dataset/csv_table.hpp"
 
 #include <algorithm>
-#include <format>
-#include <optional>
-#include <tuple>
+#include <utility>
 
 #include "core/error.hpp"
 #include "core/limits.hpp"
-#include "core/text.hpp"
 
 namespace chromatex {
-namespace {
 
-// NumPy writes its header as a comment, and pandas calls an index that it read back "Unnamed: 0".
-std::string_view column_name(const CsvReader& row, size_t column) {
-  std::string_view name = row.cell(column);
-  if (column == 0 && name.starts_with("# ")) name = bare(name.substr(2));
-  return name.starts_with("Unnamed: ") ? "" : without_formula_guard(name);
-}
-
-std::optional<CsvTable::Role> role_of(std::string_view name) {
-  if (name.size() > 5) return std::nullopt;
-  const auto& names = CsvTable::role_names();
-  const auto found = std::ranges::find(names, lower_case(name));
-  if (found == names.end()) return std::nullopt;
-  return CsvTable::Role(found - names.begin());
-}
-
-struct RowShape {
-  int line = 0;
-  size_t width = 0;
-  size_t filled = 0;
-  size_t roles = 0;
-  bool names_path = false;
-};
-
-std::vector<RowShape> first_rows(const fs::path& file, char separator, int after_line) {
-  constexpr size_t most_rows = 100;
-  constexpr size_t most_cells = 4 * limits::columns;
-  std::vector<RowShape> rows;
-  CsvReader reader(file, separator);
-  try {
-    for (size_t cells = 0; rows.size() < most_rows && cells < most_cells && reader.next();) {
-      if (reader.line() <= after_line) continue;
-      RowShape& row = rows.emplace_back(RowShape{reader.line(), reader.cells().size()});
-      for (size_t column = 0; column < reader.cells().size(); ++column, ++cells) {
-        const auto role = role_of(column_name(reader, column));
-        row.filled += !reader.cell(column).empty();
-        row.roles += role.has_value();
-        row.names_path |= role == CsvTable::path;
-      }
-    }
-  } catch (const Error&) {
-    // The separator may be the wrong one. A real fault comes back when the file is read.
-  }
-  return rows;
-}
-
-// The header is the row with the most role names. Where there are none, it is the first row that
-// is as wide as a typical one, and at least half full.
-CsvTable::Layout find_layout(const fs::path& file) {
-  // The comma comes last, since it may be a decimal mark.
-  std::vector<char> separators{'\t', ';', ','};
-  int hint_line = 0;
-  if (LineReader lines(file); lines.next()) {
-    std::string_view hint = lines.text();
-    if (hint.starts_with('"')) hint.remove_prefix(1);
-    if (hint.size() > 4 && lower_case(hint.substr(0, 4)) == "sep=" && int8_t(hint[4]) > 0) {
-      separators.assign(1, hint[4]);
-      hint_line = 1;
-    }
-  }
-
-  CsvTable::Layout by_shape{separators.back(), hint_line + 1}, by_names;
-  bool shape_found = false;
-  std::tuple<size_t, size_t, bool> best{0, 0, false};
-  for (const char separator : separators) {
-    std::vector<RowShape> rows = first_rows(file, separator, hint_line);
-    if (rows.empty()) continue;
-    size_t widest_above = 0;
-    for (const RowShape& row : rows) {
-      // One such word below a row as wide is data: a class may be called "mask".
-      const bool header = row.names_path || row.roles > 1 ||
-                          (row.roles == 1 && row.width > std::max<size_t>(widest_above, 1));
-      const std::tuple score{row.roles, row.width, separator == ','};
-      if (header && score > best) {
-        best = score;
-        by_names = {separator, row.line};
-      }
-      widest_above = std::max(widest_above, row.width);
-    }
-
-    std::vector<RowShape> sorted = rows;
-    std::ranges::sort(sorted, {}, &RowShape::width);
-    const size_t typical = sorted[sorted.size() / 2].width;
-    if (shape_found || typical < 2) continue;
-    const auto full = [&](const RowShape& row) {
-      return row.width >= typical && 2 * row.filled >= typical;
-    };
-    const auto first_full = std::ranges::find_if(rows, full);
-    by_shape = {separator, (first_full == rows.end() ? rows.front() : *first_full).line};
-    shape_found = true;
-  }
-  return by_names.header_line > 0 ? by_names : by_shape;
-}
-
-}  // namespace
-
-const std::vector<std::string>& CsvTable::role_names() {
-  static const std::vector<std::string> names{"path", "label", "split", "group", "mask"};
-  return names;
-}
-
-CsvTable::CsvTable(const fs::path& file)
+CsvTable::CsvTable(const fs::path& file, std::span<const std::string> features)
     : layout_(find_layout(file)), reader_(file, layout_.separator) {
-  for (;; titles_ += !lower_case(reader_.cell(0)).starts_with("sep=")) {
+  while (reader_.line() < layout_.header_line) {
     if (!reader_.next()) refuse("{} is empty", file.string());
-    if (reader_.line() >= layout_.header_line) break;
   }
   layout_.header_line = reader_.line();
-  read_header();
+  header_.resize(layout_.has_row_names);
+  for (size_t column = 0; column < reader_.cells().size(); ++column) {
+    header_.emplace_back(column_name(reader_, column));
+  }
+  for (size_t column = 0; column < header_.size(); ++column) {
+    if (!header_[column].empty()) others_.push_back(column);
+    if (header_[column].empty() && !others_.empty()) unnamed_.push_back(column);
+  }
+  assign_roles(features);
   check_row_limit(file);
 }
 
-void CsvTable::read_header() {
-  bool named_before = false;
-  for (size_t column = 0; column < reader_.cells().size(); ++column) {
-    const std::string& name = header_.emplace_back(column_name(reader_, column));
-    if (name.empty()) {
-      if (named_before) unnamed_.push_back(column);
+void CsvTable::assign_roles(std::span<const std::string> features) {
+  std::map<std::pair<Role, int>, std::vector<size_t>> candidates;  // by role and priority
+  for (const size_t column : others_) {
+    const std::optional<RoleMatch> match = role_named(header_[column]);
+    if (!match || std::ranges::contains(features, header_[column])) continue;
+    candidates[{match->role, match->priority}].push_back(column);
+  }
+  std::optional<Role> previous;
+  for (const auto& [match, columns] : candidates) {
+    const auto [role, priority] = match;
+    if (std::exchange(previous, role) == role) continue;
+    const std::string& role_name = role_names[std::to_underlying(role)];
+    if (columns.size() > 1 && priority == 0) {
+      refuse("{}: columns {} and {} are both called '{}'. Rename or remove one", header_place(),
+             columns[0] + 1, columns[1] + 1, role_name);
+    }
+    if (columns.size() > 1) {
+      notes_.push_back(std::format("Any of the columns {} could be the {}, so none is used.",
+                                   some_of(names_of(columns)), role_name));
       continue;
     }
-    named_before = true;
-    const auto role = role_of(name);
-    if (!role) {
-      others_.push_back(column);
-    } else if (has(*role)) {
-      refuse("{}, line {}: columns {} and {} are both called '{}'. Rename or remove one",
-             reader_.lines().name(), header_line(), roles_[*role] + 1, column + 1,
-             role_names()[*role]);
-    } else {
-      roles_[*role] = column;
-    }
+    roles_[role] = columns[0];
+    std::erase(others_, columns[0]);
+    if (priority == 0) continue;
+    notes_.push_back(std::format("The column {} is the {}.", excerpt(name_of(role)), role_name));
   }
 }
 
-// Counts before any row is stored, where the file is large enough to hold too many.
+// Rows are counted before any is stored, if the file is large enough to hold too many.
 void CsvTable::check_row_limit(const fs::path& file) const {
   const size_t shortest_row = std::max<size_t>(2, header_.size());
   if (reader_.lines().file_size() / shortest_row <= limits::rows) return;
-  const std::string blank{' ', separator()};
+  const std::string blank{' ', layout_.separator};
   size_t rows = 0;
   for (LineReader lines(file); lines.next();) {
-    rows += lines.number() > header_line() &&
+    rows += lines.number() > layout_.header_line &&
             lines.text().find_first_not_of(blank) != std::string_view::npos;
     check_sample_limit(rows, lines.name());
   }
 }
 
-void CsvTable::ignore(const std::vector<size_t>& columns) {
-  std::erase_if(others_,
-                [&](size_t column) { return std::ranges::binary_search(columns, column); });
-}
-
 bool CsvTable::next() {
   // Files joined end to end repeat their header. A header of numbers could equal a row of data.
   const auto repeats_header = [&] {
-    for (size_t column = 0; column < header_.size(); ++column) {
-      if (column_name(reader_, column) != header_[column]) return false;
+    for (size_t column = layout_.has_row_names; column < header_.size(); ++column) {
+      if (column_name(reader_, column - layout_.has_row_names) != header_[column]) return false;
     }
-    return has(path) || has(label);
+    return !roles_.empty();
   };
   while (reader_.next()) {
     if (!repeats_header()) return true;
@@ -178,58 +82,89 @@ bool CsvTable::next() {
 }
 
 std::string_view CsvTable::text(Role role) const {
-  return without_formula_guard(reader_.cell(roles_[role]));
+  const auto found = roles_.find(role);
+  if (found == roles_.end()) return {};
+  const std::string_view cell = without_formula_guard(reader_.cell(found->second));
+  const bool may_be_missing = role != Role::path && role != Role::label && role != Role::split;
+  return may_be_missing && marks_missing(cell) ? "" : cell;
 }
 
-Sample CsvTable::sample() const {
-  return {.path = std::string(text(path)),
-          .label = std::string(text(label)),
-          .group = std::string(text(group)),
-          .mask = std::string(text(mask)),
-          .line = reader_.line()};
+std::string_view CsvTable::summary_word() const {
+  const auto filled = [](std::string_view cell) { return !trimmed(cell).empty(); };
+  const std::string_view first = trimmed(*std::ranges::find_if(reader_.cells(), filled));
+  const std::string_view path = text(Role::path), label = text(Role::label);
+  // A row with a path of its own is a sample, even if its class is called Max.
+  for (const std::string_view word : {path, path.empty() ? label : "", path.empty() ? first : ""}) {
+    if (marks_summary(word)) return word;
+  }
+  return {};
 }
 
-bool CsvTable::check_row(SampleList& list) const {
-  size_t stray = reader_.cells().size() > header_.size() ? reader_.cells().size() - 1 : absent;
+std::optional<Sample> CsvTable::sample(SampleList& list) {
+  if (const std::string word(summary_word()); !word.empty()) {
+    summary_lines_[word].push_back(reader_.line());
+  }
+  size_t stray = reader_.cells().size() > header_.size() ? reader_.cells().size() - 1 : 0;
   for (const size_t column : unnamed_) {
     if (column >= reader_.cells().size()) break;
     if (!reader_.cell(column).empty()) stray = column;
   }
-  if (stray == absent) return true;
-  list.problem(reader_.line(),
-               std::format("{} is in column {}, which has no name in the header. Name the column, "
-                           "or put quotes around a cell that holds {}",
-                           excerpt(reader_.cell(stray)), stray + 1,
-                           separator() == '\t' ? "a tab" : excerpt({&layout_.separator, 1})));
-  return false;
+  if (stray > 0) {
+    const char separator = layout_.separator;
+    list.problem(reader_.line(),
+                 std::format("{} is in column {}, which has no name in the header. Name the "
+                             "column, or put quotes around a cell that holds {}",
+                             excerpt(reader_.cell(stray)), stray + 1,
+                             separator == '\t' ? "a tab" : excerpt({&separator, 1})));
+    return std::nullopt;
+  }
+  return Sample{.path = std::string(text(Role::path)),
+                .label = std::string(text(Role::label)),
+                .group = std::string(text(Role::group)),
+                .mask = std::string(text(Role::mask)),
+                .fold = std::string(text(Role::fold)),
+                .annotations = std::string(text(Role::annotations)),
+                .line = reader_.line()};
 }
 
-std::string CsvTable::names_of(const std::vector<size_t>& columns) const {
-  constexpr size_t most = 8;
-  std::vector<std::string> names;
-  for (const size_t column : columns) {
-    names.push_back(names.size() < most ? excerpt(header_[column]) : "...");
-    if (names.size() > most) break;
+void CsvTable::finish(SampleList& list) const {
+  if (layout_.has_title) {
+    list.remark(std::format("The header is on line {}; what stands above it is ignored.",
+                            layout_.header_line));
   }
-  return joined(names, ", ");
-}
-
-void CsvTable::add_notes(SampleList& list) const {
-  if (titles_ > 0) {
-    list.note(
-        std::format("the header is on line {}; what stands above it is ignored", header_line()));
-  }
+  if (layout_.has_row_names) list.remark("The first cell of each row is taken for its name.");
+  for (const std::string& note : notes_) list.note("{}", note);
   std::vector<std::string> missing;
-  for (const Role role : {label, split, group, mask}) {
-    if (!has(role)) missing.push_back(role_names()[role]);
+  for (const Role role : {Role::label, Role::split, Role::group, Role::mask}) {
+    if (!has(role)) missing.push_back(role_names[std::to_underlying(role)]);
   }
   for (const size_t column : others_) {
-    if (header_[column].size() > 8) continue;
-    const std::string hint = suggestion(header_[column], missing);
+    const std::string hint = header_[column].size() > 8 ? "" : suggestion(header_[column], missing);
     if (hint.empty()) continue;
-    list.note(
-        std::format("the column {} has no special meaning{}", excerpt(header_[column]), hint));
+    list.note("The column {} has no special meaning{}", excerpt(header_[column]), hint);
   }
+
+  // A word that comes several times is a class, as "average" is beside "good".
+  std::vector<int> lines;
+  std::vector<std::string> words;
+  for (const auto& [word, found] : summary_lines_) {
+    if (found.size() > 1 && lower_case(word) != "subtotal") continue;
+    lines.append_range(found);
+    words.push_back(word);
+  }
+  std::ranges::sort(lines);
+  list.remove_lines(lines);
+  list.note_list("Rows that sum up others are left out", words);
+}
+
+std::vector<std::string> CsvTable::names_of(std::span<const size_t> columns) const {
+  std::vector<std::string> names;
+  for (const size_t column : columns) names.push_back(header_[column]);
+  return names;
+}
+
+std::string CsvTable::header_place() const {
+  return std::format("{}, line {}", reader_.lines().name(), layout_.header_line);
 }
 
 }  // namespace chromatex

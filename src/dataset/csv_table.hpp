@@ -1,63 +1,55 @@
 #pragma once
 
-#include <array>
+#include <map>
 #include <string>
 #include <vector>
 
-#include "dataset/csv_reader.hpp"
+#include "dataset/csv_layout.hpp"
 #include "dataset/sample_list.hpp"
 
 namespace chromatex {
 
-/// A manifest or a feature table: a CSV file with a header, which may stand below a title.
+/// A manifest or a feature table: a CSV file with a header, whose rows are samples.
 class CsvTable {
  public:
-  /// The columns that describe a sample.
-  enum Role { path, label, split, group, mask };
-  static const std::vector<std::string>& role_names();
-
-  explicit CsvTable(const fs::path& file);
+  /// The columns named in `features` get no role.
+  explicit CsvTable(const fs::path& file, std::span<const std::string> features = {});
 
   /// Moves to the next row of data.
   bool next();
   const CsvReader& row() const { return reader_; }
-  /// The row as a sample, with its paths as they are written.
-  Sample sample() const;
+  /// The row's cell for a role, or an empty text.
   std::string_view text(Role role) const;
-  /// Whether the row keeps to the named columns. If not, `list` is told.
-  bool check_row(SampleList& list) const;
+  /// The word by which the row may sum up others, such as Total, or an empty text.
+  std::string_view summary_word() const;
+  /// The row as a sample, with its paths as they are written. A row with a value outside the named
+  /// columns gives a problem in `list`, and no sample.
+  std::optional<Sample> sample(SampleList& list);
+  /// Adds the notes on the header, and removes rows that sum up others. Call it after the last row.
+  void finish(SampleList& list) const;
 
-  bool has(Role role) const { return roles_[role] != absent; }
+  bool has(Role role) const { return roles_.contains(role); }
+  const std::string& name_of(Role role) const { return header_[roles_.at(role)]; }
   /// The named columns that have no role.
   const std::vector<size_t>& other_columns() const { return others_; }
-  /// Takes some of those, given in order, out of that list.
-  void ignore(const std::vector<size_t>& columns);
   const std::vector<std::string>& header() const { return header_; }
-  /// The first few, for a message.
-  std::string names_of(const std::vector<size_t>& columns) const;
-  int header_line() const { return layout_.header_line; }
-  char separator() const { return layout_.separator; }
-  /// Tells `list` of skipped titles, and of names that nearly have a role.
-  void add_notes(SampleList& list) const;
-
-  struct Layout {
-    char separator = ',';
-    int header_line = 0;
-  };
+  std::vector<std::string> names_of(std::span<const size_t> columns) const;
+  const CsvLayout& layout() const { return layout_; }
+  /// "FILE, line N", for a message about the header.
+  std::string header_place() const;
 
  private:
-  static constexpr size_t absent = -1;
-
-  void read_header();
+  void assign_roles(std::span<const std::string> features);
   void check_row_limit(const fs::path& file) const;
 
-  Layout layout_;
+  CsvLayout layout_;
   CsvReader reader_;
-  int titles_ = 0;
   std::vector<std::string> header_;
-  std::array<size_t, 5> roles_{absent, absent, absent, absent, absent};
+  std::map<Role, size_t> roles_;
   std::vector<size_t> others_;
-  std::vector<size_t> unnamed_;  // after the first named one; those before it are a row index
+  std::vector<size_t> unnamed_;  // after the first named column; those before it are a row index
+  std::vector<std::string> notes_;
+  std::map<std::string, std::vector<int>> summary_lines_;  // by their word, such as Total
 };
 
 }  // namespace chromatex

@@ -19,7 +19,8 @@ Dataset load_dataset(const fs::path& data) {
   return read_manifest(data);
 }
 
-std::vector<std::string> list_images(std::span<const std::string> files_and_folders) {
+Dataset list_images(std::span<const std::string> files_and_folders) {
+  SampleList list("", "");
   std::vector<std::string> paths;
   for (const std::string& given : files_and_folders) {
     std::error_code ignored;
@@ -27,12 +28,12 @@ std::vector<std::string> list_images(std::span<const std::string> files_and_fold
       paths.push_back(given);
       continue;
     }
-    const ImageTree tree = find_images(given);
-    if (!tree.problems.empty()) refuse("{}", tree.problems[0]);
-    if (tree.images.empty()) refuse("{} holds no images", given);
-    for (const std::string& image : tree.images) paths.push_back(fs::path(given) / image);
+    for (const std::string& image : find_images(given, list)) {
+      paths.push_back(fs::path(given) / image);
+    }
   }
-  return paths;
+  for (Sample& sample : pair_masks(std::move(paths), list)) list.add(std::move(sample), "");
+  return std::move(list).finish(Repeats::unchecked);
 }
 
 }  // namespace chromatex

@@ -4,19 +4,17 @@
 #include <charconv>
 #include <cmath>
 #include <format>
-#include <set>
 
-#include "core/error.hpp"
 #include "core/text.hpp"
-#include "dataset/text_file.hpp"
+#include "dataset/vocabulary.hpp"
 
 namespace chromatex {
 namespace {
 
-// From here on, a double rounds to a float's infinity.
+// A double of this size or more rounds to a float's infinity.
 constexpr double float_overflow = 0x1.ffffffp127;
 
-// What spreadsheets format numbers with, the two no-break spaces included.
+// The characters that spreadsheets format numbers with, two kinds of no-break space included.
 constexpr std::string_view numeric_signs = "0123456789+-.,'%$() \xC2\xA0\xE2\x80\xAF";
 
 std::errc parse_plain(std::string_view text, double& value) {
@@ -33,13 +31,7 @@ std::string respelled(std::string_view cell) {
   return text;
 }
 
-bool marks_missing(std::string_view cell) {
-  static const std::set<std::string> missing{"na",   "n/a",  "#n/a", "nan", "-nan",
-                                             "null", "none", "?",    "-",   "."};
-  return missing.contains(lower_case(cell));
-}
-
-/// For a valid number with a mark at `mark`: one to three digits before it, and three after.
+/// Whether a number has one to three digits before the point or comma at `mark`, and three after.
 bool may_group_thousands(std::string_view cell, size_t mark) {
   if (mark + 4 != cell.size() || cell.find_first_of("eE") != std::string_view::npos) return false;
   const size_t first = cell.find_first_of("0123456789");
@@ -85,11 +77,11 @@ bool NumberReader::is_words(std::string_view cell) {
 }
 
 std::string NumberReader::fault(std::string_view cell) {
-  if (cell.empty()) return "the cell is empty. Fill it in, or remove its row or column";
-  const char* cause = "is not a number. Correct it, or remove its row or column";
+  if (cell.empty()) return "the cell is empty. Fill it in, remove its row, or --exclude its column";
+  const char* cause = "is not a number. Correct it, remove its row, or --exclude its column";
   double value = 0;
   if (marks_missing(cell)) {
-    cause = "marks a missing value. Fill it in, or remove its row or column";
+    cause = "marks a missing value. Fill it in, remove its row, or --exclude its column";
   } else if (parse_plain(respelled(cell), value) != std::errc::invalid_argument) {
     cause = "is outside the range of the 32-bit floats that hold features. Rescale the column";
   } else if (cell.find_first_not_of(numeric_signs) == std::string_view::npos) {

@@ -12,13 +12,13 @@ class NumberReader {
  public:
   explicit NumberReader(char separator) : separator_(separator) {}
 
-  /// Nothing unless the cell is a number that float32 can hold.
-  std::optional<double> read(std::string_view cell, int line, size_t column);
+  /// The cell's value, if it is a number that float32 can hold.
+  std::optional<double> read(std::string_view cell, int line = 0, size_t column = 0);
 
   /// Whether the cell has words, other than those for a missing or infinite value.
   static bool is_words(std::string_view cell);
 
-  /// Why read() gave nothing, with the cure.
+  /// Says why read() rejected the cell, and how to correct it.
   static std::string fault(std::string_view cell);
 
   struct Cell {
@@ -26,8 +26,8 @@ class NumberReader {
     size_t column;
     std::string text;
   };
-  /// After the last read(): a cell such as 1,234 whose mark may as well group thousands, if the
-  /// rest of the file does not settle it.
+  /// A cell such as 1,234, if the cells read so far do not show whether its comma is decimal or
+  /// groups thousands.
   std::optional<Cell> ambiguous() const;
 
  private:
@@ -51,7 +51,7 @@ class ColumnPrecision {
     most_ = value > most_ ? value : most_;
   }
 
-  /// Values that differ became equal, and the whole column spans only a few float32 steps.
+  /// Whether different values became equal, and the whole column spans only a few float32 steps.
   bool is_lost() const;
   double least() const { return least_; }
   double most() const { return most_; }

@@ -8,9 +8,10 @@
 
 #include "core/error.hpp"
 #include "core/limits.hpp"
+#include "core/text.hpp"
 #include "dataset/layouts.hpp"
+#include "dataset/line_reader.hpp"
 #include "dataset/sample_list.hpp"
-#include "dataset/text_file.hpp"
 
 namespace chromatex {
 namespace {
@@ -23,14 +24,12 @@ std::optional<size_t> whole_number(std::string_view word) {
 
 using TakeEntry = std::function<void(const std::string& name, size_t label, int line)>;
 
-// A count, then entries of `width` words that start with a name and a label. Any white space
-// separates words.
+// An Outex list holds a count, then entries of `width` words that start with a name and a label.
 void read_outex_list(const fs::path& file, size_t width, const TakeEntry& take) {
-  check_file_size(file, limits::manifest_bytes);
   std::optional<size_t> count;
   size_t words = 0;
   std::string name;
-  LineReader lines(file);
+  LineReader lines(file, limits::manifest_bytes);
   const auto number = [&](const std::string& word, const char* what) {
     const auto value = whole_number(word);
     if (!value) {
@@ -94,11 +93,8 @@ SampleList read_outex_problem(const fs::path& suite, const fs::path& problem) {
         return list.problem(0, std::format("{}, line {}: class {} is not in classes.txt",
                                            file.string(), line, label));
       }
-      Sample sample;
-      sample.path = "images/" + name;
-      sample.label = named ? names[label] : std::to_string(label);
-      sample.line = line;
-      list.add(std::move(sample), side);
+      const std::string class_name = named ? names[label] : std::to_string(label);
+      list.add({.path = "images/" + name, .label = class_name, .line = line}, side);
     });
   }
   if (entries == 0) refuse("the lists in {} name no images", problem.string());
@@ -108,7 +104,7 @@ SampleList read_outex_problem(const fs::path& suite, const fs::path& problem) {
 }  // namespace
 
 std::optional<Dataset> read_outex(const fs::path& folder) {
-  constexpr auto repeats = SampleList::Repeats::same_sample;
+  constexpr auto repeats = Repeats::count_once;
   std::error_code error;
   if (holds_outex_lists(folder) && is_present(folder / "../images")) {
     const fs::path place = fs::canonical(folder, error);
@@ -124,10 +120,8 @@ std::optional<Dataset> read_outex(const fs::path& folder) {
   if (problems.empty()) return std::nullopt;
   SampleList list = read_outex_problem(folder, *problems.begin());
   if (problems.size() > 1) {
-    list.note(
-        std::format("this is the first of the suite's {} problems. For another, give its "
-                    "folder, such as {}",
-                    problems.size(), problems.rbegin()->string()));
+    list.note("This is the first of {} problems. For another, give its folder, such as {}/.",
+              problems.size(), problems.rbegin()->filename().string());
   }
   return std::move(list).finish(repeats);
 }

@@ -1,12 +1,8 @@
 #include "dataset/sample_list.hpp"
 
-#include <utf8proc.h>
-
 #include <algorithm>
 #include <deque>
-#include <format>
 #include <map>
-#include <memory>
 #include <tuple>
 #include <unordered_map>
 #include <unordered_set>
@@ -15,7 +11,6 @@
 #include "core/error.hpp"
 #include "core/limits.hpp"
 #include "core/text.hpp"
-#include "dataset/text_file.hpp"
 
 namespace chromatex {
 namespace {
@@ -45,28 +40,19 @@ void unify_accents(std::vector<Sample>& samples, std::string Sample::* field) {
   for (Sample& sample : samples) {
     std::string& name = sample.*field;
     if (std::ranges::all_of(name, [](unsigned char byte) { return byte < 128; })) continue;
-    const std::unique_ptr<uint8_t, void (*)(void*)> composed(
-        utf8proc_NFC(reinterpret_cast<const uint8_t*>(name.c_str())), std::free);
-    if (composed)
-      name = spellings.try_emplace(reinterpret_cast<char*>(composed.get()), name).first->second;
+    name = spellings.try_emplace(composed(name), name).first->second;
   }
 }
 
 }  // namespace
 
-std::optional<SplitName> split_named(std::string_view word) {
-  using enum SplitName;
-  static const std::map<std::string, SplitName> names{
-      {"train", train},    {"training", train},   {"learn", train},           {"learning", train},
-      {"val", validation}, {"valid", validation}, {"validation", validation}, {"dev", validation},
-      {"test", test},      {"testing", test},     {"holdout", test},          {"heldout", test},
-      {"eval", test},      {"evaluation", test},  {"validate", validation}};
-  if (word.empty()) return none;
-  std::string name = lower_case(word);
-  std::erase_if(name, [](char letter) { return letter == ' ' || letter == '_' || letter == '-'; });
-  if (name.ends_with("set")) name.resize(name.size() - 3);
-  const auto found = names.find(name);
-  return found == names.end() ? std::nullopt : std::optional(found->second);
+std::string some_of(std::span<const std::string> names, size_t most) {
+  std::vector<std::string> shown;
+  for (const std::string& name : names.first(std::min(most, names.size()))) {
+    shown.push_back(excerpt(name));
+  }
+  const size_t more = names.size() - shown.size();
+  return joined(shown, ", ") + (more > 0 ? std::format(" and {} more", more) : "");
 }
 
 void check_sample_limit(size_t count, const std::string& source) {
@@ -74,7 +60,7 @@ void check_sample_limit(size_t count, const std::string& source) {
 }
 
 SampleList::SampleList(fs::path root, std::string listing) {
-  dataset_.root = root.empty() ? "." : std::move(root);
+  dataset_.root = root.empty() && !listing.empty() ? "." : std::move(root);
   dataset_.listing = std::move(listing);
 }
 
@@ -96,9 +82,18 @@ void SampleList::problem_with(const Sample& sample, std::string_view cause) {
   problem(sample.line, std::format("{} {}", excerpt(sample.path), cause));
 }
 
-void SampleList::note(std::string_view text) {
-  const std::string& source = dataset_.listing.empty() ? dataset_.root.native() : dataset_.listing;
-  dataset_.notes.push_back(std::format("{}: {}", source, text));
+void SampleList::note_list(std::string_view what, std::span<const std::string> names, size_t most) {
+  if (!names.empty()) note("{}: {}.", what, some_of(names, most));
+}
+
+void SampleList::remove_lines(const std::vector<int>& lines) {
+  if (lines.empty()) return;
+  const auto removed = [&](int line) { return std::ranges::binary_search(lines, line); };
+  std::erase_if(splits_, [&](const auto& split) {
+    return removed(dataset_.samples[&split - splits_.data()].line);
+  });
+  std::erase_if(dataset_.samples, [&](const Sample& sample) { return removed(sample.line); });
+  std::erase_if(problems_, [&](const auto& problem) { return removed(problem.first); });
 }
 
 void SampleList::check_labels() {
@@ -108,18 +103,18 @@ void SampleList::check_labels() {
     if (sample.label.empty() || !seen.insert(sample.label).second) continue;
     const auto [twin, is_new] = by_lower_case.emplace(lower_case(sample.label), sample.label);
     if (!is_new) {
-      note(std::format("the labels {} and {} differ only in case, and are two classes",
-                       excerpt(twin->second), excerpt(sample.label)));
+      note("The labels {} and {} differ only in case, and are two classes.", excerpt(twin->second),
+           excerpt(sample.label));
     }
   }
   for (const char* missing : {"na", "n/a", "#n/a", "nan", "null", "?", "-"}) {
     const auto found = by_lower_case.find(missing);
     if (found == by_lower_case.end()) continue;
-    note(std::format("the label {} is a class like any other", excerpt(found->second)));
+    note("The label {} is a class like any other.", excerpt(found->second));
   }
   if (seen.empty()) return;
   for (const Sample& sample : dataset_.samples) {
-    if (!sample.label.empty()) continue;
+    if (!sample.label.empty() || !sample.annotations.empty()) continue;
     ++dataset_.unlabelled;
     problem_with(sample, sample.line > 0
                              ? "has an empty label. Fill it in, or remove the row"
@@ -135,13 +130,13 @@ void SampleList::assign_sides() {
   if (trains + validations + tests == 0) return;
   const bool complete = size_t(trains + validations + tests) == splits_.size();
   if (complete && validations + tests == 0) {
-    return note("all is marked as training data, so the split is made here");
+    return note("All rows are marked as training data, so chromatex makes the split.");
   }
   if (complete && trains == 0 && (validations == 0 || tests == 0)) {
     problem(dataset_.samples[0].line, "the split leaves nothing to train on. Mark some as train");
   } else if (validations > 0) {
-    note(tests > 0 ? "the validation set joins the training set, which is cross-validated"
-                   : "there is no test set, so the validation set serves as one");
+    note("{}", tests > 0 ? "The validation set joins the training set, which is cross-validated."
+                         : "There is no test set, so the validation set serves as one.");
   }
   for (size_t i = 0; i < splits_.size(); ++i) {
     Sample& sample = dataset_.samples[i];
@@ -156,9 +151,9 @@ void SampleList::assign_sides() {
   }
 }
 
-void SampleList::settle_repeats(Repeats repeats) {
+void SampleList::resolve_repeats(Repeats repeats) {
   std::vector<Sample>& samples = dataset_.samples;
-  // Sorted so, the mentions of a path are neighbours, and within them those with one mask.
+  // Sorting makes neighbours of the mentions of a path, and among them of those with one mask.
   struct Mention {
     size_t hash;
     std::string_view path, mask;
@@ -192,12 +187,15 @@ void SampleList::settle_repeats(Repeats repeats) {
                                       excerpt(here), excerpt(there), first.line));
     };
     // An exported table has no masks, but shows regions of one image by their group.
-    const bool exported_region = repeats == Repeats::same_source && again.group == again.path;
-    if (first.label != again.label && !exported_region) {
+    const bool may_differ = repeats == Repeats::share_group_with_any_labels ||
+                            (repeats == Repeats::share_group && again.group == again.path);
+    if (first.label != again.label && !may_differ) {
       conflict("labels", again.label, first.label);
+    } else if (first.annotations != again.annotations) {
+      conflict("annotations", again.annotations, first.annotations);
     } else if (first.group != again.group) {
       conflict("groups", again.group, first.group);
-    } else if (region == i || repeats == Repeats::same_source) {
+    } else if (region == i || repeats != Repeats::count_once) {
       joined.emplace_back(mentions[i].row, mentions[image].row);
     } else {
       // A copy across the user's split stays, to be counted with the other leaks.
@@ -214,15 +212,15 @@ void SampleList::settle_repeats(Repeats repeats) {
   const Sample example = samples[first_dropped];
   const size_t count =
       std::erase_if(samples, [&](const Sample& sample) { return dropped[&sample - &samples[0]]; });
-  note(std::format("an image listed twice counts once; repeats left out: {}, such as {} on line {}",
-                   count, excerpt(example.path), example.line));
+  note("An image that is listed twice counts once. Repeats left out: {}, such as {} on line {}.",
+       count, excerpt(example.path), example.line);
 }
 
 Dataset SampleList::finish(Repeats repeats) && {
   for (const auto field : {&Sample::label, &Sample::group}) unify_accents(dataset_.samples, field);
   check_labels();
   assign_sides();
-  if (repeats != Repeats::impossible) settle_repeats(repeats);
+  if (repeats != Repeats::unchecked) resolve_repeats(repeats);
   std::ranges::stable_sort(problems_, {}, [](const auto& problem) { return problem.first; });
   for (auto& [line, text] : problems_) dataset_.problems.push_back(std::move(text));
   if (dataset_.samples.empty() && dataset_.problems.empty()) {

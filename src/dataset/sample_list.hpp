@@ -1,45 +1,53 @@
 #pragma once
 
+#include <format>
 #include <optional>
 #include <string>
-#include <string_view>
 #include <vector>
 
 #include "dataset/dataset.hpp"
+#include "dataset/vocabulary.hpp"
 
 namespace chromatex {
-
-/// A side as the user names it.
-enum class SplitName : uint8_t { none, train, validation, test };
-
-/// Nothing for a word that names no side; `none` for no word.
-std::optional<SplitName> split_named(std::string_view word);
 
 /// Refuses a count past limits::rows.
 void check_sample_limit(size_t count, const std::string& source);
 
-/// Gathers samples from any form of data set, and holds them to the rules that all forms share.
+/// The first few of `names` in quotes, and how many more there are.
+std::string some_of(std::span<const std::string> names, size_t most = 3);
+
+/// What it means when a path comes twice.
+enum class Repeats {
+  unchecked,
+  count_once,   // in a list of files, it is the same sample
+  share_group,  // in a table, the rows differ but have one source
+  share_group_with_any_labels,
+};
+
+/// Gathers samples from any form of data set, and checks the rules that all forms share.
 class SampleList {
  public:
-  /// What it means when a path comes twice.
-  enum class Repeats {
-    impossible,
-    same_sample,  // of a list of files: it counts once
-    same_source,  // of a table: the rows differ, and share a group
-  };
-
   SampleList(fs::path root, std::string listing);
 
   void add(Sample sample, std::string_view split);
+  /// Line 0 means that `cause` names its own place.
   void problem(int line, std::string_view cause);
-  void note(std::string_view text);
+  template <class... Args>
+  void note(std::format_string<Args...> format, Args&&... args) {
+    dataset_.notes.push_back(std::format(format, std::forward<Args>(args)...));
+  }
+  /// Notes `what`, followed by the first few of `names`, unless there are none.
+  void note_list(std::string_view what, std::span<const std::string> names, size_t most = 3);
+  void remark(std::string text) { dataset_.remarks.push_back(std::move(text)); }
+  /// Forgets the samples and problems of these lines, which are in ascending order.
+  void remove_lines(const std::vector<int>& lines);
   Dataset finish(Repeats repeats) &&;
 
  private:
   void problem_with(const Sample& sample, std::string_view cause);
   void check_labels();
   void assign_sides();
-  void settle_repeats(Repeats repeats);
+  void resolve_repeats(Repeats repeats);
 
   Dataset dataset_;
   std::vector<std::optional<SplitName>> splits_;

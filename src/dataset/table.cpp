@@ -1,208 +1,166 @@
 #include "dataset/table.hpp"
 
 #include <algorithm>
-#include <format>
-#include <set>
 #include <unordered_map>
 
 #include "core/error.hpp"
 #include "core/limits.hpp"
-#include "core/text.hpp"
-#include "dataset/csv_table.hpp"
+#include "dataset/feature_columns.hpp"
 #include "dataset/numbers.hpp"
 
 namespace chromatex {
 namespace {
 
-std::string describe_column(const CsvTable& sheet, size_t column) {
-  return std::format("column {} ({})", column + 1, excerpt(sheet.header()[column]));
-}
-
 // pandas names columns 0, 1, 2, ... by default. Any other row of numbers is data.
-bool lacks_header(const CsvTable& sheet) {
-  if (sheet.has(CsvTable::path) || sheet.has(CsvTable::label)) return false;
-  NumberReader numbers(sheet.separator());
+bool lacks_header(const CsvTable& table) {
+  if (table.has(Role::path) || table.has(Role::label)) return false;
+  NumberReader numbers(table.layout().separator);
   size_t count = 0;
   bool counts_up = true;
-  for (const size_t column : sheet.other_columns()) {
-    const std::optional<double> value = numbers.read(sheet.header()[column], 0, 0);
+  for (const size_t column : table.other_columns()) {
+    const std::optional<double> value = numbers.read(table.header()[column]);
     counts_up &= value == double(count);
     count += value.has_value();
   }
-  return 2 * count > sheet.other_columns().size() && !counts_up;
+  return 2 * count > table.other_columns().size() && !counts_up;
 }
 
-// Remarks and names cannot be features. The first rows decide, so that both readings agree.
-std::vector<size_t> find_text_columns(const fs::path& csv) {
-  constexpr int rows_that_decide = 1000;
-  CsvTable sheet(csv);
-  NumberReader numbers(sheet.separator());
-  std::vector<size_t> columns = sheet.other_columns();
-  std::vector<bool> has_words(sheet.header().size());
-  for (int row = 0; row < rows_that_decide && !columns.empty() && sheet.next(); ++row) {
-    std::erase_if(columns, [&](size_t column) {
-      const std::string_view cell = sheet.row().cell(column);
-      if (cell.empty()) return false;
-      if (numbers.read(cell, 0, 0)) return true;
-      if (NumberReader::is_words(cell)) has_words[column] = true;
-      return false;
-    });
-  }
-  std::erase_if(columns, [&](size_t column) { return !has_words[column]; });
-  return columns;
+std::string describe_column(const TableLayout& layout, size_t feature) {
+  return std::format("column {} ({})", layout.columns[feature] + 1, excerpt(layout.names[feature]));
 }
 
-std::vector<std::string> feature_names(const CsvTable& sheet, const fs::path& csv,
-                                       SampleList& list) {
-  const auto refuse_header = [&](std::string_view cause) {
-    refuse("{}, line {}: {}", csv.string(), sheet.header_line(), cause);
-  };
-  if (sheet.other_columns().empty()) {
-    refuse_header("there is no column of features. For a list of images, leave out --table");
-  }
-  if (sheet.other_columns().size() > limits::columns) {
-    refuse_header(std::format("there are more columns than the limit of {}", limits::columns));
+/// Reads the values of rows, and gathers the first faults among them.
+class ValueReader {
+ public:
+  ValueReader(const fs::path& csv, const TableLayout& layout)
+      : file_(csv.string()),
+        layout_(layout),
+        numbers_(layout.separator),
+        values_(layout.names.size()),
+        precision_(layout.names.size()) {}
+
+  std::span<const float> read(const CsvReader& row) {
+    for (size_t feature = 0; feature < values_.size(); ++feature) {
+      const std::string_view cell = row.cell(layout_.columns[feature]);
+      if (const std::optional<double> value = numbers_.read(cell, row.line(), feature)) {
+        values_[feature] = float(*value);
+        precision_[feature].add(*value);
+      } else if (++fault_count_ <= most_shown) {
+        add_fault(row.line(), feature, NumberReader::fault(cell));
+      }
+    }
+    return values_;
   }
 
-  if (lacks_header(sheet))
-    refuse_header("the table starts with numbers. Add a header with a name for every column");
-
-  static const std::set<std::string> suspects{"id",    "index",  "row", "fold",
-                                              "class", "target", "y",   "category"};
-  std::vector<std::string> names;
-  std::unordered_map<std::string_view, size_t> columns;
-  for (const size_t column : sheet.other_columns()) {
-    const std::string& name = sheet.header()[column];
-    names.push_back(name);
-    if (const auto [first, is_new] = columns.emplace(name, column); !is_new) {
-      list.problem(sheet.header_line(),
-                   std::format("columns {} and {} are both called {}. Rename or remove one",
-                               first->second + 1, column + 1, excerpt(name)));
-    } else if (suspects.contains(lower_case(name))) {
-      list.note(
-          std::format("{} is read as a feature. If it is not one, remove it, or call it "
-                      "path, label or group",
-                      describe_column(sheet, column)));
+  /// Adds the faults that show only when all rows are read.
+  void check_columns() {
+    if (fault_count_ > most_shown) {
+      faults_.push_back(std::format("and {} more", fault_count_ - most_shown));
+    }
+    if (const auto cell = numbers_.ambiguous()) {
+      add_fault(cell->line, cell->column,
+                excerpt(cell->text) +
+                    " is ambiguous: its mark may be decimal, or group thousands. Save the table "
+                    "with decimal points, no thousands separators, and commas between columns");
+    }
+    for (size_t feature = 0; feature < values_.size() && faults_.size() < most_shown; ++feature) {
+      if (!precision_[feature].is_lost()) continue;
+      add_fault(0, feature,
+                std::format("the values, from {} to {}, differ too little for the 32-bit floats "
+                            "that hold features. Subtract the column's mean, or rescale it",
+                            precision_[feature].least(), precision_[feature].most()));
     }
   }
-  return names;
-}
 
-/// The first faults among a table's values, and how many there are.
-class CellFaults {
- public:
-  explicit CellFaults(const CsvTable& sheet) : sheet_(sheet) {}
-
-  /// Line 0 stands for the whole column.
-  void add(int line, size_t column, const std::function<std::string()>& cause) {
-    if (++count_ > most_shown) return;
-    shown_.push_back(std::format("{}, {}{}: {}", sheet_.row().lines().name(),
-                                 line > 0 ? std::format("line {}, ", line) : "",
-                                 describe_column(sheet_, column), cause()));
-  }
-  bool empty() const { return count_ == 0; }
-  std::vector<std::string> messages() const {
-    std::vector<std::string> all = shown_;
-    if (count_ > most_shown) all.push_back(std::format("and {} more", count_ - most_shown));
-    return all;
-  }
+  const std::vector<std::string>& faults() const { return faults_; }
 
  private:
   static constexpr size_t most_shown = 20;
-  const CsvTable& sheet_;
-  std::vector<std::string> shown_;
-  size_t count_ = 0;
+
+  /// Line 0 stands for the whole column.
+  void add_fault(int line, size_t feature, const std::string& cause) {
+    faults_.push_back(std::format("{}, {}{}: {}", file_,
+                                  line > 0 ? std::format("line {}, ", line) : "",
+                                  describe_column(layout_, feature), cause));
+  }
+
+  std::string file_;
+  const TableLayout& layout_;
+  NumberReader numbers_;
+  std::vector<float> values_;
+  std::vector<ColumnPrecision> precision_;
+  std::vector<std::string> faults_;
+  size_t fault_count_ = 0;
 };
 
-template <class Take>
-void read_row(const CsvTable& sheet, NumberReader& numbers, CellFaults& faults, Take take) {
-  const int line = sheet.row().line();
-  size_t feature = 0;
-  for (const size_t column : sheet.other_columns()) {
-    const std::string_view cell = sheet.row().cell(column);
-    if (const std::optional<double> value = numbers.read(cell, line, column)) {
-      take(feature, *value);
-    } else {
-      faults.add(line, column, [&] { return NumberReader::fault(cell); });
-    }
-    ++feature;
+TableLayout find_features(const fs::path& csv, const FeatureChoice& choice, SampleList& list) {
+  CsvTable table(csv, choice.only);
+  if (table.other_columns().size() > limits::columns) {
+    refuse("{}: there are more columns than the limit of {}", table.header_place(),
+           limits::columns);
   }
+  if (lacks_header(table)) {
+    refuse("{}: the table starts with numbers. Add a header with a name for every column",
+           table.header_place());
+  }
+  const std::vector<size_t> columns = choose_feature_columns(table, choice, list);
+  std::unordered_map<std::string_view, size_t> firsts;
+  for (const size_t column : columns) {
+    const auto [first, is_new] = firsts.emplace(table.header()[column], column);
+    if (is_new) continue;
+    list.problem(table.layout().header_line,
+                 std::format("columns {} and {} are both called {}. Rename or remove one",
+                             first->second + 1, column + 1, excerpt(first->first)));
+  }
+  return {table.layout().separator, table.names_of(columns), columns, {}};
 }
 
 }  // namespace
 
-TableOutline outline_table(const fs::path& csv) {
-  CsvTable sheet(csv);
+TableOutline outline_table(const fs::path& csv, const FeatureChoice& choice) {
   SampleList list(csv.parent_path(), csv.string());
-  sheet.add_notes(list);
-  const std::vector<size_t> text_columns = find_text_columns(csv);
-  if (!text_columns.empty()) {
-    list.note(
-        std::format("columns of text are ignored, unless called path, label, split or group: {}",
-                    sheet.names_of(text_columns)));
-  }
-
-  sheet.ignore(text_columns);
-  std::vector<std::string> names = feature_names(sheet, csv, list);
-  for (size_t row = 1; sheet.next(); ++row) {
-    if (!sheet.check_row(list)) continue;
-    Sample sample = sheet.sample();
-    if (const size_t last = sheet.other_columns().back(); sheet.row().cells().size() <= last) {
-      list.problem(sample.line, std::format("the row ends early: {} is empty. Fill it in, or "
-                                            "remove the row",
-                                            describe_column(sheet, last)));
+  TableLayout layout = find_features(csv, choice, list);
+  CsvTable table(csv, choice.only);
+  for (size_t row = 1; table.next(); ++row) {
+    std::optional<Sample> sample = table.sample(list);
+    if (!sample) continue;
+    if (table.row().cells().size() <= layout.columns.back()) {
+      list.problem(sample->line,
+                   std::format("the row ends early: {} is empty. Fill it in, or remove the row",
+                               describe_column(layout, layout.columns.size() - 1)));
       continue;
     }
     // One row shows most faults of a whole column, before any long work.
-    if (row == 1) {
-      NumberReader numbers(sheet.separator());
-      CellFaults faults(sheet);
-      read_row(sheet, numbers, faults, [](size_t, double) {});
-      for (const std::string& fault : faults.messages()) list.problem(0, fault);
+    if (row == 1 && table.summary_word().empty()) {
+      ValueReader values(csv, layout);
+      values.read(table.row());
+      for (const std::string& fault : values.faults()) list.problem(0, fault);
     }
-    if (sample.path.empty()) sample.path = std::format("row {}", row);
-    list.add(std::move(sample), sheet.text(CsvTable::split));
+    if (sample->path.empty()) sample->path = std::format("row {}", row);
+    list.add(std::move(*sample), table.text(Role::split));
   }
-  using enum SampleList::Repeats;
-  return {std::move(list).finish(sheet.has(CsvTable::path) ? same_source : impossible),
-          std::move(names)};
+  table.finish(list);
+  // Tools that measure objects name the image in each row, and its objects may differ in class.
+  Dataset dataset = std::move(list).finish(!table.has(Role::path) ? Repeats::unchecked
+                                           : lower_case(table.name_of(Role::path)) == "path"
+                                               ? Repeats::share_group
+                                               : Repeats::share_group_with_any_labels);
+  for (const Sample& sample : dataset.samples) layout.lines.push_back(sample.line);
+  return {std::move(dataset), std::move(layout)};
 }
 
-void read_table(const fs::path& csv,
+void read_table(const fs::path& csv, const TableLayout& layout,
                 const std::function<void(size_t row, std::span<const float> values)>& take) {
-  CsvTable sheet(csv);
-  sheet.ignore(find_text_columns(csv));
-  NumberReader numbers(sheet.separator());
-  CellFaults faults(sheet);
-  std::vector<float> values(sheet.other_columns().size());
-  std::vector<ColumnPrecision> precision(values.size());
-  for (size_t row = 0; sheet.next(); ++row) {
-    read_row(sheet, numbers, faults, [&](size_t feature, double value) {
-      values[feature] = float(value);
-      precision[feature].add(value);
-    });
-    if (faults.empty()) take(row, values);
+  CsvReader reader(csv, layout.separator);
+  ValueReader values(csv, layout);
+  for (size_t row = 0; row < layout.lines.size(); ++row) {
+    while (reader.line() < layout.lines[row] && reader.next()) continue;
+    if (reader.line() != layout.lines[row]) refuse("{} changed while the job ran", csv.string());
+    const std::span<const float> read = values.read(reader);
+    if (values.faults().empty()) take(row, read);
   }
-
-  if (const auto cell = numbers.ambiguous()) {
-    faults.add(cell->line, cell->column, [&] {
-      return std::format(
-          "{} is ambiguous: its mark may be decimal, or group thousands. Save the "
-          "table with decimal points, no thousands separators, and commas between "
-          "columns",
-          excerpt(cell->text));
-    });
-  }
-  for (size_t feature = 0; feature < values.size(); ++feature) {
-    if (!precision[feature].is_lost()) continue;
-    faults.add(0, sheet.other_columns()[feature], [&] {
-      return std::format(
-          "the values, from {} to {}, differ too little for the 32-bit floats that "
-          "hold features. Subtract the column's mean, or rescale it",
-          precision[feature].least(), precision[feature].most());
-    });
-  }
-  if (!faults.empty()) refuse("{}", joined(faults.messages(), "\n"));
+  values.check_columns();
+  if (!values.faults().empty()) refuse("{}", joined(values.faults(), "\n"));
 }
 
 }  // namespace chromatex

@@ -9,18 +9,38 @@
 
 namespace chromatex {
 
+/// The user's say in which columns of a table are features.
+struct FeatureChoice {
+  std::vector<std::string> force = {};    // patterns of columns that are features despite any doubt
+  std::vector<std::string> exclude = {};  // patterns of columns that are not read
+  std::vector<std::string> only = {};     // if given, exactly these names, as a model needs them
+};
+
+/// Where in a CSV file the features are.
+struct TableLayout {
+  char separator = ',';
+  std::vector<std::string> names;
+  std::vector<size_t> columns;  // one for each name
+  std::vector<int> lines;       // one for each sample
+
+  static auto fields(auto& self) {
+    return std::tie(self.separator, self.names, self.columns, self.lines);
+  }
+};
+
 /// A CSV of ready-made features, without its values.
 struct TableOutline {
   Dataset dataset;  // without a path column, rows are called "row 1", "row 2", ...
-  std::vector<std::string> names;
+  TableLayout layout;
 };
 
-/// Reads the file once, in bounded memory.
-TableOutline outline_table(const fs::path& csv);
+/// Reads the samples, and chooses the columns that are features: those of numbers that neither
+/// identify rows nor are a tool's bookkeeping.
+TableOutline outline_table(const fs::path& csv, const FeatureChoice& choice = {});
 
-/// Reads it again, and passes the finite values of each sample in turn. Call it only if the outline
-/// has no problems. Bad values are refused together, after the last row: keep nothing if it throws.
-void read_table(const fs::path& csv,
+/// Reads the file again, and passes the finite values of each sample in turn. Bad values are
+/// refused together after the last row, so the caller must keep nothing if this throws.
+void read_table(const fs::path& csv, const TableLayout& layout,
                 const std::function<void(size_t row, std::span<const float> values)>& take);
 
 }  // namespace chromatex

@@ -11,13 +11,10 @@
 namespace chromatex {
 namespace {
 
-void import_table(FeatureStore& store, const fs::path& table, Progress& progress) {
+void import_table(FeatureStore& store, const Input& input, Progress& progress) {
   FeatureStore::Row content{{}, {}, {1}};
-  read_table(table, [&](size_t row, std::span<const float> values) {
+  read_table(input.table, input.table_layout, [&](size_t row, std::span<const float> values) {
     throw_if_stopped();
-    if (row >= store.rows() || values.size() != store.names().size()) {
-      refuse("{} changed while the job ran", table.string());
-    }
     content.values.assign(values.begin(), values.end());
     const uint64_t hash = Fingerprint::of(values).low;
     content.pixel_hash = {hash, hash};
@@ -126,7 +123,7 @@ void fill_store(const Communicator& comm, const fs::path& path, RowPlan& row_pla
   comm.on_root([&] { store.emplace(path, File::Mode::update); });
   if (!table.empty()) {
     progress.begin("reading", total, "rows");
-    comm.on_root([&] { import_table(*store, table, progress); });
+    comm.on_root([&] { import_table(*store, row_plan.input(), progress); });
     progress.end();
     return;
   }

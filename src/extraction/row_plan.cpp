@@ -5,7 +5,6 @@
 
 #include "core/limits.hpp"
 #include "core/text.hpp"
-#include "dataset/table.hpp"
 
 namespace chromatex {
 namespace {
@@ -37,15 +36,17 @@ std::string listed(const std::vector<std::string>& lines) {
   return text;
 }
 
-/// Only rank 0's copy has the problems and notes.
+/// Only rank 0's copy has the problems.
 Dataset share_dataset(const Communicator& comm, const std::function<Dataset()>& list,
                       Progress& progress) {
   Dataset dataset;
   dataset.samples = comm.from_root([&] {
     dataset = list();
+    for (const std::string& remark : dataset.remarks) progress.warn(remark);
     for (const std::string& note : dataset.notes) progress.warn(note);
     return std::move(dataset.samples);
   });
+  dataset.notes = comm.from_root([&] { return dataset.notes; });
   dataset.root = comm.from_root([&] { return dataset.root.string(); });
   dataset.listing = comm.from_root([&] { return dataset.listing; });
   return dataset;
@@ -75,17 +76,17 @@ Input read_image_input(const Communicator& comm, const std::function<Dataset()>&
   return input;
 }
 
-Input read_table_input(const Communicator& comm, const fs::path& csv, Tolerance tolerance,
-                       Progress& progress) {
+Input read_table_input(const Communicator& comm, const fs::path& csv, const FeatureChoice& choice,
+                       Tolerance tolerance, Progress& progress) {
   Input input;
   input.table = csv;
   const auto list = [&] {
-    TableOutline outline = outline_table(csv);
-    input.table_names = std::move(outline.names);
+    TableOutline outline = outline_table(csv, choice);
+    input.table_layout = std::move(outline.layout);
     return std::move(outline.dataset);
   };
   input.dataset = share_dataset(comm, list, progress);
-  input.table_names = comm.from_root([&] { return input.table_names; });
+  input.table_layout = comm.from_root([&] { return input.table_layout; });
   const Fingerprint content = comm.from_root([&] {
     refuse_problems(input, tolerance);
     return content_of(csv);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "core/matrix.hpp"
+#include "dataset/table.hpp"
 #include "extraction/row_name.hpp"
 #include "extraction/scan.hpp"
 #include "image/preparation.hpp"
@@ -12,9 +13,9 @@ namespace chromatex {
 struct Input {
   Dataset dataset;
   Scan scan;
-  fs::path table;                        // empty for images
-  std::vector<std::string> table_names;  // of the table's features
-  int found_depth = 0;                   // what settle_bit_depth() said
+  fs::path table;  // empty for images
+  TableLayout table_layout;
+  int found_depth = 0;  // what settle_bit_depth() said
 
   bool labelled() const { return !dataset.samples[0].label.empty(); }
 };
@@ -29,8 +30,8 @@ struct Tolerance {
 /// faulty listing and listed files that are not there.
 Input read_image_input(const Communicator& comm, const std::function<Dataset()>& list,
                        Tolerance tolerance, const ScanCache& cache, Progress& progress);
-Input read_table_input(const Communicator& comm, const fs::path& csv, Tolerance tolerance,
-                       Progress& progress);
+Input read_table_input(const Communicator& comm, const fs::path& csv, const FeatureChoice& choice,
+                       Tolerance tolerance, Progress& progress);
 
 /// The rows that an input gives under one preparation: one for each sample, or for each tile.
 /// A sample that is known to be bad gives none.

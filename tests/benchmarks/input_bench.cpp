@@ -36,9 +36,11 @@ void read_wide_table(benchmark::State& state, bool with_values) {
   }
   for (int i = 0; i < rows; ++i) text += row;
   const fs::path file = process_file("table.csv", text);
+  const TableLayout layout = outline_table(file).layout;
   for ([[maybe_unused]] auto step : state) {
     if (with_values) {
-      read_table(file, [](size_t, std::span<const float> all) { benchmark::DoNotOptimize(all); });
+      read_table(file, layout,
+                 [](size_t, std::span<const float> all) { benchmark::DoNotOptimize(all); });
     } else {
       benchmark::DoNotOptimize(outline_table(file));
     }
@@ -73,7 +75,8 @@ int main(int argc, char** argv) {
   const std::vector<std::string> folders(argv + 1, argv + argc);
   for (const std::string& folder : folders) {
     std::vector<std::string> files;
-    for (const std::string& path : list_images({&folder, 1})) files.push_back(read_file(path));
+    for (const Sample& image : list_images({&folder, 1}).samples)
+      files.push_back(read_file(image.path));
     benchmark::RegisterBenchmark(("decode " + folder).c_str(), decode_in_turn, files);
   }
   benchmark::RunSpecifiedBenchmarks();

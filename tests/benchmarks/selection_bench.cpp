@@ -38,8 +38,8 @@ struct LabelledTable {
 
 LabelledTable exported_table(const char* csv) {
   const TableOutline outline = outline_table(csv);
-  Matrix<float> values(outline.dataset.samples.size(), outline.names.size());
-  read_table(csv, [&](size_t row, std::span<const float> read) {
+  Matrix<float> values(outline.dataset.samples.size(), outline.layout.names.size());
+  read_table(csv, outline.layout, [&](size_t row, std::span<const float> read) {
     std::ranges::copy(read, values.row(row).begin());
   });
   std::map<std::string, int> classes;
@@ -47,7 +47,7 @@ LabelledTable exported_table(const char* csv) {
   for (const Sample& sample : outline.dataset.samples) {
     labels.push_back(classes.emplace(sample.label, classes.size()).first->second);
   }
-  return {{std::move(values), find_columns(outline.names)}, labels};
+  return {{std::move(values), find_columns(outline.layout.names)}, labels};
 }
 
 /// Each column is a noisy view, between 0 and 1, of two of 60 causes that differ by class.

@@ -2,8 +2,8 @@
 
 #include "core/limits.hpp"
 #include "core/text.hpp"
+#include "dataset/line_reader.hpp"
 #include "dataset/samples.hpp"
-#include "dataset/text_file.hpp"
 
 namespace chromatex {
 namespace {
@@ -35,6 +35,10 @@ TEST_F(Manifest, EveryWayOfSavingGivesTheSameSamples) {
            "path,size,label,,\nx/a.png,5\" tile,\"oak, red\",,\nb.png,\"two\nlines\",01,,\n",
            ",path,label\n0,x/a.png,\"oak, red\"\n1,b.png,01\n",
            "path,label,split,group,mask\n.\\x\\a.png,\"oak, red\"\n./b.png,01,,,\n",
+           "File Name,Class\nx/a.png,\"oak, red\"\nb.png,01\nTotal,2\n",
+           "image,class_id,class_name\nx/a.png,0,\"oak, red\"\nb.png,1,01\n",
+           "path\tlabel\n1\tx/a.png\toak, red\n2\tb.png\t01\n",
+           "path,label,group,mask\nx/a.png,\"oak, red\",NA,nan\nb.png,01,N/A,null\n",
            "path,label\nx//a.png,\"oak, red\"\n\xEF\xBB\xBFpath,label\nb.png,01\n",
        }) {
     EXPECT_EQ(accepted(load(text)), (Lines{"x/a.png|oak, red|", "b.png|01|"})) << text;
@@ -58,7 +62,30 @@ TEST_F(Manifest, BothEncodingsOfAnAccentAreOneLabelAndOneGroup) {
 TEST_F(Manifest, NeedsOnlyPaths) {
   EXPECT_EQ(accepted(load("path\na;b.png\nc;d.png\n")), (Lines{"a;b.png||", "c;d.png||"}));
   EXPECT_THAT(load("path,lable\na.png,x\n").notes, Contains(says("did you mean 'label'")));
-  EXPECT_THAT(load("path,class\na.png,x\n").notes, Contains(says("no column called 'label'")));
+  EXPECT_THAT(load("path,kind\na.png,x\n").notes, Contains(says("no column called 'label'")));
+}
+
+TEST_F(Manifest, DoesNotGuessBetweenColumnsThatFitEqually) {
+  const Dataset data = load("path,diagnosis,category\na.png,x,y\n");
+  EXPECT_EQ(accepted(data), Lines{"a.png||"});
+  EXPECT_THAT(data.notes, Contains(says("'diagnosis', 'category'", "could be the label")));
+}
+
+TEST_F(Manifest, CompletesAPathThatOneFileFits) {
+  for (const char* file :
+       {"i/1.png", "i/1.txt", "i/2.3.jpg", "i/4", "i/4.png", "i/5.png", "i/5.tif"}) {
+    scratch.write(file, "");
+  }
+  EXPECT_EQ(accepted(load("path,mask\ni/1,i/2.3\ni/4\n")),
+            (Lines{"i/1.png|||mask i/2.3.jpg", "i/4||"}));
+  EXPECT_THAT(load("path\ni/5\n").problems, ElementsAre(says("line 2", "'5.png', '5.tif'")));
+}
+
+TEST_F(Manifest, AnnotationsStandInForTheLabel) {
+  const Dataset data = load("path,label,annotations,fold\na.svs,,x\\a.geojson,2\nb.png,oak,,1\n");
+  EXPECT_EQ(accepted(data), (Lines{"a.svs||", "b.png|oak|"}));
+  EXPECT_EQ(data.samples[0].annotations, "x/a.geojson");
+  EXPECT_EQ(data.samples[0].fold, "2");
 }
 
 TEST_F(Manifest, TakesSplitsAsPeopleTypeThem) {
@@ -105,7 +132,7 @@ TEST_F(Manifest, PointsOutSuspiciousLabels) {
 TEST_F(Manifest, RefusesWhatCannotBeRead) {
   EXPECT_THAT(refused(""), says("is empty"));
   EXPECT_THAT(refused("path,label\n"), says("no rows"));
-  EXPECT_THAT(refused("file,label\na,x\n"), says("line 1", "no column called 'path'", "'file'"));
+  EXPECT_THAT(refused("where,label\na,x\n"), says("line 1", "no column called 'path'", "'where'"));
   EXPECT_THAT(refused("path,label,Label\na,x,y\n"), says("columns 2 and 3"));
   EXPECT_THAT(refused("path,label\na,\"x\nb,y\n"), says("line 2", "quote"));
   EXPECT_THAT(refused("path,label\na,\"x\nb,\"y\"\n"), says("line 2", "quote"));
@@ -142,7 +169,12 @@ TEST_F(Manifest, AnyLabelSurvivesCsvCell) {
   }));
 }
 
-TEST(TextFile, LinesAreTheSameWhereverABufferEnds) {
+TEST(LineReader, LinesAreTheSameWhereverABufferEnds) {
+  const auto read_text_file = [](const fs::path& file, size_t limit) {
+    std::string text;
+    for (LineReader lines(file, limit); lines.next();) text.append(lines.text()).push_back('\n');
+    return text;
+  };
   const Scratch scratch;
   for (const char* ending : {"\n", "\r\n", "\r"}) {
     for (size_t shift = 0; shift < 4; ++shift) {

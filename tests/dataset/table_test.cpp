@@ -5,6 +5,7 @@
 #include <bit>
 #include <cmath>
 #include <format>
+#include <random>
 
 #include "core/limits.hpp"
 #include "dataset/samples.hpp"
@@ -19,15 +20,16 @@ using Values = std::vector<float>;
 class Table : public testing::Test {
  protected:
   TableOutline outline(std::string_view text) {
-    return outline_table(scratch.write("t.csv", text));
+    return outline_table(scratch.write("t.csv", text), choice);
   }
 
   Values values(std::string_view text) {
     Values all;
-    read_table(scratch.write("t.csv", text), [&](size_t row, std::span<const float> cells) {
-      EXPECT_EQ(row * cells.size(), all.size());
-      all.insert(all.end(), cells.begin(), cells.end());
-    });
+    read_table(scratch / "t.csv", outline(text).layout,
+               [&](size_t row, std::span<const float> cells) {
+                 EXPECT_EQ(row * cells.size(), all.size());
+                 all.insert(all.end(), cells.begin(), cells.end());
+               });
     return all;
   }
 
@@ -35,6 +37,16 @@ class Table : public testing::Test {
     return refusal([&] { values(text); });
   }
 
+  /// The features of a table of 200 rows with a label, a measurement `f`, and one more column.
+  Lines features_with(const std::string& name, const std::function<double(int)>& value) {
+    std::string text = "label,f," + name;
+    for (int row = 0; row < 200; ++row) {
+      text += std::format("\n{},{},{}", row / 100, std::sin(row + 1), value(row));
+    }
+    return outline(text).layout.names;
+  }
+
+  FeatureChoice choice;
   Scratch scratch;
 };
 
@@ -47,12 +59,15 @@ TEST_F(Table, EveryWayOfSavingGivesTheSameValues) {
            "Features;;;\n;;;\n;label;a;b\n0;x; .5 ;-2.\n1;y;1.125;300;;\n",
            "\"\",\"label\",\"a\",\"b\"\n\"1\",\"x\",0.5,-2\n\"2\",\"y\",1.125,300\n",
            "Unnamed: 0,label,a,b\n0,x,0.5,-2\n1,y,1.125,300\n",
+           "label,a,b\ns1,x,0.5,-2\ns2,y,1.125,300\n",
+           "label,a,b\nx,0.5,-2\ny,1.125,300\nTotal,1.625,298\nMean,,149\n",
+           "id,a,b,Class\n1,0.5,-2,x\n2,1.125,300,y\nGrand total:,1.625,298,\n",
            "# label,a,b\nx,0.5,-2\ny,1.125,300\n",
            "label,a,remarks,b\nx,0.5,,-2\ny,1.125,checked,300\n",
        }) {
     SCOPED_TRACE(text);
     const TableOutline table = outline(text);
-    EXPECT_EQ(table.names, (Lines{"a", "b"}));
+    EXPECT_EQ(table.layout.names, (Lines{"a", "b"}));
     EXPECT_EQ(accepted(table.dataset), (Lines{"row 1|x|", "row 2|y|"}));
     EXPECT_EQ(values(text), (Values{0.5, -2, 1.125, 300}));
   }
@@ -63,13 +78,64 @@ TEST_F(Table, FindsAHeaderWithoutSpecialNames) {
   EXPECT_EQ(values("Title,,\n,a,b\n0,1,2\n1,3,4\n"), (Values{1, 2, 3, 4}));
   EXPECT_EQ(values("0,1\n0,1\n3,4\n"), (Values{0, 1, 3, 4}));
   EXPECT_EQ(values("a\n1\n2\n"), (Values{1, 2}));
-  EXPECT_EQ(outline("label,400.5,401\nx,1,2\n").names, (Lines{"400.5", "401"}));
+  EXPECT_EQ(outline("label,400.5,401\nx,1,2\n").layout.names, (Lines{"400.5", "401"}));
   EXPECT_EQ(values(",label,a\n0,mask,1.5\n1,bare,2\n"), (Values{1.5, 2}));
   EXPECT_EQ(values("Made,today\na,b,c\n1,2,3\n"), (Values{1, 2, 3}));
   const TableOutline faces = outline("class,a,b\nmask,1,2\nbare,3,4\n");
-  EXPECT_EQ(faces.names, (Lines{"a", "b"}));
-  EXPECT_THAT(faces.dataset.notes, Contains(says("ignored", "'class'")));
-  EXPECT_THAT(outline("id,a\n1,2\n").dataset.notes, Contains(says("'id'", "read as a feature")));
+  EXPECT_EQ(faces.layout.names, (Lines{"a", "b"}));
+  EXPECT_EQ(accepted(faces.dataset), (Lines{"row 1|mask|", "row 2|bare|"}));
+  EXPECT_EQ(values("a,b\nx,1,2\ny,3,4\n"), (Values{1, 2, 3, 4}));
+}
+
+TEST_F(Table, CountersAreNotFeaturesWhateverTheirName) {
+  const Lines only_f{"f"};
+  EXPECT_EQ(features_with("k", [](int row) { return row; }), only_f);
+  EXPECT_EQ(features_with("k", [](int row) { return 9000 - 7 * row - row % 3; }), only_f);
+  EXPECT_EQ(features_with("k", [](int row) { return row % 30; }), only_f);
+  EXPECT_EQ(features_with("k", [](int row) { return row / 8; }), only_f);
+  EXPECT_EQ(features_with("k", [](int row) { return row * 37 % 211; }), only_f);
+  for (const int range : {2, 50, 1'000'000}) {
+    std::mt19937 random(1);
+    EXPECT_EQ(features_with("k", [&](int) { return random() % range; }), (Lines{"f", "k"}));
+  }
+  EXPECT_EQ(features_with("k", [](int row) { return row / 100; }), (Lines{"f", "k"}));
+}
+
+TEST_F(Table, IdentifiersAndBookkeepingAreKnownByName) {
+  const auto whole = [](int row) { return row * row % 7; };
+  for (const char* name :
+       {"ID", "sampleId", "lesion_id", "Row No.", "ObjectNumber", "class_id", "#"}) {
+    EXPECT_EQ(features_with(name, whole), Lines{"f"});
+  }
+  const auto fractions = [](int row) { return std::cos(row); };
+  for (const char* name : {"diagnostics_Image-original_Mean", "Image_Metadata_Dose"}) {
+    EXPECT_EQ(features_with(name, fractions), Lines{"f"});
+  }
+  for (const char* name : {"original_glcm_Id", "acid", "body mass index", "EulerNumber"}) {
+    EXPECT_EQ(features_with(name, whole), (Lines{"f", name}));
+  }
+  EXPECT_EQ(outline("ImageNumber,Location_Center_X,Area_Channel_1\n1,0.5,3\n").layout.names,
+            Lines{"Area_Channel_1"});
+  EXPECT_THAT(outline("id,a\n1,2\n").dataset.notes, ElementsAre(says("'id'", "--force")));
+}
+
+TEST_F(Table, TheUserAndTheModelHaveTheLastWord) {
+  const char* text = "label,id,a,gaps,fold\nx,1,2,NA,5\ny,2,3,,6\n";
+  choice = {.force = {"id"}, .exclude = {"ga*"}};
+  EXPECT_EQ(values(text), (Values{1, 2, 2, 3}));
+  choice = {.exclude = {"gaps", "id"}};
+  EXPECT_EQ(values(text), (Values{2, 3}));
+  choice = {.only = {"fold", "id"}};
+  EXPECT_EQ(values(text), (Values{1, 5, 2, 6}));
+  choice = {.only = {"b"}};
+  EXPECT_THAT(refused(text), says("lacks the model's feature 'b'"));
+  choice = {.exclude = {"b"}};
+  EXPECT_THAT(refused(text), says("matches no feature"));
+}
+
+TEST_F(Table, AWordOfSummaryIsAClassIfItRepeats) {
+  EXPECT_EQ(values("label,a\ngood,1\naverage,2\naverage,3\nMean,2\n"), (Values{1, 2, 3}));
+  EXPECT_EQ(values("path,label,a\np,Max,1\nq,Rex,2\n"), (Values{1, 2}));
 }
 
 TEST_F(Table, ReadsWhatExportWrites) {

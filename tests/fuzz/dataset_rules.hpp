@@ -1,7 +1,7 @@
 #pragma once
 
+#include "core/text.hpp"
 #include "dataset/dataset.hpp"
-#include "dataset/text_file.hpp"
 #include "fuzz/harness.hpp"
 
 namespace chromatex {
@@ -15,7 +15,8 @@ inline void require_sound(const Dataset& dataset) {
   for (const Sample& sample : dataset.samples) {
     require(!sample.path.empty() && sample.line > 0);
     require(is_text(sample.path) && is_text(sample.label) && is_text(sample.group));
-    require(sample.label.empty() == first.label.empty());
+    require(sample.label.empty() == first.label.empty() || !sample.annotations.empty() ||
+            !first.annotations.empty());
     require((sample.side == Side::unassigned) == (first.side == Side::unassigned));
   }
 }

@@ -11,8 +11,8 @@ extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
     require_sound(outline.dataset);
     if (!outline.dataset.problems.empty()) return;
     size_t rows = 0;
-    read_table(file, [&](size_t row, std::span<const float> values) {
-      require(row == rows++ && values.size() == outline.names.size());
+    read_table(file, outline.layout, [&](size_t row, std::span<const float> values) {
+      require(row == rows++ && values.size() == outline.layout.names.size());
       for (const float value : values) require(std::isfinite(value));
     });
     require(rows == outline.dataset.samples.size());

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <string>
 #include <string_view>
 
@@ -7,29 +8,16 @@
 
 namespace chromatex {
 
-/// A UTF-8 file without its byte-order mark, with every line ending in LF. Refuses other encodings,
-/// and more than `limit` bytes.
-std::string read_text_file(const fs::path& path, size_t limit);
-
-/// Refuses a file of more than `limit` bytes.
-void check_file_size(const fs::path& path, size_t limit);
-
-/// Whether this is UTF-8 without zero bytes.
-bool is_text(std::string_view bytes);
-
-/// The start of a user's text in quotes, on one line, for a message.
-std::string excerpt(std::string_view text);
-
 /// Streams a UTF-8 file whose lines end in LF, CRLF or CR. Refuses other encodings.
 class LineReader {
  public:
   static constexpr size_t longest_line = size_t{64} << 20;
 
-  explicit LineReader(const fs::path& path);
+  explicit LineReader(const fs::path& path, size_t size_limit = SIZE_MAX);
 
   /// Moves to the next line, if there is one.
   bool next();
-  /// Without its ending or a byte-order mark. Valid until next().
+  /// The line without its ending or a byte-order mark. It is valid until next().
   std::string_view text() const { return text_; }
   int number() const { return number_; }
   const std::string& name() const { return name_; }
