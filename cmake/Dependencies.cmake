@@ -25,11 +25,6 @@ function(chromatex_find name header)
 endfunction()
 
 chromatex_find(OpenCV opencv2/imgproc.hpp opencv_imgproc opencv_core)
-chromatex_find(OpenCVCodecs opencv2/imgcodecs.hpp opencv_imgcodecs)
-# The program loads these only when it meets a format that needs them, by their run-time name.
-execute_process(COMMAND ${CMAKE_OBJDUMP} -p ${opencv_imgcodecs_LIBRARY} OUTPUT_VARIABLE headers
-                COMMAND_ERROR_IS_FATAL ANY)
-string(REGEX REPLACE ".*SONAME +([^\n]+).*" "\\1" OPENCV_CODECS "${headers}")
 chromatex_find(xxHash xxhash.h)
 chromatex_find(Deflate libdeflate.h deflate)
 chromatex_find(Utf8proc utf8proc.h utf8proc)

@@ -21,8 +21,7 @@ set(CPACK_STRIP_FILES ON)
 set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
 set(CPACK_DEBIAN_PACKAGE_SECTION science)
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
-# These two are not linked, so dpkg-shlibdeps cannot find them.
-string(REPLACE "_imgcodecs.so." "-imgcodecs" codecs ${OPENCV_CODECS})
-set(CPACK_DEBIAN_PACKAGE_DEPENDS "openmpi-bin, ${codecs} | ${codecs}t64")
+# This is not linked, so dpkg-shlibdeps cannot find it.
+set(CPACK_DEBIAN_PACKAGE_DEPENDS openmpi-bin)
 set(CPACK_DEBIAN_PACKAGE_SUGGESTS "bash-completion, python3-h5py, slurm-client")
 include(CPack)

@@ -10,8 +10,6 @@ chromatex_layer(dataset PUBLIC chromatex_core)
 
 chromatex_layer(image PUBLIC chromatex_parallel
                 PRIVATE OpenCV JPEG::JPEG PNG::PNG TIFF::TIFF Deflate WebP)
-target_link_libraries(chromatex_image PRIVATE ${CMAKE_DL_LIBS})
-target_compile_definitions(chromatex_image PRIVATE OPENCV_CODECS="${OPENCV_CODECS}")
 
 chromatex_layer(features PUBLIC chromatex_image chromatex_linalg)
 

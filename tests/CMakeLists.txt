@@ -54,6 +54,7 @@ chromatex_test(parallel RANKS 2 5)
 
 chromatex_test(dataset LINK chromatex_dataset)
 
+chromatex_find(OpenCVCodecs opencv2/imgcodecs.hpp opencv_imgcodecs)
 chromatex_test(image LINK chromatex_image OpenCVCodecs OpenCV JPEG::JPEG PNG::PNG TIFF::TIFF)
 
 chromatex_test(features LINK chromatex_features OpenCV)

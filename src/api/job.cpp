@@ -30,11 +30,11 @@ std::string split_table(const RowPlan& row_plan, const SplitPlan& design) {
   return csv;
 }
 
-Files findings(const Options& options, const RowPlan& row_plan, const CrossValidator& validator,
-               const Study& study) {
+Files findings(const Context& context, const Options& options, const RowPlan& row_plan,
+               const CrossValidator& validator, const Study& study) {
   const SplitPlan& design = validator.design();
   Evidence evidence;
-  Thumbnailer thumbnailer(row_plan.preparation());
+  Thumbnailer thumbnailer(context, row_plan.preparation());
   evidence.name = [&](int row) { return row_plan.name(row); };
   if (!options.table) {
     evidence.picture = [&](int row, int side) {
@@ -68,7 +68,8 @@ void study_and_report(Workspace& space, const RowPlan& row_plan, const CrossVali
   const auto work = [&](const StepRunner& runner) {
     const Study study(runner, row_plan, validator, true);
     const Stage reporting("report");
-    space.comm.on_root([&] { outputs.publish(findings(options, row_plan, validator, study)); });
+    space.comm.on_root(
+        [&] { outputs.publish(findings(space.context, options, row_plan, validator, study)); });
     return Record{};
   };
   const Record record = run_or_resume(space.comm, space.progress,
@@ -80,18 +81,15 @@ void study_and_report(Workspace& space, const RowPlan& row_plan, const CrossVali
 
 void run(Workspace& space, bool studies) {
   const Options& options = space.options;
-  std::optional<RowPlan> row_plan;
+  RowPlan row_plan = plan_rows(space.context, space.input, options.preparation);
   std::vector<ColumnPart> parts;
   std::vector<PlannedStudy> planned;
+  space.comm.agree([&] { parts = space.parts(options.features); });
+  space.comm.on_root([&] { space.tell(census(row_plan, options.dry_run)); });
   space.comm.agree([&] {
-    row_plan.emplace(space.input, options.preparation);
-    parts = space.parts(options.features);
+    if (studies) planned.push_back(space.plan_study(row_plan, options.study, parts, true));
   });
-  space.comm.on_root([&] { space.tell(census(*row_plan, options.dry_run)); });
-  space.comm.agree([&] {
-    if (studies) planned.push_back(space.plan_study(*row_plan, options.study, parts, true));
-  });
-  const auto store = space.extract("features.h5", *row_plan, parts, planned);
+  const auto store = space.extract("features.h5", row_plan, parts, planned);
   if (options.dry_run) return;
   if (!studies) {
     if (!space.comm.is_root()) return;
@@ -102,10 +100,9 @@ void run(Workspace& space, bool studies) {
   }
   const Stage designing("design");
   const StudyOptions& study = planned[0].options;
-  const SplitPlan design =
-      plan_kept_splits(space.comm, *row_plan, *store, study, options.out, true);
+  const SplitPlan design = plan_kept_splits(space.comm, row_plan, *store, study, options.out, true);
   const StudyTable table(*store, parts);
-  study_and_report(space, *row_plan, CrossValidator(table, design, study));
+  study_and_report(space, row_plan, CrossValidator(table, design, study));
 }
 
 }  // namespace

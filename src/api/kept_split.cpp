@@ -98,7 +98,7 @@ SplitPlan plan_kept_splits(const Communicator& comm, const RowPlan& row_plan,
       design.warnings.insert(design.warnings.begin(),
                              std::format("Bad images skipped: {}.", row_plan.bad.size()));
     }
-    size_t masked = 0;
+    size_t masked = row_plan.unselected_tiles();
     for (const auto [row, state] : std::views::enumerate(store.states())) {
       masked += state == RowState::left_out && !row_plan.bad.contains(row_plan.sample_of(row));
     }

@@ -13,6 +13,7 @@ struct LookupOptions {
   bool skip_bad = false;
   bool quiet = false;
   int bit_depth = 0;
+  MaskOptions mask;
   int top = 20;
   fs::path maps;   // the folder for class maps of tiled images; empty for none
   fs::path sheet;  // the contact sheet; empty for none

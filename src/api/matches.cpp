@@ -32,9 +32,10 @@ bool is_listing(const std::vector<std::string>& inputs) {
 
 }  // namespace
 
-Matches::Matches(const Communicator& comm, const LookupOptions& options,
+Matches::Matches(const Context& context, const LookupOptions& options,
                  const std::function<size_t(const Model&)>& depth)
-    : comm_(comm), options_(options), progress_(comm.is_root(), options.quiet) {
+    : context_(context), comm_(context.comm), options_(options), progress_(context.progress) {
+  const Communicator& comm = context.comm;
   size_t count = 0;
   bool table = false;
   comm.agree([&] {
@@ -54,11 +55,15 @@ Matches::Matches(const Communicator& comm, const LookupOptions& options,
   FeatureChoice features;
   for (const Column& column : model_.columns) features.only.push_back(column.name);
   input_ = table ? read_table_input(comm, options.inputs[0], features, {true, true}, progress_)
-                 : read_image_input(comm, list, {true, true}, {}, progress_);
+                 : read_image_input(context, list, {true, true});
   Preparation preparation = table ? Preparation{} : model_.preparation;
   if (options.bit_depth > 0) preparation.bit_depth = options.bit_depth;
-  if (preparation.bit_depth == 0) settle_bit_depth(comm, input_.dataset, input_.scan);
-  comm.agree([&] { row_plan_.emplace(input_, preparation); });
+  if (options.mask.value) preparation.mask.value = options.mask.value;
+  if (options.mask.orientation != MaskOrientation::unknown) {
+    preparation.mask.orientation = options.mask.orientation;
+  }
+  if (preparation.bit_depth == 0) detect_bit_depth(context, input_.dataset, input_.scan);
+  row_plan_ = plan_rows(context, input_, preparation);
   rows_.resize(comm.is_root() ? row_plan_->rows() : 0);
   if (table) {
     comm.on_root([&] { search_table(count); });
@@ -85,7 +90,7 @@ void Matches::search_images(size_t depth) {
     }
   };
   progress_.begin("matching", static_cast<double>(job.rows.size()), "rows");
-  extract_rows(comm_, *row_plan_, job);
+  extract_rows(context_, *row_plan_, job);
   if (!comm_.is_root()) return;
   std::vector<RowState> states;
   for (const Row& row : rows_) states.push_back(row.state);

@@ -13,7 +13,7 @@ namespace chromatex {
 class Matches {
  public:
   /// `depth` gives the number of neighbours to find, and may refuse the model.
-  Matches(const Communicator& comm, const LookupOptions& options,
+  Matches(const Context& context, const LookupOptions& options,
           const std::function<size_t(const Model&)>& depth);
 
   struct Row {
@@ -42,9 +42,10 @@ class Matches {
   void search_images(size_t depth);
   void search_table(size_t depth);
 
+  const Context& context_;
   const Communicator& comm_;
   const LookupOptions& options_;
-  Progress progress_;
+  Progress& progress_;
   Model model_;
   Input input_;
   std::optional<RowPlan> row_plan_;

@@ -71,13 +71,13 @@ std::vector<ClassMap> print_predictions(const Matches& matches, const fs::path& 
     overall.unfamiliar = 2 * std::ranges::count(predictions, true, &Prediction::unfamiliar) >
                          std::ssize(predictions);
     ClassMap map{sample, map_folder.empty() ? "" : map_path(map_folder, sample, path),
-                 Indices(rows.size(), -1)};
+                 Indices(row_plan.grid(sample).count(), -1)};
     std::string lines =
         std::format("{},,,{},{}\n", line(overall), winner.share, csv_cell(map.path));
     for (const Prediction& tile : predictions) {
       const Rectangle area = row_plan.area(tile.row);
       lines += std::format("{},{},{},,\n", line(tile), area.x, area.y);
-      map.labels[tile.row - rows.begin] = tile.predicted;
+      map.labels[row_plan.tile_of(tile.row)] = tile.predicted;
     }
     print_result(lines);
     if (!map.path.empty()) maps.push_back(std::move(map));
@@ -90,7 +90,7 @@ std::vector<ClassMap> print_predictions(const Matches& matches, const fs::path& 
 void predict(const Context& context, const LookupOptions& options) {
   const ContextScope scope(context);
   const Communicator& comm = context.comm;
-  Matches matches(comm, options, [&](const Model& model) {
+  Matches matches(context, options, [&](const Model& model) {
     if (model.labels.empty()) {
       refuse("{} was built without labels, so it cannot predict; use `query`",
              options.model.string());
@@ -106,20 +106,19 @@ void predict(const Context& context, const LookupOptions& options) {
     write_file(options.maps / not_data_mark, "");
   });
   const RowPlan& row_plan = matches.row_plan();
-  int lanes = thread_count();
+  size_t largest = 0;
   for (const ClassMap& map : maps) {
-    lanes = std::min(lanes, images_in_memory(row_plan.input().scan.facts[map.sample].header));
+    largest = std::max(largest, bytes_to_read(row_plan.input().scan.facts[map.sample].header));
   }
   const auto draw = [&](size_t task, const Emit&) {
     const auto& [sample, path, labels] = maps[task];
-    const SampleFiles files(row_plan.input().dataset, sample);
-    const Image image = prepare(decode(files.image, row_plan.preparation().bit_depth), files.mask,
-                                row_plan.preparation());
+    PreparedImage file = row_plan.open(sample);
+    const Image image = file.read(file.bounds());
     write_file(path, encode_png(draw_class_map(image.view(), row_plan.grid(sample), labels,
                                                matches.model().classes)
                                     .view()));
   };
-  distribute(comm, {maps.size(), lanes, draw, {}});
+  distribute(comm, {maps.size(), context.tasks_in_memory(largest), draw, {}});
   matches.account_for_bad_images();
 }
 

@@ -9,12 +9,12 @@ namespace chromatex {
 namespace {
 
 /// Rows below the index's size are indexed rows; the queries follow.
-std::string contact_sheet(const Matches& matches, const Indices& queries) {
+std::string contact_sheet(const Context& context, const Matches& matches, const Indices& queries) {
   const Model& model = matches.model();
   const RowPlan& row_plan = matches.row_plan();
   const auto indexed = static_cast<int>(model.paths.size());
-  Thumbnailer of_index(model.preparation);
-  Thumbnailer of_queries(row_plan.preparation());
+  Thumbnailer of_index(context, model.preparation);
+  Thumbnailer of_queries(context, row_plan.preparation());
   Evidence evidence;
   evidence.name = [&](int row) {
     return row < indexed ? matches.indexed_name(row) : row_plan.name(row - indexed);
@@ -39,7 +39,7 @@ void query(const Context& context, const LookupOptions& options) {
     if (options.sheet.empty() || extension == ".html" || extension == ".htm") return;
     refuse("--sheet {} must end in .html", options.sheet.string());
   });
-  Matches matches(comm, options, [&](const Model&) { return options.top; });
+  Matches matches(context, options, [&](const Model&) { return options.top; });
   comm.on_root([&] {
     const RowPlan& row_plan = matches.row_plan();
     Indices queries = first_indices(row_plan.rows());
@@ -55,7 +55,7 @@ void query(const Context& context, const LookupOptions& options) {
       }
     }
     if (options.sheet.has_parent_path()) make_folder(options.sheet.parent_path());
-    if (!options.sheet.empty()) write_file(options.sheet, contact_sheet(matches, queries));
+    if (!options.sheet.empty()) write_file(options.sheet, contact_sheet(context, matches, queries));
   });
   matches.account_for_bad_images();
 }

@@ -72,6 +72,12 @@ class Sweeper {
 
   void run() {
     const Communicator& comm = space_.comm;
+    for (const Sweep::Cell& cell : sweep_.cells) {
+      const Preparation& preparation = cell.options.preparation;
+      if (std::ranges::contains(shelves_, preparation, &Shelf::preparation)) continue;
+      shelves_.push_back(
+          {preparation, plan_rows(space_.context, space_.input, preparation), {}, {}, 0, {}, {}});
+    }
     comm.agree([&] {
       for (const Sweep::Cell& cell : sweep_.cells) plan(cell);
     });
@@ -110,11 +116,6 @@ class Sweeper {
     const Options& options = cell.options;
     if (!space_.input.labelled()) refuse("a sweep ranks cells by their scores, which needs labels");
     auto shelf = std::ranges::find(shelves_, options.preparation, &Shelf::preparation);
-    if (shelf == shelves_.end()) {
-      shelves_.push_back(
-          {options.preparation, RowPlan(space_.input, options.preparation), {}, {}, 0, {}, {}});
-      shelf = std::prev(shelves_.end());
-    }
     const std::vector<ColumnPart> parts = space_.parts(options.features);
     for (const ColumnPart& part : parts) {
       if (!shelf->part_keys.insert(key_of(part)).second) continue;

@@ -34,7 +34,8 @@ void Workspace::open(const Context& context, const Options& options, std::option
       space.progress.warn("This file system has no locks: run only one job on this folder.");
     }
     if (!fs::exists(options.out / ".status")) {
-      for (const char* name : {"timing.json", "survey.h5"}) keep_aside(options.out / name);
+      for (const char* name : {"timing.json", "survey.h5", "tiles.h5"})
+        keep_aside(options.out / name);
     }
     if (!shard) fs::remove_all(options.out / ".status");
     make_folder(options.out / ".status");
@@ -47,12 +48,10 @@ void Workspace::open(const Context& context, const Options& options, std::option
         options.table
             ? read_table_input(comm, options.data, {options.study.force, options.study.exclude}, {},
                                space.progress)
-            : read_image_input(
-                  comm, [&] { return load_dataset(options.data); }, {options.skip_bad},
-                  {options.out.empty() ? "" : options.out / "survey.h5", space.writable()},
-                  space.progress);
+            : read_image_input(context, [&] { return load_dataset(options.data); },
+                               {options.skip_bad}, {options.out, space.writable()});
     if (depth_matters)
-      space.input.found_depth = settle_bit_depth(comm, space.input.dataset, space.input.scan);
+      space.input.found_depth = detect_bit_depth(context, space.input.dataset, space.input.scan);
     work(space);
   } catch (const Error& error) {
     const bool stopped = error.status() == Status::stopped;
@@ -103,7 +102,7 @@ void Workspace::find_bad_images(RowPlan& row_plan, std::span<const Column> colum
     }
   };
   progress.begin("decoding", static_cast<double>(rows.size()), "rows");
-  extract_rows(comm, row_plan, job);
+  extract_rows(context, row_plan, job);
   row_plan.bad = comm.from_root([&] { return row_plan.bad; });
 }
 
@@ -150,7 +149,8 @@ std::unique_ptr<FeatureStore> Workspace::extract(const std::string& name, RowPla
       if (!backlog.rows.empty())
         tell(forecast(comm, row_plan, parts, backlog.rows.size(), studies));
     });
-    fill_store(comm, path, row_plan, parts, backlog, options.checkpoint_interval, progress, timing);
+    fill_store(context, path, row_plan, parts, backlog, options.checkpoint_interval, progress,
+               timing);
     // Opened anew, because a network file system promises fresh data only then.
     comm.agree([&] {
       store.reset();

@@ -7,7 +7,9 @@ namespace {
 std::vector<OptionSpec> lookup_options(std::vector<OptionSpec> own) {
   own.push_back({"table", "", "the input is one CSV of features"});
   own.push_back({"bit-depth", "N", "bits used in 16-bit files (as in training)"});
-  own.push_back(*find_option("skip-bad"));
+  for (const char* name : {"mask-value", "mask-orientation", "skip-bad"}) {
+    own.push_back(*find_option(name));
+  }
   return own;
 }
 
@@ -19,6 +21,7 @@ LookupOptions lookup_of(const Invocation& invocation) {
           options.skip_bad,
           options.quiet,
           options.preparation.bit_depth,
+          options.preparation.mask,
           options.study.selection.top,
           invocation.is_on("skip-maps") ? "" : invocation.text("maps", "class-maps"),
           invocation.text("sheet")};

@@ -6,6 +6,7 @@
 #include "core/simd.hpp"
 #include "core/text.hpp"
 #include "core/version.hpp"
+#include "image/opencv_threads.hpp"
 #include "parallel/runtime.hpp"
 #include "parallel/stop.hpp"
 #include "parallel/threads.hpp"
@@ -84,6 +85,8 @@ Status run(const std::vector<std::string>& words) {
     Runtime::abort(tell(current_error()));
   }
 }
+
+[[gnu::used, gnu::section(".preinit_array")]] auto* before_libraries = restart_without_blas_threads;
 
 }  // namespace
 }  // namespace chromatex

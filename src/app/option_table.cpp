@@ -1,5 +1,6 @@
 #include "app/option_table.hpp"
 
+#include <climits>
 #include <format>
 #include <limits>
 
@@ -129,6 +130,14 @@ class TableBuilder {
   }
 };
 
+/// Keeps an option that few jobs need out of result.json while it has its default.
+void state_only_if_given(OptionSpec& spec) {
+  spec.write = [write = spec.write, usual = spec.write({})](const Options& options) {
+    const std::string text = write(options);
+    return text == usual ? "" : text;
+  };
+}
+
 void add_feature_options(TableBuilder& table) {
   table.group = Group::input;
   table.add("table", AT(table), yes_no(), "DATA is a CSV of ready-made features").write = {};
@@ -140,6 +149,12 @@ void add_feature_options(TableBuilder& table) {
   table.add("crop", AT(preparation.crop), or_off(2, 16384), "keep a central square of this side");
   table.add("tile", AT(preparation.tile), or_off(2, 16384),
             "cut each image into squares of this side");
+  state_only_if_given(table.add("mask-value", AT(preparation.mask.value),
+                                or_auto(number(INT_MIN, INT_MAX)),
+                                "the one value of a mask that is inside; auto is all but 0"));
+  state_only_if_given(table.add("mask-orientation", AT(preparation.mask.orientation),
+                                choice<MaskOrientation>({"auto", "upright", "stored"}),
+                                "how masks were drawn, for images with an orientation tag"));
   table.add("features", AT(features.families), list(one_of(family_names())),
             "of " + joined(family_names(), ", "));
 

@@ -11,11 +11,11 @@ namespace {
 void segment(const Context& context, const Invocation& invocation) {
   const Options& options = invocation.options;
   context.comm.on_root([&] {
-    const std::string file = read_file(options.data);
     Image picture;
     try {
-      if (options.preparation.bit_depth == 0) refuse_if_dark(depth_evidence(file));
-      const Image image = decode(file, options.preparation.bit_depth);
+      PreparedImage file(options.data, {.bit_depth = options.preparation.bit_depth});
+      if (options.preparation.bit_depth == 0) refuse_if_dark(file.source().depth_evidence());
+      const Image image = file.read(file.bounds());
       picture = draw_stages(image.view(), options.features.neutrosophic);
     } catch (const Error& error) {
       throw Error(error.status(), std::format("{}: {}", options.data.string(), error.what()));

@@ -10,7 +10,7 @@
 namespace chromatex {
 namespace {
 
-// Costs are in pixels described.
+// A cost is a number of pixels whose features are computed.
 constexpr double batch_cost = 4e5;
 constexpr double large_cost = 4e6;
 
@@ -57,17 +57,14 @@ class RowExtractor {
   RowExtractor(const RowPlan& row_plan, const ExtractionJob& job, const Emit& emit)
       : row_plan_(row_plan), job_(job), emit_(emit) {}
 
-  void describe(const Piece& piece) {
+  void extract(const Piece& piece) {
     Image image;
     PixelHash pixel_hash;
-    const std::string cause = cause_of([&] {
-      const SampleFiles files(row_plan_.input().dataset, piece.sample);
-      if (files.content() != row_plan_.input().scan.facts[piece.sample].content) {
-        refuse("it changed while the job ran");
-      }
-      image = decode(files.image, row_plan_.preparation().bit_depth);
-      pixel_hash.picture = pixel_hash.region = Fingerprint::of(image.width, image.rgb).low;
-      image = prepare(std::move(image), files.mask, row_plan_.preparation());
+    const std::string cause = refusal_of([&] {
+      PreparedImage file = row_plan_.open(piece.sample);
+      image = file.read(file.bounds(), [&](const Image& decoded) {
+        pixel_hash.picture = pixel_hash.region = Fingerprint::of(decoded.width, decoded.rgb).low;
+      });
       if (!image.mask.empty())
         pixel_hash.region = Fingerprint::of(image.width, image.rgb, image.mask).low;
     });
@@ -78,7 +75,7 @@ class RowExtractor {
       const std::span<ExtractedRow> rows = std::span(batch_).last(count);
       parallel_for(count, [&](size_t k) {
         rows[k] = {job_.rows[first + k], RowState::missing, pixel_hash, {}, cause};
-        if (cause.empty()) describe(image, job_.extractor(first + k), rows[k]);
+        if (cause.empty()) extract_row(image, job_.extractor(first + k), rows[k]);
       });
       if (batch_.size() >= 64 || since_sent_.seconds() > 0.25 || stop_requested()) send();
       throw_if_stopped();
@@ -92,31 +89,18 @@ class RowExtractor {
   }
 
  private:
-  static std::string cause_of(const std::function<void()>& step) {
-    try {
-      step();
-      return "";
-    } catch (const Error& error) {
-      if (error.status() != Status::bad_input) throw;
-      return error.what();
-    }
-  }
-
-  void describe(const Image& image, const ColumnExtractor& extractor, ExtractedRow& row) const {
-    ImageView view = image.view().part(row_plan_.area(row.row));
-    const auto is_inside = [&](int y) {
-      return std::find(view.mask_row(y), view.mask_row(y) + view.width, 0) ==
-             view.mask_row(y) + view.width;
-    };
-    int inside = 0;
-    while (view.mask != nullptr && inside < view.height && is_inside(inside)) ++inside;
-    if (inside == view.height) view.mask = nullptr;
-    row.cause = cause_of([&] { row.values = extractor.extract(view); });
-    if (row.cause.empty()) {
+  void extract_row(const Image& image, const ColumnExtractor& extractor, ExtractedRow& row) const {
+    const Rectangle area = row_plan_.area(row.row);
+    ImageView view = image.view().part(area);
+    const size_t inside = view.count_inside();
+    if (inside == size_t(view.width) * view.height) view.mask = nullptr;
+    const bool masked_tile = row_plan_.preparation().tile > 0 && view.mask != nullptr;
+    row.cause = refusal_of([&] {
+      if (masked_tile && !is_half_inside(inside, area)) refuse("less than half of it is inside");
+      row.values = extractor.extract(view);
       row.state = RowState::done;
-      return;
-    }
-    if (row_plan_.preparation().tile > 0 && view.mask != nullptr) row.state = RowState::left_out;
+    });
+    if (masked_tile && !row.cause.empty()) row.state = RowState::left_out;
   }
 
   const RowPlan& row_plan_;
@@ -126,13 +110,14 @@ class RowExtractor {
   Stopwatch since_sent_;
 };
 
-void describe_pieces(const Communicator& comm, const RowPlan& row_plan, const ExtractionJob& job,
-                     std::span<const Piece> pieces) {
+void extract_pieces(const Context& context, const RowPlan& row_plan, const ExtractionJob& job,
+                    std::span<const Piece> pieces) {
+  const Communicator& comm = context.comm;
   double left = 0;
-  int lanes = 1 << 20;
+  size_t largest = 0;
   for (const Piece& piece : pieces) {
     left += piece.cost;
-    lanes = std::min(lanes, images_in_memory(row_plan.input().scan.facts[piece.sample].header));
+    largest = std::max(largest, bytes_to_read(row_plan.input().scan.facts[piece.sample].header));
   }
   // Tasks shrink towards the end, so that all lanes finish together.
   std::vector<size_t> starts;
@@ -148,10 +133,11 @@ void describe_pieces(const Communicator& comm, const RowPlan& row_plan, const Ex
   const size_t tasks = starts.size();
   starts.push_back(pieces.size());
   // With few tasks, threads are better spent inside each.
-  lanes = static_cast<int>(std::min<size_t>(lanes, tasks / (2 * comm.size())));
+  const auto lanes = static_cast<int>(
+      std::min<size_t>(context.tasks_in_memory(largest), tasks / (2 * comm.size())));
   const auto run = [&](size_t task, const Emit& emit) {
     RowExtractor extractor(row_plan, job, emit);
-    for (size_t k = starts[task]; k < starts[task + 1]; ++k) extractor.describe(pieces[k]);
+    for (size_t k = starts[task]; k < starts[task + 1]; ++k) extractor.extract(pieces[k]);
     extractor.send();
   };
   distribute(comm, {tasks, lanes, run, [&](size_t, std::string_view bytes) { job.take(bytes); },
@@ -160,12 +146,12 @@ void describe_pieces(const Communicator& comm, const RowPlan& row_plan, const Ex
 
 }  // namespace
 
-void extract_rows(const Communicator& comm, const RowPlan& row_plan, const ExtractionJob& job) {
-  const std::vector<Piece> pieces = cut_into_pieces(row_plan, job.rows, comm.size());
+void extract_rows(const Context& context, const RowPlan& row_plan, const ExtractionJob& job) {
+  const std::vector<Piece> pieces = cut_into_pieces(row_plan, job.rows, context.comm.size());
   const auto small = std::partition_point(
       pieces.begin(), pieces.end(), [](const Piece& piece) { return piece.cost > large_cost; });
-  describe_pieces(comm, row_plan, job, {pieces.begin(), small});
-  describe_pieces(comm, row_plan, job, {small, pieces.end()});
+  extract_pieces(context, row_plan, job, {pieces.begin(), small});
+  extract_pieces(context, row_plan, job, {small, pieces.end()});
 }
 
 void mark_fully_masked(RowPlan& row_plan, std::span<const RowState> states) {
@@ -173,7 +159,9 @@ void mark_fully_masked(RowPlan& row_plan, std::span<const RowState> states) {
     const Range rows = row_plan.rows_of(sample);
     const auto own = states.subspan(rows.begin, rows.size());
     if (!own.empty() && std::count(own.begin(), own.end(), RowState::left_out) == std::ssize(own)) {
-      row_plan.bad.emplace(sample, "its mask leaves no tile that these features can describe");
+      row_plan.bad.emplace(
+          sample,
+          "no tile is at least half inside its mask, with pixels that these features can describe");
     }
   }
 }

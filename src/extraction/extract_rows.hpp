@@ -30,11 +30,11 @@ struct ExtractionJob {
   std::function<void()> idle;  // as in Tasks
 };
 
-/// Images to features, on all ranks and threads. The largest images go first. An image is decoded
+/// Computes features on all ranks and threads. The largest images go first. An image is decoded
 /// once for all of its tiles, or once on each rank that helps with a very large one.
-void extract_rows(const Communicator& comm, const RowPlan& row_plan, const ExtractionJob& job);
+void extract_rows(const Context& context, const RowPlan& row_plan, const ExtractionJob& job);
 
-/// Adds to `inventory.bad` the images whose tiles were all left out.
+/// Adds to `row_plan.bad` the images whose tiles were all left out.
 void mark_fully_masked(RowPlan& row_plan, std::span<const RowState> states);
 
 }  // namespace chromatex

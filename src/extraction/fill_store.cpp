@@ -112,10 +112,11 @@ Backlog find_backlog(const Communicator& comm, const FeatureStore& store, Progre
   });
 }
 
-void fill_store(const Communicator& comm, const fs::path& path, RowPlan& row_plan,
+void fill_store(const Context& context, const fs::path& path, RowPlan& row_plan,
                 const std::vector<ColumnPart>& parts, const Backlog& backlog, double interval,
                 Progress& progress, Timing& timing) {
   if (backlog.rows.empty()) return;
+  const Communicator& comm = context.comm;
   const Stage extracting("extract");
   const fs::path& table = row_plan.input().table;
   const auto total = static_cast<double>(row_plan.rows());
@@ -159,7 +160,7 @@ void fill_store(const Communicator& comm, const fs::path& path, RowPlan& row_pla
   };
   progress.begin("extracting", total, row_plan.preparation().tile > 0 ? "tiles" : "images",
                  total - static_cast<double>(backlog.rows.size()));
-  comm.saving_on_failure(commit, [&] { extract_rows(comm, row_plan, job); });
+  comm.saving_on_failure(commit, [&] { extract_rows(context, row_plan, job); });
   row_plan.bad = comm.from_root([&] {
     commit();
     return row_plan.bad;

@@ -19,7 +19,7 @@ Backlog find_backlog(const Communicator& comm, const FeatureStore& store, Progre
 
 /// Computes the backlog; rank 0 writes it, and commits every `interval` seconds. Adds the images
 /// that turn out bad to `inventory.bad`.
-void fill_store(const Communicator& comm, const fs::path& path, RowPlan& row_plan,
+void fill_store(const Context& context, const fs::path& path, RowPlan& row_plan,
                 const std::vector<ColumnPart>& parts, const Backlog& backlog, double interval,
                 Progress& progress, Timing& timing);
 

@@ -2,9 +2,11 @@
 
 #include <algorithm>
 #include <format>
+#include <ranges>
 
 #include "core/limits.hpp"
 #include "core/text.hpp"
+#include "extraction/tile_selection.hpp"
 
 namespace chromatex {
 namespace {
@@ -28,7 +30,7 @@ std::string bad_line(const Dataset& dataset, int index, const std::string& cause
   return std::format("{}{}: {}", place, sample.path, cause);
 }
 
-/// A wrong folder makes every file a problem, and nobody reads a million lines.
+/// The list is cut short, because a wrong folder can make a million files a problem.
 std::string listed(const std::vector<std::string>& lines) {
   const size_t shown = std::min<size_t>(lines.size(), 1000);
   std::string text = std::format("\n  {}", joined(std::span(lines).first(shown), "\n  "));
@@ -65,14 +67,23 @@ void refuse_problems(const Input& input, Tolerance tolerance) {
   if (input.dataset.samples.empty()) refuse("no image was found");
 }
 
+/// Checks a sample's mask, if it has one, and says whether the mask is turned with the image.
+bool turns_mask(const Input& input, int sample, const Preparation& preparation) {
+  const auto mask = input.scan.masks.find(sample);
+  return mask != input.scan.masks.end() && blaming_mask(input.dataset.samples[sample].mask, [&] {
+           return check_mask(mask->second, input.scan.facts[sample].header, preparation.mask);
+         });
+}
+
 }  // namespace
 
-Input read_image_input(const Communicator& comm, const std::function<Dataset()>& list,
-                       Tolerance tolerance, const ScanCache& cache, Progress& progress) {
+Input read_image_input(const Context& context, const std::function<Dataset()>& list,
+                       Tolerance tolerance, const ScanCache& cache) {
   Input input;
-  input.dataset = share_dataset(comm, list, progress);
-  input.scan = scan_files(comm, input.dataset, cache, progress);
-  comm.on_root([&] { refuse_problems(input, tolerance); });
+  input.dataset = share_dataset(context.comm, list, context.progress);
+  input.scan = scan_files(context, input.dataset, cache);
+  input.cache = cache;
+  context.comm.on_root([&] { refuse_problems(input, tolerance); });
   return input;
 }
 
@@ -97,35 +108,55 @@ Input read_table_input(const Communicator& comm, const fs::path& csv, const Feat
   return input;
 }
 
-RowPlan::RowPlan(const Input& input, const Preparation& preparation)
+RowPlan plan_rows(const Context& context, const Input& input, const Preparation& preparation) {
+  const TileSelection selection = select_tiles(context, input, preparation);
+  std::optional<RowPlan> row_plan;
+  context.comm.agree([&] { row_plan.emplace(input, preparation, selection); });
+  return std::move(*row_plan);
+}
+
+RowPlan::RowPlan(const Input& input, const Preparation& preparation, const TileSelection& selection)
     : bad(input.scan.bad), input_(&input), preparation_(preparation), first_row_{0} {
   if (preparation_.bit_depth == 0) preparation_.bit_depth = input.found_depth;
   const auto samples = static_cast<int>(input.dataset.samples.size());
   for (int sample = 0; sample < samples; ++sample) {
     size_t count = 0;
-    try {
-      if (!bad.contains(sample)) count = grid(sample).count();
-    } catch (const Error& error) {
-      bad[sample] = error.what();
-    }
+    const std::string cause = refusal_of([&] {
+      if (bad.contains(sample)) return;
+      turns_mask(input, sample, preparation_);
+      count = grid(sample).count();
+      if (!selection.contains(sample)) return;
+      const size_t all = std::exchange(count, selection.at(sample).size());
+      if (count == 0) refuse("no tile is at least half inside its mask. Use a smaller --tile");
+      unselected_tiles_ += all - count;
+    });
+    if (!cause.empty()) bad[sample] = cause;
     first_row_.push_back(first_row_.back() + count);
   }
   if (first_row_.back() > limits::rows) {
     refuse("the data gives {} rows, and the limit is {}; use a larger --tile", first_row_.back(),
            limits::rows);
   }
-  for (int sample = 0; sample < samples; ++sample)
-    sample_of_.resize(first_row_[sample + 1], sample);
+  for (int sample = 0; sample < samples; ++sample) {
+    const auto count = static_cast<int>(rows_of(sample).size());
+    sample_of_.insert(sample_of_.end(), count, sample);
+    if (count > 0 && selection.contains(sample)) {
+      tile_of_.append_range(selection.at(sample));
+    } else {
+      tile_of_.append_range(std::views::iota(0, count));
+    }
+  }
   if (sample_of_.empty()) refuse_bad("No image is left");
 }
 
 TileGrid RowPlan::grid(size_t sample) const {
-  const ImageHeader& header = input_->scan.facts[sample].header;
-  return tile_grid(header.width, header.height, preparation_);
+  return tile_grid(input_->scan.facts[sample].header, preparation_);
 }
 
-Rectangle RowPlan::area(size_t row) const {
-  return grid(sample_of_[row])[row - first_row_[sample_of_[row]]];
+Rectangle RowPlan::area(size_t row) const { return grid(sample_of_[row])[tile_of_[row]]; }
+
+PreparedImage RowPlan::open(size_t sample) const {
+  return open_sample(input_->dataset, input_->scan, sample, preparation_);
 }
 
 RowName RowPlan::name(size_t row) const {
@@ -135,12 +166,21 @@ RowName RowPlan::name(size_t row) const {
 }
 
 Fingerprint RowPlan::key(size_t row) const {
-  const auto& [content, header, missing] = input_->scan.facts[sample_of_[row]];
+  const int sample = sample_of_[row];
+  const auto& [content, header, missing] = input_->scan.facts[sample];
   const int depth = header.sixteen_bit && preparation_.bit_depth < 16 ? preparation_.bit_depth : 0;
   const int shrink =
       std::max(header.width, header.height) > preparation_.shrink ? preparation_.shrink : 0;
   const auto [x, y, width, height] = area(row);
-  return Fingerprint::of(content, std::array{depth, shrink, x, y, width, height});
+  Fingerprint key = Fingerprint::of(content, std::array{depth, shrink, x, y, width, height});
+  // The rest enters only where it changes the pixels, so that other stored rows keep their keys.
+  if (header.revised) key.append("image, second reading");
+  if (const auto mask = input_->scan.masks.find(sample); mask != input_->scan.masks.end()) {
+    if (mask->second.revised) key.append("mask, second reading");
+    if (turns_mask(*input_, sample, preparation_)) key.append("turned mask");
+    if (preparation_.mask.value) key.append(*preparation_.mask.value);
+  }
+  return key;
 }
 
 StoreLayout RowPlan::layout(std::vector<ColumnPart> parts) const {

@@ -9,35 +9,40 @@
 
 namespace chromatex {
 
-/// DATA as the user gave it, checked. Every rank holds the same.
+/// The samples that the user gave, checked. Every rank holds the same.
 struct Input {
   Dataset dataset;
   Scan scan;
+  ScanCache cache;
   fs::path table;  // empty for images
   TableLayout table_layout;
-  int found_depth = 0;  // what settle_bit_depth() said
+  int found_depth = 0;  // the result of detect_bit_depth()
 
   bool labelled() const { return !dataset.samples[0].label.empty(); }
 };
 
-/// What does not stop a run before it starts.
+/// The faults that do not stop a run before it starts.
 struct Tolerance {
   bool missing_files = false;
   bool missing_labels = false;
 };
 
-/// Rank 0 calls `list`, and all ranks survey the images. Refuses, with every problem at once, a
-/// faulty listing and listed files that are not there.
-Input read_image_input(const Communicator& comm, const std::function<Dataset()>& list,
-                       Tolerance tolerance, const ScanCache& cache, Progress& progress);
+/// Rank 0 calls `list`, and all ranks scan the images. Refuses a faulty listing, and listed files
+/// that are not there, with every problem in one message.
+Input read_image_input(const Context& context, const std::function<Dataset()>& list,
+                       Tolerance tolerance, const ScanCache& cache = {});
 Input read_table_input(const Communicator& comm, const fs::path& csv, const FeatureChoice& choice,
                        Tolerance tolerance, Progress& progress);
+
+/// The tiles that give rows, as ascending numbers in their grid, by sample. A sample that is not
+/// listed keeps all of its tiles.
+using TileSelection = std::map<int, Indices>;
 
 /// The rows that an input gives under one preparation: one for each sample, or for each tile.
 /// A sample that is known to be bad gives none.
 class RowPlan {
  public:
-  RowPlan(const Input& input, const Preparation& preparation);
+  RowPlan(const Input& input, const Preparation& preparation, const TileSelection& selection = {});
 
   const Input& input() const { return *input_; }
   const Preparation& preparation() const { return preparation_; }
@@ -46,18 +51,25 @@ class RowPlan {
   const Sample& sample_at(size_t row) const { return input_->dataset.samples[sample_of_[row]]; }
   Range rows_of(size_t sample) const { return {first_row_[sample], first_row_[sample + 1]}; }
   TileGrid grid(size_t sample) const;
-  /// In the prepared image.
+  /// The row's number in its sample's grid.
+  int tile_of(size_t row) const { return tile_of_[row]; }
+  /// The row's pixels in the prepared image.
   Rectangle area(size_t row) const;
   RowName name(size_t row) const;
 
-  /// Stands for all that a row's features are computed from.
+  /// The number of tiles that the selection left out.
+  size_t unselected_tiles() const { return unselected_tiles_; }
+  /// Opens a sample's files. Fails if they are gone or changed.
+  PreparedImage open(size_t sample) const;
+
+  /// The row's cache key: a hash of all that its features are computed from.
   Fingerprint key(size_t row) const;
   StoreLayout layout(std::vector<ColumnPart> parts) const;
 
-  /// Causes by sample. Extraction adds to them.
+  /// The causes of bad images, by sample. Extraction adds to them.
   std::map<int, std::string> bad;
   std::vector<BadImage> bad_images() const;
-  /// Refuses, listing them, if there are any.
+  /// Refuses, with a list of the bad images, if there are any.
   void refuse_bad(std::string_view advice) const;
 
  private:
@@ -65,6 +77,11 @@ class RowPlan {
   Preparation preparation_;
   std::vector<size_t> first_row_;
   Indices sample_of_;
+  Indices tile_of_;
+  size_t unselected_tiles_ = 0;
 };
+
+/// Selects the tiles and plans the rows, on all ranks.
+RowPlan plan_rows(const Context& context, const Input& input, const Preparation& preparation);
 
 }  // namespace chromatex

@@ -1,173 +1,191 @@
 #include "extraction/scan.hpp"
 
 #include <sys/stat.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <ctime>
 #include <format>
 #include <mutex>
+#include <ranges>
 #include <unordered_map>
 
+#include "extraction/cache_file.hpp"
 #include "parallel/distribute.hpp"
-#include "parallel/stop.hpp"
-#include "parallel/threads.hpp"
-#include "store/lookup_file.hpp"
 
 namespace chromatex {
 namespace {
 
-/// A row of the cache file.
-struct CacheEntry {
-  Fingerprint stamp;
-  Fingerprint content;
-  uint64_t width;
-  uint64_t height;
-  uint64_t sixteen_bit;
+struct ScanEntry {
+  Fingerprint stamp;  // of the files' names, sizes, times and inodes
+  FileFacts facts;
+  MaskFacts mask;
 };
 
-struct Finding {
+struct ScanResult {
   int sample = 0;
-  FileFacts facts;
-  std::optional<Fingerprint> stamp;  // unset if it must not be cached
+  ScanEntry entry;
+  bool cacheable = true;
   bool was_read = false;
   std::string cause;
+  std::string host;  // set if the files cannot be opened
 
   static auto fields(auto& self) {
-    return std::tie(self.sample, self.facts, self.stamp, self.was_read, self.cause);
+    return std::tie(self.sample, self.entry, self.cacheable, self.was_read, self.cause, self.host);
   }
 };
+
+PreparedImage open_files(const Dataset& dataset, size_t index, const Preparation& preparation) {
+  const Sample& sample = dataset.samples[index];
+  return {dataset.root / sample.path, preparation,
+          sample.mask.empty() ? "" : dataset.root / sample.mask, sample.mask};
+}
 
 class Scanner {
  public:
-  Scanner(const Dataset& dataset, const std::vector<CacheEntry>& cache) : dataset_(dataset) {
-    for (const CacheEntry& entry : cache) known_.emplace(entry.stamp, &entry);
+  Scanner(const Dataset& dataset, const std::vector<ScanEntry>& cache) : dataset_(dataset) {
+    for (const ScanEntry& entry : cache) known_.emplace(entry.stamp, &entry);
   }
 
-  Finding examine(int index) {
-    Finding finding;
-    finding.sample = index;
+  ScanResult scan(int index) {
+    ScanResult result;
+    result.sample = index;
+    ScanEntry& entry = result.entry;
     const Sample& sample = dataset_.samples[index];
-    Fingerprint stamp;
     size_t bytes = 0;
-    bool settled = true;
     for (const std::string* name : {&sample.path, &sample.mask}) {
       if (name->empty()) continue;
       struct stat file{};
-      if (::stat((dataset_.root / *name).c_str(), &file) != 0) {
-        finding.facts.missing = true;
-        finding.cause = std::format("{}{}", name == &sample.mask ? "its mask " + *name + ": " : "",
-                                    std::generic_category().message(errno));
-        return finding;
+      const fs::path path = dataset_.root / *name;
+      const bool exists = ::stat(path.c_str(), &file) == 0;
+      if (!exists || ::access(path.c_str(), R_OK) != 0) {
+        const std::string reason = std::generic_category().message(errno);
+        // Opening the file fails the run if the cause lies in the system.
+        refusal_of([&] { const File probe(path, File::Mode::read); });
+        entry.facts.missing = !exists;
+        result.cause =
+            name == &sample.mask ? std::format("its mask {}: {}", *name, reason) : reason;
+        result.host = host_name();
+        return result;
       }
-      stamp.append(Fingerprint::of(*name, file.st_ino, file.st_size, file.st_mtim.tv_sec,
-                                   file.st_mtim.tv_nsec, file.st_ctim.tv_sec,
-                                   file.st_ctim.tv_nsec));
+      entry.stamp.append(Fingerprint::of(*name, file.st_ino, file.st_size, file.st_mtim.tv_sec,
+                                         file.st_mtim.tv_nsec, file.st_ctim.tv_sec,
+                                         file.st_ctim.tv_nsec));
       bytes += file.st_size;
       // A file changed again within one tick of the file system's clock would keep its stamp.
-      settled = settled && file.st_ctim.tv_sec + 2 < std::time(nullptr);
+      result.cacheable &= file.st_ctim.tv_sec + 2 < std::time(nullptr);
     }
-    if (const auto found = known_.find(stamp); found != known_.end()) {
-      const CacheEntry& entry = *found->second;
-      finding.facts = {entry.content,
-                       {int(entry.width), int(entry.height), entry.sixteen_bit != 0}};
-    } else {
-      read(finding, bytes);
+    if (const auto found = known_.find(entry.stamp); found != known_.end()) {
+      entry = *found->second;
+      return result;
     }
-    if (settled && finding.cause.empty()) finding.stamp = stamp;
-    return finding;
+    std::unique_lock one_at_a_time(large_file_, std::defer_lock);
+    if (bytes > size_t{32} << 20) one_at_a_time.lock();
+    result.was_read = true;
+    result.cause = refusal_of([&] {
+      const PreparedImage image = open_files(dataset_, index, {});
+      entry = {entry.stamp, {image.content(), image.header()}, image.mask_facts()};
+    });
+    return result;
   }
 
  private:
-  void read(Finding& finding, size_t bytes) {
-    std::unique_lock turn(large_file_, std::defer_lock);
-    if (bytes > size_t{32} << 20) turn.lock();
-    finding.was_read = true;
-    try {
-      const SampleFiles files(dataset_, finding.sample);
-      finding.facts = {files.content(), read_header(files.image)};
-    } catch (const Error& error) {
-      if (error.status() != Status::bad_input) throw;
-      finding.cause = error.what();
-    }
-  }
-
   const Dataset& dataset_;
-  std::unordered_map<Fingerprint, const CacheEntry*> known_;
+  std::unordered_map<Fingerprint, const ScanEntry*> known_;
   std::mutex large_file_;
 };
 
-std::vector<CacheEntry> read_cache(const ScanCache& cache, Progress& progress) {
-  try {
-    if (!cache.path.empty()) return read_lookup<CacheEntry>(cache.path, scan_format);
-  } catch (const DamagedFile& damage) {
-    progress.warn(std::format("{}. The images will be read again", damage.what()));
-    if (cache.writable) fs::remove(cache.path);
+/// A file that one host cannot open and another can is no bad image: that host lacks the data.
+/// `hosts` names, by sample, the host that could not. A spread of the samples is enough to try.
+void check_hosts_agree(const Dataset& dataset, const std::map<int, std::string>& hosts) {
+  const auto opens = [&](const std::string& name) {
+    return ::access((dataset.root / name).c_str(), R_OK) == 0;
+  };
+  for (const auto& [index, host] : hosts | std::views::stride(hosts.size() / 1000 + 1)) {
+    const Sample& sample = dataset.samples[index];
+    if (!opens(sample.path) || (!sample.mask.empty() && !opens(sample.mask))) continue;
+    fail("host {} cannot open {}{}, though host {} can. Every host needs the data at the same path",
+         host, (dataset.root / sample.path).string(), sample.mask.empty() ? "" : " or its mask",
+         host_name());
   }
-  return {};
 }
 
 }  // namespace
 
-SampleFiles::SampleFiles(const Dataset& dataset, size_t sample)
-    : image(read_file(dataset.root / dataset.samples[sample].path)) {
-  const std::string& mask_path = dataset.samples[sample].mask;
-  if (!mask_path.empty()) mask = read_file(dataset.root / mask_path);
+std::string refusal_of(const std::function<void()>& step) {
+  try {
+    step();
+    return "";
+  } catch (const Error& error) {
+    if (error.status() != Status::bad_input) throw;
+    return error.what();
+  }
 }
 
-Scan scan_files(const Communicator& comm, const Dataset& dataset, const ScanCache& cache,
-                Progress& progress) {
-  const auto cached = comm.from_root([&] { return read_cache(cache, progress); });
+Scan scan_files(const Context& context, const Dataset& dataset, const ScanCache& cache) {
+  const Communicator& comm = context.comm;
+  const CacheFile<ScanEntry> cache_file(cache, "survey.h5");
+  const auto cached = comm.from_root([&] { return cache_file.read(context.progress); });
   Scanner scanner(dataset, cached);
   const size_t count = dataset.samples.size();
   const size_t batch = std::clamp<size_t>(count / (16 * comm.size()), 1, 128);
-  Scan scan{std::vector<FileFacts>(count), {}};
-  std::vector<CacheEntry> entries;
+  Scan scan{std::vector<FileFacts>(count), {}, {}};
+  std::map<int, std::string> hosts;
+  std::vector<ScanEntry> entries;
   bool unsaved = false;
   Stopwatch since_save;
-  const auto save = [&](bool whole) {
-    if (!cache.writable || !std::exchange(unsaved, false)) return;
-    std::vector<CacheEntry> all = entries;
-    if (!whole) all.insert(all.end(), cached.begin(), cached.end());
-    std::ranges::sort(all, {}, &CacheEntry::stamp);
-    const auto same = [](const CacheEntry& a, const CacheEntry& b) { return a.stamp == b.stamp; };
-    all.erase(std::unique(all.begin(), all.end(), same), all.end());
-    write_lookup(cache.path, scan_format, all);
+  const auto save = [&](bool finished) {
+    if (!std::exchange(unsaved, false)) return;
+    std::vector<ScanEntry> all = entries;
+    if (!finished) all.append_range(cached);
+    std::ranges::sort(all, {}, &ScanEntry::stamp);
+    all.erase(std::ranges::unique(all, {}, &ScanEntry::stamp).begin(), all.end());
+    cache_file.write(all);
     since_save.restart();
   };
-  const auto examine = [&](size_t task, const Emit& emit) {
-    std::vector<Finding> findings;
+  const auto run = [&](size_t task, const Emit& emit) {
+    std::vector<ScanResult> results;
     for (size_t sample = task * batch; sample < std::min(count, (task + 1) * batch); ++sample) {
       throw_if_stopped();
-      findings.push_back(scanner.examine(static_cast<int>(sample)));
+      results.push_back(scanner.scan(static_cast<int>(sample)));
     }
-    emit(pack(findings));
+    emit(pack(results));
   };
   const auto take = [&](size_t, std::string_view bytes) {
-    for (const Finding& finding : unpack<std::vector<Finding>>(bytes)) {
-      const auto& [content, header, missing] = scan.facts[finding.sample] = finding.facts;
-      if (!finding.cause.empty()) scan.bad[finding.sample] = finding.cause;
-      progress.advance(1);
-      if (!finding.stamp) continue;
-      entries.push_back({*finding.stamp, content, uint64_t(header.width), uint64_t(header.height),
-                         header.sixteen_bit});
-      unsaved = unsaved || finding.was_read;
+    for (const ScanResult& result : unpack<std::vector<ScanResult>>(bytes)) {
+      context.progress.advance(1);
+      scan.facts[result.sample] = result.entry.facts;
+      if (result.entry.mask.width > 0) scan.masks[result.sample] = result.entry.mask;
+      if (!result.host.empty()) hosts[result.sample] = result.host;
+      if (!result.cause.empty()) scan.bad[result.sample] = result.cause;
+      if (!result.cause.empty() || !result.cacheable) continue;
+      entries.push_back(result.entry);
+      unsaved |= result.was_read;
     }
     if (since_save.seconds() > 4) save(false);
   };
-  progress.begin("checking", static_cast<double>(count), "files");
+  context.progress.begin("checking", static_cast<double>(count), "files");
   comm.saving_on_failure(
       [&] { save(false); },
-      [&] { distribute(comm, {(count + batch - 1) / batch, thread_count(), examine, take}); });
-  return comm.from_root([&] {
+      [&] { distribute(comm, {(count + batch - 1) / batch, context.threads, run, take}); });
+  hosts = comm.from_root([&] {
     save(true);
-    return std::move(scan);
+    return hosts;
   });
+  comm.agree([&] { check_hosts_agree(dataset, hosts); });
+  return comm.from_root([&] { return std::move(scan); });
 }
 
-int images_in_memory(const ImageHeader& largest) {
-  // The file, and the pixels twice.
-  const double bytes = 9.0 * largest.width * largest.height;
-  return static_cast<int>(std::clamp(8e8 / (bytes + 1), 1.0, 1e4));
+PreparedImage open_sample(const Dataset& dataset, const Scan& scan, size_t sample,
+                          const Preparation& preparation) {
+  std::optional<PreparedImage> image;
+  const std::string cause = refusal_of([&] {
+    image.emplace(open_files(dataset, sample, preparation));
+    if (image->content() != scan.facts[sample].content) refuse("it changed while the job ran");
+  });
+  if (cause.empty()) return std::move(*image);
+  fail("{}, on host {}: {}. Run the same command again when every host has the same data",
+       dataset.samples[sample].path, host_name(), cause);
 }
 
 void refuse_if_dark(DepthEvidence evidence) {
@@ -177,33 +195,30 @@ void refuse_if_dark(DepthEvidence evidence) {
       "which with --bit-depth: for example --bit-depth 12, or --bit-depth 16");
 }
 
-int settle_bit_depth(const Communicator& comm, const Dataset& dataset, const Scan& scan) {
-  Indices deep;
-  int lanes = thread_count();
+int detect_bit_depth(const Context& context, const Dataset& dataset, const Scan& scan) {
+  std::vector<size_t> deep;
+  size_t largest = 0;
   for (size_t sample = 0; sample < scan.facts.size(); ++sample) {
-    const ImageHeader& header = scan.facts[sample].header;
-    if (!header.sixteen_bit) continue;
-    deep.push_back(static_cast<int>(sample));
-    lanes = std::min(lanes, images_in_memory(header));
+    if (!scan.facts[sample].header.sixteen_bit) continue;
+    deep.push_back(sample);
+    largest = std::max(largest, bytes_to_read(scan.facts[sample].header));
   }
   DepthEvidence best = DepthEvidence::none;
-  // The first image usually settles it, so the batches start small.
+  // The first image usually decides, so the batches start small.
   for (size_t first = 0, batch = 1; first < deep.size(); first += batch, batch *= 8) {
-    const auto examine = [&](size_t task, const Emit& emit) {
-      try {
-        emit(pack(depth_evidence(SampleFiles(dataset, deep[first + task]).image)));
-      } catch (const Error& error) {
-        // Extraction lists a bad image.
-        if (error.status() != Status::bad_input) throw;
-      }
+    const auto run = [&](size_t task, const Emit& emit) {
+      PreparedImage image = open_sample(dataset, scan, deep[first + task], {});
+      // A bad image is listed later, by extraction.
+      refusal_of([&] { emit(pack(image.source().depth_evidence())); });
     };
-    distribute(comm, {std::min(batch, deep.size() - first), lanes, examine,
-                      [&](size_t, std::string_view bytes) {
-                        best = std::max(best, unpack<DepthEvidence>(bytes));
-                      }});
-    if (comm.any(best == DepthEvidence::full)) return 16;
+    const auto take = [&](size_t, std::string_view bytes) {
+      best = std::max(best, unpack<DepthEvidence>(bytes));
+    };
+    distribute(context.comm,
+               {std::min(batch, deep.size() - first), context.tasks_in_memory(largest), run, take});
+    if (context.comm.any(best == DepthEvidence::full)) return 16;
   }
-  comm.on_root([&] { refuse_if_dark(best); });
+  context.comm.on_root([&] { refuse_if_dark(best); });
   return 0;
 }
 

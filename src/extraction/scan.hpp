@@ -1,54 +1,54 @@
 #pragma once
 
 #include <map>
-#include <optional>
 
 #include "core/fingerprint.hpp"
 #include "dataset/dataset.hpp"
-#include "image/decode.hpp"
-#include "parallel/communicator.hpp"
-#include "parallel/progress.hpp"
+#include "image/prepared_image.hpp"
+#include "parallel/context.hpp"
 
 namespace chromatex {
 
-/// The bytes of a sample's image and of its mask.
-struct SampleFiles {
-  std::string image;
-  std::optional<std::string> mask;
-
-  SampleFiles(const Dataset& dataset, size_t sample);
-  Fingerprint content() const { return Fingerprint::of(image, mask ? *mask : std::string()); }
-};
-
 struct FileFacts {
-  Fingerprint content;
+  Fingerprint content;  // of the image and its mask
   ImageHeader header;
-  bool missing = false;
+  bool missing = false;  // the image or its mask cannot be opened
 };
 
-/// What can be known of the images without decoding them.
+/// What is known of the samples before their images are decoded.
 struct Scan {
   std::vector<FileFacts> facts;
+  std::map<int, MaskFacts> masks;  // by sample
   std::map<int, std::string> bad;  // causes by sample
-  static auto fields(auto& self) { return std::tie(self.facts, self.bad); }
+  static auto fields(auto& self) { return std::tie(self.facts, self.masks, self.bad); }
 };
 
+/// The folder that keeps what was learned of the files, so that a later run need not read them.
 struct ScanCache {
-  fs::path path;  // empty for none
+  fs::path folder;  // empty for none
   bool writable = false;
 };
 
-/// The ranks share the files. One whose size, times and inode are in the cache is not read.
-Scan scan_files(const Communicator& comm, const Dataset& dataset, const ScanCache& cache,
-                Progress& progress);
+/// Hashes the files, reads their headers and inspects their masks, on all ranks. A file whose size,
+/// times and inode are in the cache is not read. Fails if the hosts do not see the same files.
+Scan scan_files(const Context& context, const Dataset& dataset, const ScanCache& cache);
 
-/// 16 if some 16-bit image uses its range, or 0 if none needs to. Refuses where all are so dark
-/// that they may hold fewer bits.
-int settle_bit_depth(const Communicator& comm, const Dataset& dataset, const Scan& scan);
+/// Opens a sample that the scan found sound. Fails, naming the host, if it is now gone or changed.
+PreparedImage open_sample(const Dataset& dataset, const Scan& scan, size_t sample,
+                          const Preparation& preparation);
+
+/// Returns 16 if some 16-bit image uses its range, or 0 if no image needs a depth. Refuses if all
+/// are so dark that they may hold fewer bits.
+int detect_bit_depth(const Context& context, const Dataset& dataset, const Scan& scan);
 
 void refuse_if_dark(DepthEvidence evidence);
 
-/// How many images of this size a rank may hold at once.
-int images_in_memory(const ImageHeader& largest);
+/// The memory that reading an image takes: its file, and its pixels twice.
+inline size_t bytes_to_read(const ImageHeader& header) {
+  return size_t{9} * header.width * header.height;
+}
+
+/// Runs `step`. Returns the cause if it refuses its input, and otherwise an empty text.
+std::string refusal_of(const std::function<void()>& step);
 
 }  // namespace chromatex

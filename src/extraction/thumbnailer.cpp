@@ -3,8 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "core/error.hpp"
-#include "image/decode.hpp"
+#include "extraction/scan.hpp"
 #include "image/resize.hpp"
 
 namespace chromatex {
@@ -22,30 +21,36 @@ std::optional<Image> small_copy(const Image& image, const Rectangle& area, int s
 
 }  // namespace
 
+Thumbnailer::Thumbnailer(const Context& context, Preparation preparation)
+    : preparation_(std::move(preparation)), small_bytes_(context.memory / 4 / context.threads) {
+  // A tiled image is worth keeping from about a million pixels on.
+  if (preparation_.tile > 0) small_bytes_ = std::min<size_t>(small_bytes_, 9'000'000);
+}
+
 std::optional<Image> Thumbnailer::operator()(const fs::path& file, const Rectangle& area,
                                              int side) {
-  try {
+  std::optional<Image> thumbnail;
+  refusal_of([&] {
     std::unique_lock lock(mutex_);
-    if (file != last_file_) {
+    if (std::error_code unreadable;
+        file != last_file_ && fs::file_size(file, unreadable) <= small_bytes_) {
       lock.unlock();
-      const std::string bytes = read_file(file);
-      const ImageHeader header = read_header(bytes);
-      if (preparation_.tile == 0 || double(header.width) * header.height < 1e6) {
-        return small_copy(
-            prepare(decode(bytes, preparation_.bit_depth), std::nullopt, preparation_), area, side);
+      if (PreparedImage image(file, preparation_); bytes_to_read(image.header()) <= small_bytes_) {
+        thumbnail = small_copy(image.read(image.bounds()), area, side);
+        return;
       }
       lock.lock();
-      if (file != last_file_) {
-        last_file_.clear();
-        last_image_ = {};
-        last_image_ = prepare(decode(bytes, preparation_.bit_depth), std::nullopt, preparation_);
-        last_file_ = file;
-      }
     }
-    return small_copy(last_image_, area, side);
-  } catch (const Error&) {
-    return std::nullopt;
-  }
+    if (file != last_file_) {
+      last_file_.clear();
+      last_image_ = {};
+      PreparedImage image(file, preparation_);
+      last_image_ = image.read(image.bounds());
+      last_file_ = file;
+    }
+    thumbnail = small_copy(last_image_, area, side);
+  });
+  return thumbnail;
 }
 
 }  // namespace chromatex

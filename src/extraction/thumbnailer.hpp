@@ -3,20 +3,23 @@
 #include <mutex>
 #include <optional>
 
-#include "core/files.hpp"
 #include "image/preparation.hpp"
+#include "parallel/context.hpp"
 
 namespace chromatex {
 
-/// An area of an image file, at most `side` on its longer side, or nothing if it cannot be read.
-/// Threads may call it together. It remembers its last large image, since tiles come in runs.
+/// Makes small pictures of rows. Threads may call it together: images too large for a thread's
+/// share of the memory are read one at a time, and the last is kept, since tiles come in runs.
 class Thumbnailer {
  public:
-  explicit Thumbnailer(const Preparation& preparation) : preparation_(preparation) {}
+  Thumbnailer(const Context& context, Preparation preparation);
+
+  /// An area of a prepared image, at most `side` on its longer side; nothing if the image is bad.
   std::optional<Image> operator()(const fs::path& file, const Rectangle& area, int side);
 
  private:
   Preparation preparation_;
+  size_t small_bytes_;
   std::mutex mutex_;
   fs::path last_file_;
   Image last_image_;

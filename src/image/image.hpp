@@ -27,6 +27,9 @@ struct ImageView {
   const uint8_t* row(int y) const { return rgb + 3 * stride * y; }
   const uint8_t* mask_row(int y) const { return mask + stride * y; }
 
+  /// The number of pixels inside the mask.
+  size_t count_inside() const;
+
   ImageView part(const Rectangle& area) const {
     return {row(area.y) + 3 * size_t(area.x), mask ? mask_row(area.y) + area.x : nullptr,
             area.width, area.height, stride};
@@ -40,8 +43,16 @@ struct Image {
   std::vector<uint8_t> mask;  // empty if every pixel is inside
 
   Image() = default;
+  /// Copies the pixels and the mask.
+  explicit Image(const ImageView& view);
   Image(int columns, int rows) : width(columns), height(rows) {
     resize_large(rgb, size_t{3} * columns * rows);
+  }
+
+  /// Puts a pixel outside the mask. It turns black, so that no later step can depend on its colour.
+  void leave_out(size_t index) {
+    if (mask.empty()) mask.assign(rgb.size() / 3, 255);
+    mask[index] = rgb[3 * index] = rgb[3 * index + 1] = rgb[3 * index + 2] = 0;
   }
 
   uint8_t* pixel(int x, int y) { return &rgb[3 * (size_t(y) * width + x)]; }

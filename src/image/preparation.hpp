@@ -1,18 +1,17 @@
 #pragma once
 
-#include <optional>
-#include <string_view>
-
-#include "image/image.hpp"
+#include "image/mask.hpp"
+#include "image/source.hpp"
 
 namespace chromatex {
 
-/// What happens between a file and its features, in this order. 0 turns a step off.
+/// The steps between a file and its features, in this order. 0 turns a step off.
 struct Preparation {
   int bit_depth = 0;
   int shrink = 0;  // the longest side
   int crop = 0;    // the side of a central square
   int tile = 0;    // the side of each tile; a narrower rest at the right and bottom is dropped
+  MaskOptions mask = {};
   bool operator==(const Preparation&) const = default;
 };
 
@@ -29,11 +28,15 @@ struct TileGrid {
   }
 };
 
-/// For a file of this size. Refuses an image that is smaller than the crop or the tile.
-TileGrid tile_grid(int width, int height, const Preparation& preparation);
+/// The whole of an image once it is scaled. Prepared pixels are counted in this rectangle.
+Rectangle prepared_bounds(const ImageHeader& header, const Preparation& preparation);
 
-/// Masks and shrinks a decoded image. The grid's areas lie in the result.
-Image prepare(Image image, std::optional<std::string_view> mask_file,
-              const Preparation& preparation);
+/// Refuses an image that is smaller than the crop or the tile.
+TileGrid tile_grid(const ImageHeader& header, const Preparation& preparation);
+
+/// A tile counts if at least half of it is inside.
+constexpr bool is_half_inside(size_t inside, const Rectangle& tile) {
+  return 2 * inside >= size_t(tile.width) * tile.height;
+}
 
 }  // namespace chromatex

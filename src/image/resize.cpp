@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstring>
+#include <functional>
 
 #include "core/aligned.hpp"
 #include "core/error.hpp"
@@ -13,7 +14,7 @@ namespace {
 // A column's weighted sum, at most 255 times the height, must fit in 31 bits.
 constexpr int longest_resizable_side = 1 << 23;
 
-// In units that make an old pixel `to` long and a new one `from` long.
+// Lengths are whole numbers in a unit where an old pixel is `to` long and a new one `from` long.
 std::vector<resizing::Cover> axis_covers(int64_t from, int64_t to) {
   std::vector<resizing::Cover> covers;
   covers.reserve(to);
@@ -53,6 +54,22 @@ Image resize(const ImageView& image, int width, int height) {
     }
   }
   return resized;
+}
+
+std::vector<uint8_t> shrink_mask(const ImageView& image, int width, int height) {
+  if (!image.mask) return {};
+  const std::vector<resizing::Cover> columns = axis_covers(image.width, width);
+  std::vector<uint8_t> mask, row(image.width);
+  for (const resizing::Cover& rows : axis_covers(image.height, height)) {
+    std::ranges::fill(row, 255);
+    for (int y = rows.first; y <= rows.last; ++y) {
+      std::transform(row.begin(), row.end(), image.mask_row(y), row.begin(), std::bit_and());
+    }
+    for (const resizing::Cover& cover : columns) {
+      mask.push_back(*std::min_element(&row[cover.first], &row[cover.last] + 1));
+    }
+  }
+  return mask;
 }
 
 }  // namespace chromatex

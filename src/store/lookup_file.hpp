@@ -5,8 +5,6 @@
 // Sealed files that hold one table, whose rows are structs of 64-bit words.
 namespace chromatex {
 
-/// What was learned of each input file, so that unchanged files are not read again.
-constexpr Format scan_format{"chromatex survey", 1};
 /// The side that each row took in a split that the program made.
 constexpr Format split_format{"chromatex split", 1};
 

@@ -6,6 +6,7 @@
 
 #include "core/limits.hpp"
 #include "store/checksummed_file.hpp"
+#include "store/saved_preparation.hpp"
 
 namespace chromatex {
 namespace {
@@ -15,12 +16,7 @@ constexpr Format model_format{"chromatex model", 1};
 /// The whole-number settings, by their names in the file.
 auto settings_of(auto& model) {
   using Setting = std::pair<const char*, decltype(&model.neighbours)>;
-  return std::array{Setting{"bit_depth", &model.preparation.bit_depth},
-                    Setting{"shrink", &model.preparation.shrink},
-                    Setting{"crop", &model.preparation.crop},
-                    Setting{"tile", &model.preparation.tile},
-                    Setting{"neighbours", &model.neighbours},
-                    Setting{"expand", &model.expand}};
+  return std::array{Setting{"neighbours", &model.neighbours}, Setting{"expand", &model.expand}};
 }
 
 bool is_consistent(const Model& model) {
@@ -32,8 +28,8 @@ bool is_consistent(const Model& model) {
   };
   const auto is_class = [&](int label) { return size_t(label) < model.classes.size(); };
   return rows > 0 && fits(model.points) && (model.expand == 0 || fits(model.expanded)) &&
-         model.neighbours > 0 && model.preparation.bit_depth <= 16 && model.areas.rows() == rows &&
-         model.areas.columns() == 4 && (model.labels.empty() || model.labels.size() == rows) &&
+         model.neighbours > 0 && model.areas.rows() == rows && model.areas.columns() == 4 &&
+         (model.labels.empty() || model.labels.size() == rows) &&
          std::all_of(model.labels.begin(), model.labels.end(), is_class);
 }
 
@@ -52,6 +48,7 @@ std::string encode_model(const Model& model) {
   return checksummed_file(model_format, [&](const H5File& file) {
     file.set_text("input", model.from_table ? "table" : "images");
     file.set_text("root", model.root);
+    write_preparation(file, model.preparation);
     std::vector<std::string> names;
     std::vector<std::string> settings;
     for (const Column& column : model.columns) {
@@ -81,6 +78,7 @@ Model load_model(const fs::path& path) {
   Model model;
   model.from_table = file.text("input") == "table";
   model.root = file.text("root");
+  model.preparation = read_preparation(file);
   const std::vector<std::string> names = file.read_texts("names");
   const std::vector<std::string> settings = file.read_texts("settings");
   if (names.empty() || names.size() != settings.size() || names.size() > limits::columns) {

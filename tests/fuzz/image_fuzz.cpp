@@ -1,5 +1,6 @@
 #include "fuzz/harness.hpp"
 #include "image/decode.hpp"
+#include "image/mask.hpp"
 
 extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
   using namespace chromatex;
@@ -9,6 +10,6 @@ extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
     Image image = decode(bytes);
     require(image.width == header.width && image.height == header.height);
     depth_evidence(bytes);
-    apply_mask(image, bytes);
+    decode_mask(bytes, header, {.value = 1});
   });
 }

@@ -55,7 +55,7 @@ extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
     const Image image(20, 20);
     const std::vector<float> values =
         ColumnExtractor(model.columns)
-            .extract(image.view().part(tile_grid(20, 20, model.preparation)[0]));
+            .extract(image.view().part(tile_grid({20, 20}, model.preparation)[0]));
     // Enough rows for the screened search.
     Matrix<float> rows(10, values.size());
     std::copy(values.begin(), values.end(), rows.data());

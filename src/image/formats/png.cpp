@@ -29,7 +29,7 @@ void for_each_chunk(std::string_view file, Visit visit) {
   }
 }
 
-/// The compressed pixels, from all chunks.
+/// Joins the compressed pixels of all chunks, and checks every chunk's CRC.
 std::string checked_stream(std::string_view file) {
   std::string stream;
   stream.reserve(file.size());
@@ -44,7 +44,8 @@ std::string checked_stream(std::string_view file) {
   return stream;
 }
 
-// Over twice as fast as libpng with zlib, but it holds the whole image a second time.
+// This is over twice as fast as libpng with zlib, which makes a whole extraction 1.2 to 2 times as
+// fast. It holds the image a second time.
 void inflate_at_once(std::string_view file, PixelSink& sink) {
   const Raster& raster = sink.raster();
   PngRows rows{nullptr, size_t(raster.channels()), size_t(raster.width), size_t(raster.height)};
@@ -71,7 +72,7 @@ class PngReader {
   PngReader& operator=(const PngReader&) = delete;
   ~PngReader() { png_destroy_read_struct(&png_, &info_, nullptr); }
 
-  Raster read_layout() {
+  Raster read_header() {
     if (!info_) throw std::bad_alloc();
     guarded([&] {
       png_set_read_fn(png_, this, on_read);
@@ -151,13 +152,13 @@ class PngReader {
 
   bool is_interlaced() const { return png_get_interlace_type(png_, info_) != PNG_INTERLACE_NONE; }
 
-  std::vector<std::array<uint8_t, 4>> palette() const {
+  std::vector<Rgba> palette() const {
     png_colorp colours = nullptr;
     png_bytep alphas = nullptr;
     int count = 0, alpha_count = 0;
     png_get_PLTE(png_, info_, &colours, &count);
     png_get_tRNS(png_, info_, &alphas, &alpha_count, nullptr);
-    std::vector<std::array<uint8_t, 4>> entries(count);
+    std::vector<Rgba> entries(count);
     for (int i = 0; i < count; ++i) {
       const uint8_t alpha = i < alpha_count ? alphas[i] : 255;
       entries[i] = {colours[i].red, colours[i].green, colours[i].blue, alpha};
@@ -175,8 +176,8 @@ class PngReader {
 
 void read_png(std::string_view file, PixelSink& sink) {
   PngReader reader(file);
-  Raster raster = reader.read_layout();
-  // The size is judged first: it is the better message for a stub that claims a huge image.
+  Raster raster = reader.read_header();
+  // The size is checked first, because that needs only the start of the file.
   check_pixel_limit(raster);
   for_each_chunk(file, [&](std::string_view type, std::string_view data) {
     if (type == "eXIf") raster.orientation = exif_orientation(data);
@@ -184,7 +185,7 @@ void read_png(std::string_view file, PixelSink& sink) {
     if (frames > 1) refuse_animation(frames);
   });
   if (!sink.begin(raster)) return;
-  // The file with two copies of the pixels must fit a rank's gigabyte.
+  // The file and two copies of the pixels must fit in a gigabyte.
   const int64_t held =
       std::ssize(file) + raster.width * raster.height * (raster.channels() + 3 + raster.alpha);
   if (held <= 860'000'000 && reader.is_plain(raster) && png_band_height() > 0) {

@@ -2,27 +2,62 @@
 
 #include <libdeflate.h>
 
+#include <algorithm>
 #include <memory>
 #include <utility>
 
 #include "core/error.hpp"
 #include "core/limits.hpp"
+#include "image/source.hpp"
 
 namespace chromatex {
 
+// The content decides the format, because file names are often wrong.
+Reader reader_for(std::string_view start) {
+  using namespace std::string_view_literals;
+  const auto has = [&](std::string_view magic, size_t offset = 0) {
+    return start.substr(std::min(offset, start.size())).starts_with(magic);
+  };
+  if (start.empty()) refuse("the file is empty");
+  if (has("\x89PNG")) return read_png;
+  if (has("\xFF\xD8\xFF")) return read_jpeg;
+  if (has("II*\0"sv) || has("MM\0*"sv) || has("II+\0"sv) || has("MM\0+"sv)) return read_tiff;
+  if (has("RIFF") && has("WEBP", 8)) return read_webp;
+  if (has("BM") && has("\0\0\0"sv, 15)) return read_bmp;
+  if (has("\x59\xA6\x6A\x95")) return read_sun_raster;
+  if (start.size() > 2 && has("P") && "123456"sv.contains(start[1]) &&
+      " \t\r\n"sv.contains(start[2])) {
+    return read_pnm;
+  }
+
+  if (has("version https://git-lfs")) refuse("it is a Git LFS pointer. Run git lfs pull");
+  const char* format = has("GIF8")                                 ? "GIF"
+                       : has("jP  ", 4) || has("\xFF\x4F\xFF\x51") ? "JPEG 2000"
+                       : has("ftyp", 4)                            ? "HEIC, AVIF or video"
+                       : has("JXL ", 4) || has("\xFF\x0A")         ? "JPEG XL"
+                       : has("DICM", 128)                          ? "DICOM"
+                                                                   : nullptr;
+  if (format) refuse("its format, {}, is not supported. Convert it to PNG", format);
+  refuse("it is not an image in a supported format: PNG, JPEG, TIFF, BMP, WebP, PNM or Sun raster");
+}
+
+const Rgba& Raster::colour(size_t index) const {
+  if (index >= palette.size()) refuse("it is damaged: a pixel is not in its palette");
+  return palette[index];
+}
+
 void check_pixel_limit(const Raster& raster) {
   if (raster.width <= 0 || raster.height <= 0) refuse("its header is damaged: it has no pixels");
-  if (size_t(raster.width) > limits::pixels / raster.height) {
-    refuse("it has {} x {} pixels, more than the limit of {}. Cut it into parts", raster.width,
-           raster.height, limits::pixels);
-  }
+  if (size_t(raster.width) <= limits::pixels / raster.height) return;
+  throw TooLarge(std::format("it has {} x {} pixels, more than the limit of {}. Cut it into parts",
+                             raster.width, raster.height, limits::pixels));
 }
 
 bool PixelSink::begin(Raster raster) {
   check_pixel_limit(raster);
   if (raster.orientation < 1 || raster.orientation > 8) raster.orientation = 1;
   raster_ = std::move(raster);
-  return prepare();
+  return wants_pixels();
 }
 
 PixelSink::Placement PixelSink::place(const PixelRun& run) const {
@@ -32,7 +67,7 @@ PixelSink::Placement PixelSink::place(const PixelRun& run) const {
   const ptrdiff_t columns = width(), rows = height();
   const ptrdiff_t origin = (mirrored ? columns - 1 : 0) + (flipped ? (rows - 1) * columns : 0);
   ptrdiff_t along = mirrored ? -1 : 1, down = flipped ? -columns : columns;
-  if (turned()) std::swap(along, down);
+  if (transposed()) std::swap(along, down);
   return {origin + run.x * along + run.y * down, run.step * along};
 }
 
@@ -45,7 +80,7 @@ uint32_t field_at(std::string_view file, size_t offset, int size, ByteOrder orde
   return value;
 }
 
-// Viewers show a picture with a broken Exif block as it is stored, and so do we.
+// A broken Exif block is ignored, as image viewers ignore it.
 int exif_orientation(std::string_view exif) {
   constexpr uint32_t orientation_tag = 274, long_type = 4, entry_size = 12;
   if (exif.starts_with(std::string_view("Exif\0\0", 6))) exif.remove_prefix(6);

@@ -2,16 +2,21 @@
 
 #include <tiffio.h>
 
+#include <exception>
 #include <memory>
 #include <string>
 #include <string_view>
 
+#include "core/files.hpp"
+
 namespace chromatex {
 
-/// libtiff on bytes in memory, with its messages kept rather than printed.
+/// A TIFF opened with libtiff, whose messages are kept rather than printed.
 class TiffHandle {
  public:
-  explicit TiffHandle(std::string_view file);
+  explicit TiffHandle(std::string_view bytes);
+  /// Reads only the parts of the file that libtiff asks for.
+  explicit TiffHandle(const File& file);
   TiffHandle(const TiffHandle&) = delete;
   TiffHandle& operator=(const TiffHandle&) = delete;
 
@@ -24,17 +29,24 @@ class TiffHandle {
     return fallback;
   }
 
-  /// From now on warnings mean damage: codecs only warn as they make up pixels.
+  /// A text tag's value, or an empty text.
+  std::string_view text(uint32_t name) const;
+
+  /// From now on a warning means damage, because codecs only warn when they make up pixels.
   void start_pixels();
 
   /// Refuses unless the last call succeeded and found no damage.
   void check(bool succeeded) const;
 
  private:
+  void open();
   static int on_error(TIFF*, void* self, const char*, const char* format, va_list arguments);
   static int on_warning(TIFF*, void* self, const char*, const char* format, va_list arguments);
 
-  std::string_view file_;
+  std::string_view bytes_;
+  const File* file_ = nullptr;
+  uint64_t size_;
+  std::exception_ptr read_error_;
   uint64_t position_ = 0;
   bool in_pixels_ = false;
   std::string complaint_;

@@ -8,7 +8,6 @@
 
 namespace chromatex {
 
-// OpenCV ignores a WebP's orientation, and cannot tell an animation from damage.
 void read_webp(std::string_view file, PixelSink& sink) {
   const auto damaged = [] { refuse("the WebP is truncated or damaged"); };
   const WebPData data{reinterpret_cast<const uint8_t*>(file.data()), file.size()};

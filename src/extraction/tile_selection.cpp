@@ -1,0 +1,109 @@
+#include "extraction/tile_selection.hpp"
+
+#include <algorithm>
+#include <ranges>
+
+#include "core/limits.hpp"
+#include "extraction/cache_file.hpp"
+#include "parallel/distribute.hpp"
+
+namespace chromatex {
+namespace {
+
+/// The tiles first .. first + count - 1 of one image are selected.
+struct TileRun {
+  Fingerprint key;
+  uint64_t first;
+  uint64_t count;
+};
+
+/// A hash of all that decides which of a sample's tiles are selected.
+Fingerprint selection_key(const FileFacts& file, const Preparation& preparation) {
+  return Fingerprint::of(file.content, preparation.shrink, preparation.crop, preparation.tile,
+                         preparation.mask.value.has_value(), preparation.mask.value.value_or(0),
+                         preparation.mask.orientation);
+}
+
+/// The first run is empty, so that an image without tiles has an entry too.
+std::vector<TileRun> as_runs(const Fingerprint& key, const Indices& tiles) {
+  std::vector<TileRun> runs{{key, 0, 0}};
+  for (const uint64_t tile : tiles) {
+    if (runs.back().first + runs.back().count != tile) runs.push_back({key, tile, 0});
+    ++runs.back().count;
+  }
+  return runs;
+}
+
+/// The samples whose tiles may lie outside.
+Indices samples_to_search(const Input& input, const Preparation& preparation) {
+  Indices samples;
+  for (const int sample : first_indices(input.scan.facts.size())) {
+    const ImageHeader& header = input.scan.facts[sample].header;
+    if (!header.transparent && !input.scan.masks.contains(sample)) continue;
+    refusal_of([&] {
+      if (tile_grid(header, preparation).count() <= limits::rows) samples.push_back(sample);
+    });
+  }
+  return samples;
+}
+
+}  // namespace
+
+TileSelection select_tiles(const Context& context, const Input& input,
+                           const Preparation& preparation) {
+  // Extraction applies the same rule, so without a store the search would only repeat its work.
+  if (preparation.tile == 0 || input.cache.folder.empty()) return {};
+  const Indices samples = samples_to_search(input, preparation);
+  if (samples.empty()) return {};
+  const auto key = [&](int sample) { return selection_key(input.scan.facts[sample], preparation); };
+  const CacheFile<TileRun> cache_file(input.cache, "tiles.h5");
+  std::map<Fingerprint, std::vector<TileRun>> known;
+  const Indices unknown = context.comm.from_root([&] {
+    for (const TileRun& run : cache_file.read(context.progress)) known[run.key].push_back(run);
+    Indices rest = samples;
+    std::erase_if(rest, [&](int sample) { return known.contains(key(sample)); });
+    return rest;
+  });
+
+  size_t largest = 0;
+  for (const int sample : unknown) {
+    largest = std::max(largest, bytes_to_read(input.scan.facts[sample].header));
+  }
+  const auto run = [&](size_t task, const Emit& emit) {
+    throw_if_stopped();
+    PreparedImage image = open_sample(input.dataset, input.scan, unknown[task], preparation);
+    refusal_of([&] { emit(pack(as_runs(key(unknown[task]), image.tiles_inside()))); });
+  };
+  Stopwatch since_save;
+  const auto save = [&] {
+    if (unknown.empty()) return;
+    cache_file.write(known | std::views::values | std::views::join |
+                     std::ranges::to<std::vector>());
+    since_save.restart();
+  };
+  const auto take = [&](size_t task, std::string_view bytes) {
+    known[key(unknown[task])] = unpack<std::vector<TileRun>>(bytes);
+    context.progress.advance(1);
+    if (since_save.seconds() > 4) save();
+  };
+  context.progress.begin("choosing tiles", static_cast<double>(unknown.size()), "images");
+  context.comm.saving_on_failure(save, [&] {
+    distribute(context.comm, {unknown.size(), context.tasks_in_memory(largest), run, take});
+  });
+
+  return context.comm.from_root([&] {
+    save();
+    TileSelection selection;
+    for (const int sample : samples) {
+      const auto found = known.find(key(sample));
+      if (found == known.end()) continue;
+      for (const TileRun& tiles : found->second) {
+        selection[sample].append_range(
+            std::views::iota(int(tiles.first), int(tiles.first + tiles.count)));
+      }
+    }
+    return selection;
+  });
+}
+
+}  // namespace chromatex
