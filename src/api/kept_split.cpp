@@ -3,128 +3,145 @@
 #include <format>
 #include <map>
 #include <print>
-#include <ranges>
 
-#include "extraction/table_copies.hpp"
 #include "store/lookup_file.hpp"
 
 namespace chromatex {
 namespace {
 
-struct KeptSide {
-  uint64_t key;
-  uint64_t side;
+/// A file in splits/, with the side of each image, or of each row. An entry is found by its name
+/// with its content; else by its content, which outlives a rename; else by its name.
+class KeptSides {
+ public:
+  KeptSides(fs::path path, bool by_row, const RowPlan& row_plan, const FeatureStore& store)
+      : path_(std::move(path)),
+        by_row_(by_row),
+        row_plan_(row_plan),
+        hashes_(store.pixel_hashes()) {
+    try {
+      for (const auto [key, side] : read_lookup<Entry>(path_, split_format)) sides_[key] = side;
+    } catch (const DamagedFile& damage) {
+      refuse("{}. It records which rows are test rows; restore it, or delete it to draw them anew",
+             damage.what());
+    }
+  }
+
+  /// 0 for training, 1 for test, and -1 for a new row.
+  int side_of(size_t row) const {
+    if (sides_.empty()) return -1;
+    for (uint64_t key : keys_of(row)) {
+      if (const auto entry = sides_.find(key); entry != sides_.end()) return entry->second != 0;
+    }
+    // Older files name a table's rows by number, even where the table has a column of names.
+    const auto numbered = sides_.find(Fingerprint::of(std::format("row {}", row + 1), 0, 0).low);
+    return numbered == sides_.end() ? -1 : numbered->second != 0;
+  }
+
+  void save(const Split& split) {
+    for (const Indices* rows : {&split.train, &split.test}) {
+      for (int row : *rows) {
+        for (uint64_t key : keys_of(row)) sides_[key] = rows == &split.test;
+      }
+    }
+    std::vector<Entry> entries;
+    entries.reserve(sides_.size());
+    for (const auto [key, side] : sides_) entries.push_back({key, side});
+    write_lookup(path_, split_format, entries);
+  }
+
+ private:
+  struct Entry {
+    uint64_t key;
+    uint64_t side;
+  };
+
+  std::array<uint64_t, 3> keys_of(size_t row) const {
+    const RowName name = row_plan_.name(row);
+    const Rectangle tile = by_row_ ? name.tile.value_or(Rectangle{}) : Rectangle{};
+    const Fingerprint place = Fingerprint::of(name.path, tile.x, tile.y);
+    const auto& file = row_plan_.input().scan.facts[row_plan_.sample_of(row)];
+    const std::array whole{0, 0, 0, 0, file.header.width, file.header.height};
+    // A table row's key changes with any edit to the file; the hash of its values does not.
+    const uint64_t content = !row_plan_.input().table.empty() ? hashes_[row].region
+                             : by_row_ ? row_plan_.key(row).low
+                                       : Fingerprint::of(file.content, whole).low;
+    return {Fingerprint::of(place, content).low, content, place.low};
+  }
+
+  fs::path path_;
+  bool by_row_;
+  const RowPlan& row_plan_;
+  std::vector<PixelHash> hashes_;
+  std::map<uint64_t, uint64_t> sides_;
 };
-
-/// A row is known by its name with its content; failing that by its content, which outlives a
-/// rename; and failing that by its name, which outlives a replaced image.
-std::array<uint64_t, 3> keys_of_row(const RowPlan& row_plan, const PixelHash& pixel_hash,
-                                    size_t row) {
-  const RowName name = row_plan.name(row);
-  const Rectangle tile = name.tile.value_or(Rectangle{});
-  const Fingerprint place = Fingerprint::of(name.path, tile.x, tile.y);
-  // A table row's key changes with any edit to the file; the hash of its values does not.
-  const uint64_t content =
-      row_plan.input().table.empty() ? row_plan.key(row).low : pixel_hash.region;
-  return {Fingerprint::of(place, content).low, content, place.low};
-}
-
-std::vector<KeptSide> read_kept(const fs::path& path) {
-  try {
-    return read_lookup<KeptSide>(path, split_format);
-  } catch (const DamagedFile& damage) {
-    refuse("{}. It records which rows are test rows; restore it, or delete it to draw them anew",
-           damage.what());
-  }
-}
-
-/// Without a store, every row counts, and only equal files are known to be equal.
-std::vector<RowFacts> row_facts(const RowPlan& row_plan, const FeatureStore* store) {
-  const auto states = store ? store->states() : std::vector(row_plan.rows(), RowState::done);
-  const auto hashes = store ? store->pixel_hashes() : std::vector<PixelHash>{};
-  std::vector<RowFacts> facts;
-  for (size_t row = 0; row < row_plan.rows(); ++row) {
-    const int index = row_plan.sample_of(row);
-    const Sample& sample = row_plan.sample_at(row);
-    const uint64_t file = row_plan.input().scan.facts[index].content.low;
-    const auto [picture, content] = store ? hashes[row] : PixelHash{file, file};
-    facts.push_back({states[row] == RowState::done && !row_plan.bad.contains(index), index,
-                     sample.label, sample.group, sample.side, picture, content});
-  }
-  if (std::ranges::none_of(facts, &RowFacts::used)) row_plan.refuse_bad("No image is left");
-  return facts;
-}
 
 SplitOptions split_options(const StudyOptions& study) {
   return {study.task,           study.protocol,      study.folds, study.ignore_groups,
           study.selection.seed, study.selection.top, study.expand};
 }
 
+std::vector<std::string> left_out_warnings(const RowPlan& row_plan,
+                                           std::span<const RowFacts> facts) {
+  const size_t masked =
+      row_plan.unselected_tiles() + std::ranges::count_if(facts, [&](const RowFacts& row) {
+        return !row.used && !row_plan.bad.contains(row.sample);
+      });
+  std::vector<std::string> warnings;
+  if (masked > 0) {
+    warnings.push_back(std::format("{} tiles are left out, because of their masks.", masked));
+  }
+  if (!row_plan.bad.empty()) {
+    warnings.push_back(std::format("Bad images skipped: {}.", row_plan.bad.size()));
+  }
+  return warnings;
+}
+
 }  // namespace
 
 void check_splits(const RowPlan& row_plan, const StudyOptions& options) {
-  plan_splits(row_facts(row_plan, nullptr), split_options(options));
+  plan_splits(expected_row_facts(row_plan), split_options(options));
 }
 
 SplitPlan plan_kept_splits(const Communicator& comm, const RowPlan& row_plan,
                            const FeatureStore& store, const StudyOptions& options,
-                           const fs::path& folder, bool writable) {
+                           const fs::path& folder, bool writable, bool in_sweep) {
   const Preparation& cut = row_plan.preparation();
-  const fs::path path = folder / "splits" /
-                        std::format("seed{}{}{}.h5", options.selection.seed,
-                                    cut.tile > 0 ? std::format("-tile{}-crop{}-shrink{}", cut.tile,
-                                                               cut.crop, cut.shrink)
-                                                 : "",
-                                    options.ignore_groups ? "-ungrouped" : "");
-  const std::vector<PixelHash> pixel_hashes = store.pixel_hashes();
-  std::map<uint64_t, uint64_t> sides;
+  const std::string stem =
+      (folder / "splits" / std::format("seed{}", options.selection.seed)).string();
+  const std::string tiling =
+      cut.tile > 0 ? std::format("-tile{}-crop{}-shrink{}", cut.tile, cut.crop, cut.shrink) : "";
+  std::optional<KeptSides> file;
   const Indices kept = comm.from_root([&] {
-    for (const auto& [key, side] : read_kept(path)) sides[key] = side != 0;
-    Indices found(sides.empty() ? 0 : row_plan.rows(), -1);
-    for (size_t row = 0; row < found.size(); ++row) {
-      for (uint64_t key : keys_of_row(row_plan, pixel_hashes[row], row)) {
-        const auto entry = sides.find(key);
-        if (entry != sides.end() && found[row] < 0) found[row] = static_cast<int>(entry->second);
-      }
+    // Without groups the tiles of one image take different sides, so each tiling has its own file.
+    const bool by_row = options.ignore_groups;
+    file.emplace(stem + (by_row ? tiling + "-ungrouped.h5" : ".h5"), by_row, row_plan, store);
+    std::optional<KeptSides> old;
+    if (!by_row && cut.tile > 0) old.emplace(stem + tiling + ".h5", true, row_plan, store);
+    Indices sides(row_plan.rows());
+    for (size_t row = 0; row < sides.size(); ++row) {
+      sides[row] = file->side_of(row);
+      const int old_side = old ? old->side_of(row) : -1;
+      if (old_side < 0 || old_side == sides[row] || (sides[row] >= 0 && in_sweep)) continue;
+      // Two old files that disagree are both left as they are.
+      writable &= sides[row] < 0;
+      sides[row] = old_side;
     }
-    return found;
+    return std::ranges::max(sides) < 0 ? Indices{} : sides;
   });
-  SplitPlan design;
+  const std::vector<RowFacts> facts = stored_row_facts(comm, row_plan, store, options);
+  SplitPlan plan;
   comm.agree([&] {
-    const bool by_values = row_plan.input().table.empty() || equal_rows_are_copies(store);
-    design = plan_splits(row_facts(row_plan, by_values ? &store : nullptr), split_options(options),
-                         kept);
-    if (!row_plan.bad.empty()) {
-      design.warnings.insert(design.warnings.begin(),
-                             std::format("Bad images skipped: {}.", row_plan.bad.size()));
+    plan = plan_splits(facts, split_options(options), kept);
+    plan.warnings.insert_range(plan.warnings.begin(), left_out_warnings(row_plan, facts));
+    plan.warnings.append_range(row_plan.input().dataset.notes);
+    if (plan.kind != SplitKind::made || !writable || !comm.is_root()) return;
+    if (plan.redrawn) {
+      std::println(stderr,
+                   "The groups no longer fit the kept split, so the test rows are drawn anew.");
     }
-    size_t masked = row_plan.unselected_tiles();
-    for (const auto [row, state] : std::views::enumerate(store.states())) {
-      masked += state == RowState::left_out && !row_plan.bad.contains(row_plan.sample_of(row));
-    }
-    if (masked > 0) {
-      design.warnings.insert(design.warnings.begin(),
-                             std::format("{} tiles are left out, because of their masks.", masked));
-    }
-    design.warnings.append_range(row_plan.input().dataset.notes);
-    if (design.kind != SplitKind::made || !writable || !comm.is_root()) return;
-    if (design.redrawn) {
-      std::print(stderr,
-                 "The groups no longer fit the kept split, so the test rows are drawn anew.\n");
-    }
-    const Split& trial = design.splits[0];
-    for (const Indices* rows : {&trial.train, &trial.test}) {
-      for (int row : *rows) {
-        for (uint64_t key : keys_of_row(row_plan, pixel_hashes[row], row))
-          sides[key] = rows == &trial.test;
-      }
-    }
-    std::vector<KeptSide> entries;
-    entries.reserve(sides.size());
-    for (const auto& [key, side] : sides) entries.push_back({key, side});
-    write_lookup(path, split_format, entries);
+    file->save(plan.splits[0]);
   });
-  return design;
+  return plan;
 }
 
 }  // namespace chromatex

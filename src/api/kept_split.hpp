@@ -1,9 +1,7 @@
 #pragma once
 
-#include "api/options.hpp"
+#include "api/row_facts.hpp"
 #include "evaluation/split_plan.hpp"
-#include "extraction/row_plan.hpp"
-#include "store/feature_store.hpp"
 
 namespace chromatex {
 
@@ -11,8 +9,9 @@ namespace chromatex {
 void check_splits(const RowPlan& row_plan, const StudyOptions& options);
 
 /// The plan for the stored rows. A made split is kept in `folder`, and extended to new rows.
+/// Older folders hold a split for each tiling, which still decides outside a sweep.
 SplitPlan plan_kept_splits(const Communicator& comm, const RowPlan& row_plan,
                            const FeatureStore& store, const StudyOptions& options,
-                           const fs::path& folder, bool writable);
+                           const fs::path& folder, bool writable, bool in_sweep = false);
 
 }  // namespace chromatex

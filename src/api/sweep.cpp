@@ -96,7 +96,7 @@ class Sweeper {
       if (designs_.contains(plan.design_key)) continue;
       designs_[plan.design_key] =
           plan_kept_splits(comm, plan.shelf->row_plan, *plan.shelf->store, plan.study.options,
-                           space_.options.out, space_.writable());
+                           space_.options.out, space_.writable(), true);
       comm.agree([&] {
         if (designs_[plan.design_key].splits.back().fold_count > 0) return;
         refuse(
@@ -129,7 +129,7 @@ class Sweeper {
     const StudyOptions& study = options.study;
     const Fingerprint design_key = Fingerprint::of(
         shelf - shelves_.begin(), study.task, study.protocol, study.folds, study.ignore_groups,
-        study.selection.seed, study.selection.top, study.expand);
+        study.selection.seed, study.selection.top, study.expand, study.exclude);
     shelf->studies.push_back(
         space_.plan_study(shelf->row_plan, study, parts, checked_.insert(design_key).second));
     Fingerprint name = Fingerprint::of(cell.values);

@@ -9,7 +9,7 @@ namespace chromatex {
 namespace {
 
 size_t count_of(std::span<const int> numbers) {
-  return numbers.empty() ? 0 : *std::max_element(numbers.begin(), numbers.end()) + 1;
+  return numbers.empty() ? 0 : std::ranges::max(numbers) + 1;
 }
 
 struct ClassShare {
@@ -23,8 +23,7 @@ std::vector<std::vector<ClassShare>> group_contents(std::span<const int> labels,
   std::vector<std::vector<ClassShare>> contents(count_of(groups));
   for (size_t row = 0; row < labels.size(); ++row) {
     auto& shares = contents[groups[row]];
-    auto found = std::find_if(shares.begin(), shares.end(),
-                              [&](const ClassShare& share) { return share.label == labels[row]; });
+    auto found = std::ranges::find(shares, labels[row], &ClassShare::label);
     if (found == shares.end()) found = shares.insert(found, {labels[row], 0});
     ++found->rows;
   }
@@ -50,19 +49,23 @@ Indices deal_folds(std::span<const int> labels, std::span<const int> groups, int
       fold_sizes[fold] += rows;
     }
   };
-  for (size_t row = 0; row < fixed.size(); ++row) {
-    if (fixed[row] >= 0 && fold_of[groups[row]] < 0) place(groups[row], fixed[row]);
-  }
-  // Groups that hold rare classes choose first, while every fold is open to them.
-  const Indices group_counts = groups_per_class(labels, groups, class_sizes.size());
-  Indices rarity(contents.size(), 4 * folds);
-  for (size_t row = 0; row < labels.size(); ++row) {
-    rarity[groups[row]] = std::min(rarity[groups[row]], group_counts[labels[row]]);
-  }
   Indices order = first_indices(contents.size());
   std::erase_if(order, [&](int group) { return contents[group].empty(); });
+  for (int group : order) {
+    if (!fixed.empty() && fixed[group] >= 0) place(group, fixed[group]);
+  }
+  // A group with three quarters of a class goes first, which puts it on the training side. Groups
+  // with rare classes go next, while every fold is open to them.
+  const Indices group_counts = groups_per_class(labels, groups, class_sizes.size());
+  Indices turn(contents.size(), 4 * folds);
+  for (int group : order) {
+    for (const auto& [label, rows] : contents[group]) {
+      const bool dominant = group_counts[label] > 1 && 4 * rows >= 3 * class_sizes[label];
+      turn[group] = std::min(turn[group], dominant ? 0 : group_counts[label]);
+    }
+  }
   random.shuffle(order);
-  std::stable_sort(order.begin(), order.end(), [&](int a, int b) { return rarity[a] < rarity[b]; });
+  std::ranges::stable_sort(order, {}, [&](int group) { return turn[group]; });
   const Indices all_folds = first_indices(folds);
   for (int group : order) {
     if (fold_of[group] >= 0) continue;
@@ -80,10 +83,9 @@ Indices deal_folds(std::span<const int> labels, std::span<const int> groups, int
       }
       return std::tuple(-absent, overlap, folds == 2 ? 0 : fold_sizes[fold]);
     };
-    place(group, *std::min_element(all_folds.begin(), all_folds.end(),
-                                   [&](int a, int b) { return crowding(a) < crowding(b); }));
+    place(group, std::ranges::min(all_folds, {}, crowding));
   }
-  return pick(fold_of, groups);
+  return fold_of;
 }
 
 ValidationFolds deal_validation_folds(const Indices& labels, const Indices& groups, uint64_t seed) {
@@ -95,7 +97,7 @@ ValidationFolds deal_validation_folds(const Indices& labels, const Indices& grou
     if (counts[label] >= 2) folds.count = std::min(folds.count, counts[label]);
     if (counts[label] < 2) folds.left_out.push_back(classes.originals[label]);
   }
-  folds.of_row = deal_folds(classes.numbers, units, folds.count, {seed, "validation"});
+  folds.of_row = pick(deal_folds(classes.numbers, units, folds.count, {seed, "validation"}), units);
   std::vector<bool> stays(labels.size());
   for (size_t row = 0; row < labels.size(); ++row) {
     if (counts[classes.numbers[row]] < 2) stays[units[row]] = true;
@@ -115,33 +117,6 @@ Indices groups_per_class(std::span<const int> labels, std::span<const int> group
     for (const ClassShare& share : shares) ++counts[share.label];
   }
   return counts;
-}
-
-Indices join_groups(std::span<const Indices> lists) {
-  const size_t rows = lists[0].size();
-  Indices parent = first_indices(rows);
-  const auto root = [&](int row) {
-    while (parent[row] != row) row = parent[row] = parent[parent[row]];
-    return row;
-  };
-  for (const Indices& numbers : lists) {
-    Indices first_row(rows, -1);
-    for (size_t row = 0; row < rows; ++row) {
-      if (numbers[row] < 0) continue;
-      int& first = first_row[numbers[row]];
-      if (first < 0) first = static_cast<int>(row);
-      const int a = root(first);
-      const int b = root(static_cast<int>(row));
-      parent[std::max(a, b)] = std::min(a, b);
-    }
-  }
-  Indices groups(rows);
-  int count = 0;
-  for (size_t row = 0; row < rows; ++row) {
-    const size_t first = root(static_cast<int>(row));
-    groups[row] = first == row ? count++ : groups[first];
-  }
-  return groups;
 }
 
 }  // namespace chromatex

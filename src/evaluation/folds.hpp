@@ -7,9 +7,9 @@
 
 namespace chromatex {
 
-/// Gives each row a fold, 0 .. folds - 1, so that no group is divided and each class is spread as
-/// evenly as its groups allow, the lower folds first. Labels and groups are numbered from 0.
-/// `fixed` is empty, or holds the fold that a row's group must have, or -1.
+/// Gives each group a fold, 0 .. folds - 1, so that each class is spread as
+/// evenly as its groups allow, the lower folds first. The rows' labels and groups count from 0.
+/// `fixed` is empty, or holds the fold that each group must have, or -1.
 Indices deal_folds(std::span<const int> labels, std::span<const int> groups, int folds,
                    RandomStream random, std::span<const int> fixed = {});
 
@@ -24,9 +24,5 @@ ValidationFolds deal_validation_folds(const Indices& labels, const Indices& grou
 
 /// How many groups hold rows of each class.
 Indices groups_per_class(std::span<const int> labels, std::span<const int> groups, size_t classes);
-
-/// Numbers the connected sets of rows from 0, by first row, where rows are joined if they share a
-/// number in any of the lists. Numbers are below the row count; -1 joins nothing.
-Indices join_groups(std::span<const Indices> lists);
 
 }  // namespace chromatex

@@ -1,74 +1,79 @@
 #include "evaluation/groups.hpp"
 
-#include <functional>
-#include <optional>
-#include <set>
 #include <unordered_map>
 #include <unordered_set>
 
-#include "evaluation/folds.hpp"
-
 namespace chromatex {
-namespace {
 
-/// Numbers the keys of rows from 0; a row without a key gets -1.
-template <class Key>
-Indices number_keys(const Indices& rows, const std::function<std::optional<Key>(int)>& key_of) {
-  std::unordered_map<Key, int> numbers;
-  Indices result(rows.size(), -1);
-  for (size_t k = 0; k < rows.size(); ++k) {
-    if (const auto key = key_of(rows[k]))
-      result[k] = numbers.emplace(*key, numbers.size()).first->second;
+int DisjointSets::root(int item) {
+  while (parents_[item] != item) item = parents_[item] = parents_[parents_[item]];
+  return item;
+}
+
+void DisjointSets::join(int a, int b) {
+  const auto [low, high] = std::minmax({root(a), root(b)});
+  parents_[high] = low;
+}
+
+Indices DisjointSets::numbers() {
+  Indices result(parents_.size());
+  for (int item = 0, count = 0; item < std::ssize(result); ++item) {
+    result[item] = root(item) == item ? count++ : result[root(item)];
   }
   return result;
 }
 
-}  // namespace
-
 Indices groups_among(std::span<const RowFacts> facts, const Indices& rows) {
-  const auto named_group = [&](int row) {
-    const std::string_view group = facts[row].group;
-    return group.empty() ? std::nullopt : std::optional(group);
-  };
-  const Indices links[] = {
-      number_keys<std::string_view>(rows, named_group),
-      number_keys<uint64_t>(rows, [&](int row) { return facts[row].picture; }),
-      number_keys<uint64_t>(rows, [&](int row) { return facts[row].content; })};
-  return join_groups(links);
+  DisjointSets sets(rows.size());
+  std::unordered_map<std::string_view, int> first_in_group;
+  std::unordered_map<uint64_t, int> first_of_picture;
+  std::unordered_map<int, int> first_copy;
+  for (int k = 0; k < std::ssize(rows); ++k) {
+    const auto join = [&](auto& firsts, auto key) {
+      sets.join(k, firsts.try_emplace(key, k).first->second);
+    };
+    const RowFacts& row = facts[rows[k]];
+    join(first_of_picture, row.picture);
+    if (!row.group.empty()) join(first_in_group, row.group);
+    if (row.copy_set >= 0) join(first_copy, row.copy_set);
+  }
+  return sets.numbers();
 }
 
 OwnSplit own_split(std::span<const RowFacts> facts, const Indices& rows) {
   OwnSplit split;
-  std::unordered_set<uint64_t> trained_regions;
-  std::unordered_set<uint64_t> trained_pictures;
-  std::unordered_set<std::string_view> trained_groups;
+  std::unordered_set<uint64_t> contents;
+  std::unordered_set<uint64_t> pictures;
+  std::unordered_set<int> copy_sets;
+  std::unordered_set<std::string_view> named_groups;
   for (int row : rows) {
     if (facts[row].side != Side::train) continue;
     split.train.push_back(row);
-    trained_regions.insert(facts[row].content);
-    trained_pictures.insert(facts[row].picture);
-    trained_groups.insert(facts[row].group);
+    contents.insert(facts[row].content);
+    pictures.insert(facts[row].picture);
+    if (facts[row].copy_set >= 0) copy_sets.insert(facts[row].copy_set);
+    if (!facts[row].group.empty()) named_groups.insert(facts[row].group);
   }
-  std::set<int> identical;
+  Indices identical;
   Indices shared;  // positions in `rows`
-  for (size_t k = 0; k < rows.size(); ++k) {
-    const RowFacts& sample = facts[rows[k]];
-    if (sample.side != Side::test) continue;
-    const bool is_copy = trained_regions.contains(sample.content);
-    // Another region of a training image is a shared group, not a copy.
-    if ((!sample.group.empty() && trained_groups.contains(sample.group)) ||
-        (!is_copy && trained_pictures.contains(sample.picture))) {
-      shared.push_back(static_cast<int>(k));
-    }
-    if (is_copy) {
-      identical.insert(sample.sample);
+  for (int k = 0; k < std::ssize(rows); ++k) {
+    const RowFacts& row = facts[rows[k]];
+    if (row.side != Side::test) continue;
+    // A training image under another mask shows other pixels, so it is a shared group and no copy.
+    const bool other_mask = pictures.contains(row.picture) && !contents.contains(row.content);
+    if (other_mask || named_groups.contains(row.group)) shared.push_back(k);
+    if (contents.contains(row.content)) {
+      identical.push_back(row.sample);
+    } else if (!other_mask && copy_sets.contains(row.copy_set)) {
+      ++split.overlap.near_copies;
     } else {
       split.test.push_back(rows[k]);
     }
   }
-  // A clean split needs no grouping.
-  const Indices groups = shared.empty() ? Indices{} : pick(groups_among(facts, rows), shared);
-  split.overlap = {identical.size(), 0, distinct(groups).size()};
+  split.overlap.identical_images = distinct(identical).size();
+  if (!shared.empty()) {
+    split.overlap.shared_groups = distinct(pick(groups_among(facts, rows), shared)).size();
+  }
   return split;
 }
 

@@ -18,16 +18,32 @@ struct RowFacts {
   Side side = Side::unassigned;
   uint64_t picture = 0;  // a hash of the source image's pixels, or of a table row's values
   uint64_t content = 0;  // likewise, with the image's mask
+  int copy_set = -1;     // the same for near copies; -1 if they were not looked for
+};
+
+/// Union-find over the items 0 .. count - 1.
+class DisjointSets {
+ public:
+  explicit DisjointSets(size_t count) : parents_(first_indices(count)) {}
+
+  /// The lowest item of the set.
+  int root(int item);
+  void join(int a, int b);
+  /// For each item, the number of its set. Sets are numbered from 0, by their lowest items.
+  Indices numbers();
+
+ private:
+  Indices parents_;
 };
 
 /// A group number for each of `rows`. Rows belong together if they share a named group or a
-/// picture, which covers tiles and copies.
+/// picture, which covers tiles and equal table rows, or if they are near copies.
 Indices groups_among(std::span<const RowFacts> facts, const Indices& rows);
 
 /// The data's own split, checked for what its sides share.
 struct OwnSplit {
   Indices train;
-  Indices test;  // without copies of training rows
+  Indices test;  // without copies and near copies of training rows
   Overlap overlap;
 };
 

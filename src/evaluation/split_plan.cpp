@@ -7,6 +7,7 @@
 #include "core/error.hpp"
 #include "core/text.hpp"
 #include "evaluation/folds.hpp"
+#include "evaluation/interval.hpp"
 
 namespace chromatex {
 namespace {
@@ -17,89 +18,76 @@ std::string quoted_few(const std::vector<std::string>& names) {
                      shown < names.size() ? std::format(" and {} more", names.size() - shown) : "");
 }
 
-class Designer {
+class SplitPlanner {
  public:
-  Designer(std::span<const RowFacts> facts, const SplitOptions& options)
+  SplitPlanner(std::span<const RowFacts> facts, const SplitOptions& options)
       : facts_(facts), options_(options) {
-    for (size_t row = 0; row < facts.size(); ++row) {
-      if (facts[row].used) design_.rows.push_back(static_cast<int>(row));
+    plan_.rows = first_indices(facts.size());
+    std::erase_if(plan_.rows, [&](int row) { return !facts[row].used; });
+    plan_.labels = plan_.groups = Indices(facts.size(), -1);
+    std::map<std::string_view, int> numbers;
+    for (int row : plan_.rows) numbers[facts[row].label];
+    for (auto& [name, number] : numbers) {
+      number = static_cast<int>(plan_.classes.size());
+      if (!name.empty()) plan_.classes.emplace_back(name);
     }
-    number_classes();
-    design_.groups = spread(options.ignore_groups ? first_indices(design_.rows.size())
-                                                  : groups_among(facts, design_.rows));
+    for (int row : plan_.rows) plan_.labels[row] = numbers[facts[row].label];
+    number_groups(plan_.rows, 0);
   }
 
-  SplitPlan draw(std::span<const int> kept) && {
-    const Indices& rows = design_.rows;
-    const bool labelled = !facts_[0].label.empty();
-    if (labelled) require_two_classes(rows, "the data");
-    if (!labelled) {
-      design_.kind = SplitKind::all;
-      design_.splits.push_back({rows, {}, Indices(rows.size(), -1), 0});
-      return std::move(design_);
+  SplitPlan plan(std::span<const int> kept) && {
+    const Indices& rows = plan_.rows;
+    if (plan_.classes.empty()) {
+      plan_.splits.push_back({rows, {}, Indices(rows.size(), -1), 0});
+      return std::move(plan_);
     }
+    require_two_classes(rows, "the data");
     if (options_.task == Task::retrieve && options_.protocol == Protocol::paper) {
-      design_.kind = SplitKind::all;
-      add_trial(rows, rows);
+      add_split(rows, rows);
     } else if (options_.folds > 0) {
-      design_.kind = SplitKind::folds;
       split_in_folds();
     } else if (facts_[0].side != Side::unassigned) {
-      design_.kind = SplitKind::own;
       follow_own_split();
     } else {
-      design_.kind = SplitKind::made;
       split_in_half(kept);
     }
     choose_comparison_depth();
+    warn_of_few_groups();
     warn_of_optimism();
-    return std::move(design_);
+    return std::move(plan_);
   }
 
  private:
   template <class... Args>
   void warn(std::format_string<Args...> format, Args&&... args) {
-    design_.warnings.push_back(std::format(format, std::forward<Args>(args)...));
+    plan_.warnings.push_back(std::format(format, std::forward<Args>(args)...));
   }
 
-  /// Values for the rows in use, as values for all rows.
-  Indices spread(const Indices& values) const {
-    Indices all(facts_.size(), -1);
-    for (size_t k = 0; k < values.size(); ++k) all[design_.rows[k]] = values[k];
-    return all;
+  void number_groups(const Indices& rows, int first) {
+    const Indices groups =
+        options_.ignore_groups ? first_indices(rows.size()) : groups_among(facts_, rows);
+    for (size_t k = 0; k < rows.size(); ++k) plan_.groups[rows[k]] = first + groups[k];
   }
 
-  void number_classes() {
-    std::map<std::string_view, int> numbers;
-    for (int row : design_.rows) numbers[facts_[row].label];
-    for (auto& [name, number] : numbers) {
-      number = static_cast<int>(design_.classes.size());
-      design_.classes.emplace_back(name);
-    }
-    Indices labels;
-    for (int row : design_.rows) labels.push_back(numbers[facts_[row].label]);
-    design_.labels = spread(labels);
-    if (facts_[0].label.empty()) design_.classes.clear();
-  }
+  Indices classes_in(const Indices& rows) const { return distinct(pick(plan_.labels, rows)); }
 
   void require_two_classes(const Indices& rows, std::string_view where) const {
-    const Indices present = distinct(pick(design_.labels, rows));
+    const Indices present = classes_in(rows);
     if (present.size() >= 2) return;
     refuse("{} has only the class '{}', and at least two are needed{}", where,
-           design_.classes[present[0]], advice_);
+           plan_.classes[present[0]], advice_);
   }
 
-  Indices deal(int folds, std::span<const int> fixed) const {
-    const Indices labels = pick(design_.labels, design_.rows);
-    const Indices groups = pick(design_.groups, design_.rows);
-    const Indices counts = groups_per_class(labels, groups, design_.classes.size());
+  void require_two_groups_a_class() const {
+    const Indices labels = pick(plan_.labels, plan_.rows);
+    const Indices counts =
+        groups_per_class(labels, pick(plan_.groups, plan_.rows), plan_.classes.size());
     Indices sizes(counts.size());
     for (int label : labels) ++sizes[label];
     std::vector<std::string> lone;
     std::vector<std::string> undivided;
     for (size_t label = 0; label < counts.size(); ++label) {
-      if (counts[label] < 2)
-        (sizes[label] < 2 ? lone : undivided).push_back(design_.classes[label]);
+      if (counts[label] < 2) (sizes[label] < 2 ? lone : undivided).push_back(plan_.classes[label]);
     }
     if (!lone.empty()) {
       refuse(
@@ -107,132 +95,173 @@ class Designer {
           "images, leave the class out, or give your own split",
           quoted_few(lone), lone.size() == 1 ? "has" : "have");
     }
-    if (!undivided.empty()) {
-      refuse(
-          "too few groups to train on some and test on others: {} {} only one. A group is a named "
-          "group, or an image with its tiles and copies, and is never divided. Add images, or use "
-          "--ignore-groups, which makes the rate optimistic",
-          quoted_few(undivided), undivided.size() == 1 ? "has" : "have");
-    }
-    const int group_count = *std::max_element(groups.begin(), groups.end()) + 1;
-    if (folds > group_count) refuse("--folds {} is more than the {} groups", folds, group_count);
-    return deal_folds(labels, groups, folds, {options_.seed, "test rows"}, fixed);
+    if (undivided.empty()) return;
+    refuse(
+        "too few groups to train on some and test on others: {} {} only one. A group is a named "
+        "group, an image with its tiles and near copies, or equal rows of a table, and is never "
+        "divided. Add data, or use --ignore-groups, which makes the rate optimistic",
+        quoted_few(undivided), undivided.size() == 1 ? "has" : "have");
   }
 
-  void add_trial_for(const Indices& folds, int test_fold) {
-    Indices sides[2];
-    for (size_t k = 0; k < folds.size(); ++k)
-      sides[folds[k] == test_fold].push_back(design_.rows[k]);
-    if (sides[0].empty() || sides[1].empty()) {
+  /// The fold of each group. An image counts once however many tiles it has, so that every tiling
+  /// gets the same folds. `fixed` is empty, or gives each group's fold or -1.
+  Indices deal(int folds, std::span<const int> fixed = {}) const {
+    require_two_groups_a_class();
+    Indices images = plan_.rows;
+    const auto image_of = [&](int row) {
+      return std::tuple(facts_[row].sample, plan_.labels[row], plan_.groups[row]);
+    };
+    images.erase(std::ranges::unique(images, {}, image_of).begin(), images.end());
+    const int groups = std::ranges::max(plan_.groups) + 1;
+    if (folds > groups) refuse("--folds {} is more than the {} groups", folds, groups);
+    return deal_folds(pick(plan_.labels, images), pick(plan_.groups, images), folds,
+                      {options_.seed, "test rows"}, fixed);
+  }
+
+  void hold_out(const Indices& fold_of_group, int fold) {
+    Indices train;
+    Indices test;
+    for (int row : plan_.rows) {
+      (fold_of_group[plan_.groups[row]] == fold ? test : train).push_back(row);
+    }
+    if (train.empty() || test.empty()) {
       refuse("the groups leave one side of a split empty; use fewer --folds, or add groups{}",
              advice_);
     }
-    add_trial(sides[0], sides[1]);
+    add_split(train, test);
+  }
+
+  /// Names a smallest part that has under two fifths of an even share.
+  void warn_if_lopsided(const Indices& fold_of_group, int folds) {
+    std::vector<size_t> sizes(folds);
+    for (int row : plan_.rows) ++sizes[fold_of_group[plan_.groups[row]]];
+    const auto [fewest, most] = std::ranges::minmax(sizes);
+    if (5 * fewest * folds >= 2 * plan_.rows.size()) return;
+    warn("The split is lopsided, since no group is divided: its parts hold from {} to {} rows{}.",
+         fewest, most, advice_);
   }
 
   void split_in_folds() {
-    const Indices folds = deal(options_.folds, {});
-    for (int fold = 0; fold < options_.folds; ++fold) add_trial_for(folds, fold);
-    add_trial(design_.rows, {});
+    plan_.kind = SplitKind::folds;
+    const Indices folds = deal(options_.folds);
+    for (int fold = 0; fold < options_.folds; ++fold) hold_out(folds, fold);
+    add_split(plan_.rows, {});
+    warn_if_lopsided(folds, options_.folds);
+    const auto own_test = std::ranges::count(pick(facts_, plan_.rows), Side::test, &RowFacts::side);
+    if (own_test == 0) return;
+    warn(
+        "--folds sets the data's own split aside: its {} test rows train too, so this is not the "
+        "rate on that test set.",
+        own_test);
+  }
+
+  /// Each group's side in the kept split, or nothing if the groups no longer fit it.
+  Indices kept_sides(std::span<const int> kept) {
+    if (kept.empty()) return {};
+    // A group that now holds rows of both old sides goes to the test side.
+    Indices sides(plan_.rows.size(), -1);
+    for (int row : plan_.rows) {
+      sides[plan_.groups[row]] = std::max(sides[plan_.groups[row]], kept[row]);
+    }
+    const auto moved = std::ranges::count_if(
+        plan_.rows, [&](int row) { return kept[row] == 0 && sides[plan_.groups[row]] == 1; });
+    plan_.redrawn = moved * 10 > std::ssize(plan_.rows);
+    if (plan_.redrawn) return {};
+    advice_ =
+        ". Old test rows stay test rows; delete splits/ in the output folder to draw them anew";
+    return sides;
   }
 
   void split_in_half(std::span<const int> kept) {
-    Indices fixed;
-    if (!kept.empty()) {
-      // Where a group now holds rows of both old sides, the test side wins.
-      Indices sides_seen(design_.rows.size());
-      for (int row : design_.rows) {
-        if (kept[row] >= 0) sides_seen[design_.groups[row]] |= 1 << kept[row];
-      }
-      size_t moved = 0;
-      for (int row : design_.rows) {
-        const int seen = sides_seen[design_.groups[row]];
-        fixed.push_back(seen >= 2 ? 1 : seen - 1);
-        moved += kept[row] == 0 && seen == 3;
-      }
-      design_.redrawn = moved * 10 > fixed.size();
-      if (design_.redrawn) fixed.clear();
-    }
-    if (!fixed.empty()) {
-      advice_ =
-          ". Old test rows stay test rows; delete splits/ in the output folder to draw them anew";
-    }
-    add_trial_for(deal(2, fixed), 1);
-    name_unseen_classes();
+    plan_.kind = SplitKind::made;
+    const Indices sides = deal(2, kept_sides(kept));
+    hold_out(sides, 1);
+    warn_if_lopsided(sides, 2);
+    name_one_sided_classes();
   }
 
   void follow_own_split() {
-    const auto [train, test, overlap] = own_split(facts_, design_.rows);
-    const auto [identical, near, shared] = design_.overlap = overlap;
+    plan_.kind = SplitKind::own;
+    const auto [train, test, overlap] = own_split(facts_, plan_.rows);
+    const auto [identical, near, shared] = plan_.overlap = overlap;
     if (train.empty()) refuse("the data's own split has no training rows");
     if (test.empty()) {
       refuse("the data's own split has no test rows{}; remove the split, or use --folds 5",
-             identical == 0 ? "" : " that differ from its training rows");
+             identical + near == 0 ? "" : " that differ from its training rows");
     }
     if (identical > 0) {
       warn("Test images identical to a training image, and left out of the rates: {}.", identical);
+    }
+    if (near > 0) {
+      warn("Test rows that are near copies of a training image, and left out of the rates: {}.",
+           near);
     }
     if (shared > 0) {
       warn("Groups on both sides of the data's own split, which makes the rate optimistic: {}.",
            shared);
     }
     // Each side is grouped by itself, so that test rows cannot shape the validation folds.
-    if (!options_.ignore_groups) {
-      const Indices groups = groups_among(facts_, train);
-      for (int row : design_.rows) design_.groups[row] += static_cast<int>(train.size());
-      for (size_t k = 0; k < train.size(); ++k) design_.groups[train[k]] = groups[k];
-    }
-    add_trial(train, test);
-    name_unseen_classes();
+    for (int row : plan_.rows) plan_.groups[row] += static_cast<int>(train.size());
+    number_groups(train, 0);
+    add_split(train, test);
+    name_one_sided_classes();
   }
 
-  void name_unseen_classes() {
-    const Split& trial = design_.splits[0];
-    const Indices trained = distinct(pick(design_.labels, trial.train));
-    for (int label : distinct(pick(design_.labels, trial.test))) {
-      if (std::binary_search(trained.begin(), trained.end(), label)) continue;
-      design_.unseen_classes.push_back(design_.classes[label]);
+  void name_one_sided_classes() {
+    const auto only_in = [&](const Indices& side, const Indices& other) {
+      Indices labels;
+      std::ranges::set_difference(classes_in(side), classes_in(other), std::back_inserter(labels));
+      return pick(plan_.classes, labels);
+    };
+    const Split& split = plan_.splits[0];
+    if (const auto untested = only_in(split.train, split.test); !untested.empty()) {
+      warn("Classes with no test rows: {}.", quoted_few(untested));
     }
-    Indices untested;
-    std::ranges::set_difference(trained, distinct(pick(design_.labels, trial.test)),
-                                std::back_inserter(untested));
-    if (!untested.empty())
-      warn("Classes with no test rows: {}.", quoted_few(pick(design_.classes, untested)));
-    if (design_.unseen_classes.empty()) return;
+    plan_.unseen_classes = only_in(split.test, split.train);
+    if (plan_.unseen_classes.empty()) return;
     warn("Classes with no training rows, whose test rows all count as misses: {}{}.",
-         quoted_few(design_.unseen_classes), advice_);
+         quoted_few(plan_.unseen_classes), advice_);
   }
 
-  void add_trial(const Indices& train, const Indices& test) {
+  void add_split(const Indices& train, const Indices& test) {
     require_two_classes(train, "the training side");
-    ValidationFolds folds = deal_validation_folds(pick(design_.labels, train),
-                                                  pick(design_.groups, train), options_.seed);
-    const std::vector<std::string> unvalidated = pick(design_.classes, folds.left_out);
     if (options_.expand >= std::ssize(train)) {
       refuse("--expand {} would average all {} indexed rows", options_.expand, train.size());
     }
-    design_.splits.push_back({train, test, std::move(folds.of_row), folds.count});
-    if (design_.splits.size() > 1) return;
-    if (design_.splits[0].fold_count == 0) {
+    ValidationFolds folds =
+        deal_validation_folds(pick(plan_.labels, train), pick(plan_.groups, train), options_.seed);
+    plan_.splits.push_back({train, test, std::move(folds.of_row), folds.count});
+    if (plan_.splits.size() > 1) return;
+    if (folds.count == 0) {
       warn("There are too few training groups to validate, so the largest model is used as it is.");
-    } else if (!unvalidated.empty()) {
-      warn("Validation leaves out classes with one training group: {}.", quoted_few(unvalidated));
+    } else if (!folds.left_out.empty()) {
+      warn("Validation leaves out classes with one training group: {}.",
+           quoted_few(pick(plan_.classes, folds.left_out)));
     }
   }
 
-  /// At a depth near the index's size, all models return the same rows. A fold's share of one
-  /// class then tells them apart.
+  /// At a depth near the index's size, all models return the same rows. They are then compared at
+  /// the size of a class within the training part of a fold.
   void choose_comparison_depth() {
-    const int top = design_.compared_at = options_.top;
-    const Indices& train = design_.splits[0].train;
+    const int top = plan_.compared_at = options_.top;
+    const Indices& train = plan_.splits[0].train;
     if (options_.task != Task::retrieve || std::ssize(train) >= int64_t{3} * top) return;
-    const size_t classes = distinct(pick(design_.labels, train)).size();
-    design_.compared_at = std::clamp(static_cast<int>(train.size() * 4 / (5 * classes)), 1, top);
-    if (design_.compared_at == top) return;
+    const size_t classes = classes_in(train).size();
+    plan_.compared_at = std::clamp(static_cast<int>(train.size() * 4 / (5 * classes)), 1, top);
+    if (plan_.compared_at == top) return;
     warn(
-        "With only {} indexed rows, precision at {} says little, so models are compared at {}. "
-        "Add --top {} to report at that depth too.",
-        train.size(), top, design_.compared_at, design_.compared_at);
+        "With only {0} indexed rows, precision at {1} says little, so models are compared at {2}. "
+        "Add --top {2} to report at that depth too.",
+        train.size(), top, plan_.compared_at);
+  }
+
+  void warn_of_few_groups() {
+    Indices tested;
+    for (const Split& split : plan_.splits) tested.append_range(pick(plan_.groups, split.test));
+    const double groups = effective_groups(tested);
+    if (groups >= fewest_groups_for_variance) return;
+    warn("The test rows amount to only {:.2g} groups of equal size, so the rate is very uncertain.",
+         groups);
   }
 
   void warn_of_optimism() {
@@ -250,7 +279,7 @@ class Designer {
   std::span<const RowFacts> facts_;
   const SplitOptions& options_;
   std::string_view advice_;  // for problems that a kept split may cause
-  SplitPlan design_;
+  SplitPlan plan_;
 };
 
 }  // namespace
@@ -265,7 +294,7 @@ Indices Split::fold_rows(int fold, bool inside) const {
 
 SplitPlan plan_splits(std::span<const RowFacts> facts, const SplitOptions& options,
                       std::span<const int> kept) {
-  return Designer(facts, options).draw(kept);
+  return SplitPlanner(facts, options).plan(kept);
 }
 
 }  // namespace chromatex

@@ -114,7 +114,8 @@ TEST_F(Honesty, CopiesAndGroupsAcrossTheUsersSplitAreCountedAndCopiesLeftOut) {
                     std::format("copy.png,{},test,\n", original.parent_path().filename().string()));
   const auto result = run_job("classify", list, out, quick);
   EXPECT_EQ(result["test"], 24);
-  EXPECT_EQ(result["overlap"], nlohmann::json({{"identical_images", 1}, {"shared_groups", 1}}));
+  EXPECT_EQ(result["overlap"],
+            nlohmann::json({{"identical_images", 1}, {"near_copies", 0}, {"shared_groups", 1}}));
   EXPECT_THAT(read_file(out / "summary.txt"), HasSubstr("identical to a training image"));
 }
 
@@ -184,23 +185,43 @@ TEST_F(Honesty, ASweepOverFoldsSaysThatItsBestRateIsOptimisticAndStoresAreShared
   EXPECT_TRUE(fs::exists(out / "sweep.csv"));
 }
 
-TEST_F(Honesty, EqualTableRowsAreCopiesOnlyWhereChanceCannotExplainThem) {
+TEST_F(Honesty, EqualTableRowsShareASide) {
   const std::string once = read_file(noise_table(100, 6));
   const auto twice =
       run_job("classify", scratch.write("twice.csv", once + once.substr(once.find('\n') + 1)), out,
               "--table");
   EXPECT_EQ(twice["test_groups"], 50);
   EXPECT_NEAR(twice["accuracy"], 0.5, 0.2);
-  std::string coarse = "label";
-  for (int c = 0; c < 20; ++c) coarse += std::format(",f{}", c);
+  std::string coarse = "label,f,remark";
   for (int row = 0; row < 40; ++row) {
-    coarse += std::format("\nclass{}", row % 2);
-    for (int c = 0; c < 20; ++c) coarse += std::format(",{}", c == 7 ? row % 2 : c);
+    coarse += std::format("\nclass{},{},{}", row % 2,
+                          row % 4 == 0   ? "-0"
+                          : row % 2 == 0 ? "0"
+                                         : "1",
+                          row * 7 % 11);
   }
-  const auto separated =
-      run_job("classify", scratch.write("coarse.csv", coarse), scratch / "coarse", "--table");
-  EXPECT_EQ(separated["accuracy"], 1);
-  EXPECT_EQ(separated["runs"]["sfs"]["features"], nlohmann::json({"f7"}));
+  EXPECT_THAT(
+      refused({"classify", scratch.write("coarse.csv", coarse), "--out", scratch / "coarse",
+               "--table", "--exclude", "remark"}),
+      AllOf(HasSubstr("too few groups"), HasSubstr("'class0', 'class1'"), HasSubstr("equal rows")));
+}
+
+TEST_F(Honesty, EveryTilingKeepsTheSameTestImages) {
+  const fs::path data = own_textures();
+  const auto test_images = [&](const std::string& options) {
+    run_job("classify", data, out, quick + " --search none " + options);
+    std::set<std::string> images;
+    for (const Words& row : csv_rows(read_file(out / "split.csv"))) {
+      if (row[2] == "test") images.insert(row[0].substr(0, row[0].find(".png")));
+    }
+    return images;
+  };
+  const auto before = test_images("--tile 24");
+  // A new first image would change a fresh draw.
+  fs::copy(files_below(scenes)[0], files_below(data)[0].parent_path() / "0-new.png");
+  EXPECT_THAT(test_images("--tile 16"), testing::IsSupersetOf(before));
+  EXPECT_THAT(test_images(""), testing::IsSupersetOf(before));
+  EXPECT_EQ(files_below(out / "splits").size(), 1);
 }
 
 TEST_F(Honesty, OneTrainingGroupAClassIsTestedWithoutValidation) {

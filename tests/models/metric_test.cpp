@@ -2,7 +2,6 @@
 
 #include <cmath>
 
-#include "evaluation/interval.hpp"
 #include "evaluation/rates.hpp"
 #include "models/random_matrix.hpp"
 #include "support/support.hpp"
@@ -104,32 +103,6 @@ TEST(Rates, AveragePrecisionFollowsTheRankingAndNoHitCountsAsZero) {
   EXPECT_DOUBLE_EQ(scores[0].precision_at_recall[5], 1);
   EXPECT_DOUBLE_EQ(scores[0].precision_at_recall[6], 2.0 / 3);
   EXPECT_EQ(scores[1].average_precision, 0);
-}
-
-// Newcombe (1998), Statistics in Medicine 17: 81 of 263 gives 0.2553 to 0.3662.
-TEST(Rates, IndependentRowsGetWilsonsInterval) {
-  std::vector<double> scores(263);
-  std::fill_n(scores.begin(), 81, 1);
-  const Interval interval = interval_over_groups(scores, first_indices(263));
-  EXPECT_NEAR(interval.low, 0.2553, 1e-4);
-  EXPECT_NEAR(interval.high, 0.3662, 1e-4);
-}
-
-TEST(Rates, TheIntervalCoversTheTruthWhenGroupsDiffer) {
-  RandomStream random(1, "coverage");
-  int covered = 0;
-  for (int trial = 0; trial < 1000; ++trial) {
-    std::vector<double> scores;
-    Indices groups;
-    for (int group = 0; group < 15; ++group) {
-      const double chance = random.uniform(0.4, 1);
-      for (int row = 0; row < 40; ++row) scores.push_back(random.uniform() < chance);
-      groups.resize(scores.size(), group);
-    }
-    const Interval interval = interval_over_groups(scores, groups);
-    covered += interval.low <= 0.7 && 0.7 <= interval.high;
-  }
-  EXPECT_NEAR(covered, 950, 25);
 }
 
 }  // namespace

@@ -1,0 +1,17 @@
+#pragma once
+
+#include "api/options.hpp"
+#include "evaluation/groups.hpp"
+#include "extraction/row_plan.hpp"
+#include "store/feature_store.hpp"
+
+namespace chromatex {
+
+/// What is known before extraction, when only equal files are known to be copies.
+std::vector<RowFacts> expected_row_facts(const RowPlan& row_plan);
+
+/// What is known once the rows are stored. All ranks call it.
+std::vector<RowFacts> stored_row_facts(const Communicator& comm, const RowPlan& row_plan,
+                                       const FeatureStore& store, const StudyOptions& options);
+
+}  // namespace chromatex

@@ -1,0 +1,23 @@
+#pragma once
+
+#include <array>
+#include <functional>
+
+#include "core/matrix.hpp"
+#include "image/image.hpp"
+
+// Near copies are turned, flipped, resized, brightened or re-saved versions of one picture.
+// docs/methods/evaluation.md explains how they are found.
+namespace chromatex {
+
+/// A 32x32 thumbnail of the luminance, stretched to 0..255. It is all zero for an image that is
+/// flat, or under 16 pixels on a side.
+using Signature = std::array<uint8_t, 1024>;
+
+Signature signature_of(const ImageView& image);
+
+/// For each of `count` pictures, the number of its set of near copies. Threads call `signature`.
+/// Time and memory grow with `count` alone, whatever the pictures show.
+Indices find_near_copies(size_t count, const std::function<Signature(size_t)>& signature);
+
+}  // namespace chromatex
