@@ -9,6 +9,7 @@
 #include "core/limits.hpp"
 #include "core/stopwatch.hpp"
 #include "core/text.hpp"
+#include "features/gradients/gradients.hpp"
 #include "features/haralick/haralick.hpp"
 #include "features/lbp/lbp.hpp"
 #include "features/neutrosophic/neutrosophic.hpp"
@@ -20,6 +21,7 @@ namespace {
 std::vector<std::shared_ptr<const FeatureFamily>>& families() {
   static std::vector<std::shared_ptr<const FeatureFamily>> list = {
       haralick_family(),
+      gradients_family(),
       lbp_family(),
       neutrosophic_family(),
   };

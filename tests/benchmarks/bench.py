@@ -6,7 +6,7 @@ import os
 import sys
 
 CASES = {
-    "extraction_cases": ["haralick", "patterns", "neutrosophic"],
+    "extraction_cases": ["haralick", "gradients", "patterns", "neutrosophic"],
     "learning_cases": ["scatter_searches", "neighbour_searches", "metrics", "neighbours"],
     "command_cases": ["jobs", "lookups", "large_images", "growth", "many_tiles", "wide_table"],
     "rank_cases": ["many_ranks"],

@@ -63,6 +63,23 @@ def haralick() -> None:
             row(kind, levels, shown, *baselines)
 
 
+def gradients() -> None:
+    if not (SHARED / "reference").exists():
+        return
+    sys.path.insert(0, str(SHARED / "reference"))
+    reference = importlib.import_module("gradients")
+
+    def reference_time(files: list[Path]) -> float:
+        sample = files[:: max(2, len(files) // 8)]
+        return timed(lambda: [reference.extract(pixels(path)) for path in sample]) / len(sample)
+
+    heading("Gradient moments", "Images", "Ours, " + " / ".join(targets()), "NumPy", "Ratio")
+    for kind in ["texture 64", "VisTex 128", "Corel 384x256"]:
+        ours = per_image(flat_folder(kind), "--features gradients")
+        peer = reference_time(images_in(flat_folder(kind)))
+        row(kind, " / ".join(map(duration, ours)), duration(peer), both(peer, ours))
+
+
 def patterns() -> None:
     def one_histogram(image: np.ndarray) -> float:
         plane = np.ascontiguousarray(image[..., 1])

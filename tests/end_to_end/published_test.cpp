@@ -72,6 +72,8 @@ TEST_F(Published, FeaturesMatchNumPy) {
     run_job("extract", scratch / "tiles", out, std::format("--features haralick {}", options));
     EXPECT_GE(check("haralick", scratch / "tiles"), 0.995) << options;
   }
+  run_job("extract", scratch / "tiles", out, "--features gradients");
+  EXPECT_GE(check("gradients", scratch / "tiles"), 0.999);
   run_job("extract", scratch / "tiles", out, "--features lbp");
   EXPECT_EQ(check("lbp", scratch / "tiles"), 1);
   for (size_t number : {10, 340, 777}) {

@@ -71,6 +71,7 @@ def largest_distance_gap():
 
 checks = {
     "haralick": haralick,
+    "gradients": lambda: share_close("gradients", 5e-4, 0),
     "lbp": lambda: share_close("lbp", 1e-6, 0),
     "neutrosophic": lambda: share_close("neutrosophic", 0.003, 0.01),
     "scores": largest_score_gap,

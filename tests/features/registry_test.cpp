@@ -14,7 +14,7 @@ using testing::HasSubstr;
 
 FeatureOptions every_family() {
   FeatureOptions options;
-  options.families = {"haralick", "lbp", "neutrosophic"};
+  options.families = {"haralick", "gradients", "lbp", "neutrosophic"};
   return options;
 }
 
@@ -30,6 +30,7 @@ struct Pin {
 TEST(FeatureFamilies, KeepTheirValuesWithinAVersion) {
   const std::vector<Pin> pins = {
       {"haralick", 1, "dd0a6a59da28196222a60735c72d5646", "6278a9583c2782311768cda96d5fdb00"},
+      {"gradients", 1, "2fd00f9a22cec0a3b80c0a6dc25fdb2b", "f85f5cde6a4241714038ea93c3bfb857"},
       {"lbp", 1, "87ad39159a675f3117d5de70d82cc902", "726473e33253c1703e4d6c58f7e11e70"},
       {"neutrosophic", 1, "4cb2c1d5b6f1f651aad7edb8f9f28fd5", "972c5df422bae25529b4bc8736b923c7"},
   };
