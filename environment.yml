@@ -5,17 +5,16 @@ channels:
   - conda-forge
   - nodefaults
 dependencies:
-  - c-compiler
-  - cxx-compiler
-  - cmake >=3.20
+  - gcc >=16
+  - gxx >=16
+  - cmake >=4.4
   - ninja
   - openmpi
   - hdf5 * nompi*
   - eigen
-  - libopencv 4.* headless*
+  - libopencv >=5
   - libboost-devel
   - libhwy
-  - fmt
   - nlohmann_json
   - xxhash
   - libdeflate
@@ -25,3 +24,8 @@ dependencies:
   - libutf8proc
   - libwebp-base
   - zlib
+  # Only the tests need these.
+  - benchmark
+  - gmock
+  - gtest
+  - rapidcheck

@@ -15,7 +15,7 @@ find_package(TIFF 4.5 REQUIRED)
 # Defines the target `name` for a package without a usable CMake file. OpenCV's own comes only
 # with all of its modules, 500 MB on Debian.
 function(chromatex_find name header)
-  find_path(${name}_INCLUDE_DIR ${header} PATH_SUFFIXES opencv4 REQUIRED)
+  find_path(${name}_INCLUDE_DIR ${header} PATH_SUFFIXES opencv5 opencv4 REQUIRED)
   add_library(${name} INTERFACE IMPORTED)
   target_include_directories(${name} INTERFACE ${${name}_INCLUDE_DIR})
   foreach(library IN LISTS ARGN)

@@ -19,6 +19,15 @@ if(CHROMATEX_SANITIZE)
   target_link_options(chromatex_options INTERFACE -fsanitize=address,undefined)
 endif()
 
+if(CMAKE_UNITY_BUILD AND CMAKE_CXX_COMPILER_ID STREQUAL GNU)
+  set(format_once ${CMAKE_CURRENT_LIST_DIR}/format_once.hpp)
+  file(CONFIGURE OUTPUT format_once.cpp
+       CONTENT "#define INSTANTIATE_FORMAT\n#include \"${format_once}\"\n")
+  add_library(format_once STATIC ${PROJECT_BINARY_DIR}/format_once.cpp)
+  target_link_libraries(chromatex_options INTERFACE format_once)
+  set(unity_prologue "#include \"${format_once}\"")
+endif()
+
 # Sets `variable` to the sources in `folder`. A file named *_kernels.cpp includes itself once per
 # instruction set, so it cannot share a translation unit.
 function(chromatex_sources variable folder)
@@ -34,4 +43,6 @@ function(chromatex_layer name)
   chromatex_sources(sources ${name})
   add_library(chromatex_${name} STATIC ${sources})
   target_link_libraries(chromatex_${name} PUBLIC chromatex_options ${ARGN})
+  set_target_properties(chromatex_${name} PROPERTIES
+                        UNITY_BUILD_CODE_BEFORE_INCLUDE "${unity_prologue}")
 endfunction()

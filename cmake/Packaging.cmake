@@ -18,6 +18,7 @@ set(CPACK_PACKAGE_DESCRIPTION
     "A batch pipeline on MPI that extracts colour texture features from images,
 selects among them, and trains and evaluates a classifier or a retrieval index.")
 set(CPACK_STRIP_FILES ON)
+set(CPACK_PRE_BUILD_SCRIPTS ${CMAKE_CURRENT_LIST_DIR}/RemoveRunPath.cmake)
 set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
 set(CPACK_DEBIAN_PACKAGE_SECTION science)
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)

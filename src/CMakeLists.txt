@@ -35,8 +35,11 @@ target_include_directories(chromatex_report PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/
 chromatex_layer(api PUBLIC chromatex_extraction chromatex_report)
 
 chromatex_layer(app PUBLIC chromatex_api PRIVATE Boost::program_options)
-# Reading options takes no time, so it is not worth the optimiser's.
-target_compile_options(chromatex_app PRIVATE -O1)
+
+# These folders have no hot loops, and compile in half the time with less optimisation.
+foreach(layer report api app)
+  target_compile_options(chromatex_${layer} PRIVATE -O1)
+endforeach()
 
 add_executable(chromatex app/main.cpp)
 target_link_libraries(chromatex PRIVATE chromatex_app)

@@ -17,7 +17,19 @@ target_link_libraries(test_support PUBLIC chromatex_parallel GTest::gmock RapidC
 target_compile_definitions(test_support PRIVATE SOURCE_FOLDER="${PROJECT_SOURCE_DIR}"
                            PROGRAM="$<TARGET_FILE:chromatex>" LAUNCHER="${MPIEXEC_EXECUTABLE}"
                            SLOWDOWN=${slowdown})
-target_compile_options(test_support PRIVATE -O1)
+# Tests compile in less than half the time without optimisation.
+set(test_flags -O0 -Wno-error=invalid-pch)
+target_compile_options(test_support PRIVATE ${test_flags})
+
+# Parsing these headers would take most of the time that a small test program needs to compile.
+if(CMAKE_UNITY_BUILD)
+  file(CONFIGURE OUTPUT test_headers.cpp CONTENT "")
+  add_library(test_headers OBJECT ${CMAKE_CURRENT_BINARY_DIR}/test_headers.cpp)
+  target_link_libraries(test_headers PRIVATE test_support)
+  target_compile_options(test_headers PRIVATE ${test_flags})
+  target_precompile_headers(test_headers PRIVATE ${format_once} <algorithm> <filesystem> <ranges>
+                            <random> <gmock/gmock.h> <nlohmann/json.hpp> <rapidcheck.h>)
+endif()
 
 set(test_environment
     OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1 OMPI_MCA_mpi_yield_when_idle=1
@@ -35,8 +47,10 @@ function(chromatex_test folder)
   chromatex_sources(sources ${folder})
   add_executable(${folder}_test ${sources})
   target_link_libraries(${folder}_test PRIVATE test_support ${test_LINK})
-  # Test code is not worth the optimiser's time.
-  target_compile_options(${folder}_test PRIVATE -O1)
+  target_compile_options(${folder}_test PRIVATE ${test_flags})
+  if(TARGET test_headers)
+    target_precompile_headers(${folder}_test REUSE_FROM test_headers)
+  endif()
   add_test(NAME ${folder} COMMAND ${folder}_test)
   set(names ${folder})
   foreach(ranks IN LISTS test_RANKS)
