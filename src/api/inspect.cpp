@@ -19,7 +19,7 @@ namespace {
 
 /// A sweep can hold one name under several settings.
 std::string header_line(const fs::path& path, const std::vector<std::string>& names) {
-  const std::vector<std::string> settings = H5File::open(path, store_format).read_texts("settings");
+  const std::vector<std::string> settings = open_store_file(path).read_texts("settings");
   const std::multiset<std::string_view> uses(names.begin(), names.end());
   std::string line = "path,label,split,group";
   for (size_t c = 0; c < names.size(); ++c) {
@@ -72,9 +72,12 @@ void export_features(const fs::path& folder) {
   for (size_t first = 0; first < store.rows(); first += run) {
     std::vector<std::string> lines(std::min(run, store.rows() - first));
     parallel_for(lines.size(), [&](size_t k) {
-      if (states[first + k] != RowState::done) return;
+      if (states[first + k] == RowState::missing) return;
       const FeatureStore::Row row = store.read_row(first + k);
-      if (std::ranges::count(row.sound, 0) > 0) {
+      if (states[first + k] == RowState::left_out &&
+          (row.left_out || store.header().layout.empty()))
+        return;
+      if (states[first + k] != row.state()) {
         throw DamagedFile(path, std::format("row {} fails its checksum. Run the command that made "
                                             "it again",
                                             first + k + 1));

@@ -68,8 +68,9 @@ void study_and_report(Workspace& space, const RowPlan& row_plan, const CrossVali
   const auto work = [&](const StepRunner& runner) {
     const Study study(runner, row_plan, validator, true);
     const Stage reporting("report");
-    space.comm.on_root(
-        [&] { outputs.publish(findings(space.context, options, row_plan, validator, study)); });
+    space.comm.on_root([&] {
+      outputs.publish(findings(space.context, options, row_plan, validator, study), space.progress);
+    });
     return Record{};
   };
   const Record record = run_or_resume(space.comm, space.progress,

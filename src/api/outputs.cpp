@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <format>
-#include <print>
 
 #include "api/resume.hpp"
 #include "core/error.hpp"
@@ -10,12 +9,14 @@
 
 namespace chromatex {
 
-void keep_aside(const fs::path& path) {
+void keep_aside(const fs::path& path, Progress& progress) {
   if (!fs::exists(path)) return;
   fs::path kept = path;
   while (fs::exists(kept)) kept += ".kept";
+  FolderGuard::check(path);
   fs::rename(path, kept);
-  std::print(stderr, "{} was in the way, and is now {}\n", path.filename().string(), kept.string());
+  progress.warn(
+      std::format("{} was in the way, and is now {}", path.filename().string(), kept.string()));
 }
 
 std::vector<std::string> Outputs::published() const {
@@ -26,7 +27,7 @@ std::vector<std::string> Outputs::published() const {
   return names;
 }
 
-void Outputs::publish(const Files& files) const {
+void Outputs::publish(const Files& files, Progress& progress) const {
   // Names are listed before their files exist, so that an unlisted file is always the user's.
   const std::vector<std::string> before = published();
   const std::vector<std::string> others =
@@ -34,8 +35,8 @@ void Outputs::publish(const Files& files) const {
   std::string list;
   for (const auto& [name, bytes] : files) {
     list += name + "\n";
-    if (std::ranges::count(before, name) + std::ranges::count(others, name) == 0)
-      keep_aside(folder_ / name);
+    if (!std::ranges::contains(before, name) && !std::ranges::contains(others, name))
+      keep_aside(folder_ / name, progress);
   }
   write_file(list_, std::format("{}{}\n", list, joined(before, "\n")));
   for (const auto& [name, bytes] : files) {
@@ -44,7 +45,7 @@ void Outputs::publish(const Files& files) const {
     write_file(folder_ / name, bytes, name == "model.h5" ? Durability::now : Durability::later);
   }
   for (const std::string& name : before) {
-    if (!files.contains(name)) fs::remove(folder_ / name);
+    if (!files.contains(name)) remove_file(folder_ / name);
   }
   write_file(list_, list, Durability::later);
   write_file(folder_ / "result.json", files.at("result.json"));

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "core/files.hpp"
+#include "parallel/progress.hpp"
 #include "report/report.hpp"
 
 namespace chromatex {
@@ -15,7 +16,7 @@ class Outputs {
 
   /// Writes the files, result.json last, and removes those that only an earlier run had. A file of
   /// the user's that is in the way is renamed.
-  void publish(const Files& files) const;
+  void publish(const Files& files, Progress& progress) const;
   /// Changes when any published file does.
   std::string stamp() const;
   void print_summary() const;
@@ -29,7 +30,7 @@ class Outputs {
 };
 
 /// Renames a file of the user's, if there is one, to NAME.kept.
-void keep_aside(const fs::path& path);
+void keep_aside(const fs::path& path, Progress& progress);
 
 void refuse_data_among_outputs(const fs::path& data, const fs::path& folder);
 

@@ -239,7 +239,7 @@ class Sweeper {
     files["summary.txt"] = summary(result);
     files["result.json"] = to_json(result);
     const Outputs outputs(first.out, "sweep");
-    outputs.publish(files);
+    outputs.publish(files, space_.progress);
     outputs.print_summary();
   }
 

@@ -5,15 +5,16 @@
 
 #include "api/outputs.hpp"
 #include "api/study_table.hpp"
-#include "core/text.hpp"
 #include "dataset/table.hpp"
 #include "extraction/extract_rows.hpp"
-#include "extraction/fill_store.hpp"
+#include "extraction/import_table.hpp"
 
 namespace chromatex {
 namespace {
 
 constexpr const char* bad_advice = "Repair or remove them, or add --skip-bad to go on without them";
+constexpr const char* shard_advice =
+    "a shard needs a full store; run the sweep with --extract-only first";
 
 }  // namespace
 
@@ -23,50 +24,46 @@ Workspace::Workspace(const Context& where, const Options& given, std::optional<S
 void Workspace::open(const Context& context, const Options& options, std::optional<Shard> shard,
                      bool depth_matters, const std::function<void(Workspace&)>& work) {
   const ContextScope scope(context);
-  const Communicator& comm = context.comm;
+  take_stage_costs();  // The timing starts here.
   Workspace space(context, options, shard);
-  comm.on_root([&] {
+  context.comm.on_root([&] {
     if (!fs::exists(options.data)) refuse("{} does not exist", options.data.string());
-    if (options.dry_run) return;
-    refuse_data_among_outputs(options.data, options.out);
-    space.lock_.emplace(options.out, shard ? std::optional(shard->index) : std::nullopt);
-    if (!space.lock_->held()) {
-      space.progress.warn("This file system has no locks: run only one job on this folder.");
-    }
-    if (!fs::exists(options.out / ".status")) {
-      for (const char* name : {"timing.json", "survey.h5", "tiles.h5"})
-        keep_aside(options.out / name);
-    }
-    if (!shard) fs::remove_all(options.out / ".status");
-    make_folder(options.out / ".status");
-    space.progress.keep_in(options.out / ".status" /
-                           (shard ? std::format("shard {}", shard->index) : "job"));
+    if (!options.dry_run) refuse_data_among_outputs(options.data, options.out);
+    if (options.table) space.table_stamp_ = table_stamp(options.data);
   });
+  if (!options.dry_run)
+    space.folder_.emplace(context, options.out,
+                          shard.transform([](Shard own) { return own.index; }));
   try {
-    const Stage checking("check");
-    space.input =
-        options.table
-            ? read_table_input(comm, options.data, {options.study.force, options.study.exclude}, {},
-                               space.progress)
-            : read_image_input(context, [&] { return load_dataset(options.data); },
-                               {options.skip_bad}, {options.out, space.writable()});
-    if (depth_matters)
-      space.input.found_depth = detect_bit_depth(context, space.input.dataset, space.input.scan);
-    work(space);
+    space.run(depth_matters, work);
   } catch (const Error& error) {
     const bool stopped = error.status() == Status::stopped;
-    space.progress.record_end(stopped ? error.what() : std::format("failed: {}", error.what()));
-    try {
-      if (stopped && comm.is_root() && space.writable()) space.write_timing();
-    } catch (const Error&) {
-      // The work is saved, and the stop is what the user must hear of.
-    }
+    context.progress.record_end(stopped ? error.what() : std::format("failed: {}", error.what()));
     throw;
   }
-  comm.on_root([&] {
-    if (space.writable()) space.write_timing();
-    space.progress.record("finished");
-  });
+  context.progress.record("finished");
+}
+
+void Workspace::run(bool depth_matters, const std::function<void(Workspace&)>& work) {
+  try {
+    const Stage checking("check");
+    if (options.table) {
+      input = read_table_input(comm, options.data, {options.study.force, options.study.exclude}, {},
+                               progress);
+      comm.on_root([&] { refuse_if_changed(options.data, table_stamp_); });
+    } else {
+      input = read_image_input(context, [&] { return load_dataset(options.data); },
+                               {options.skip_bad}, {options.out, writable()});
+    }
+    if (depth_matters) input.found_depth = detect_bit_depth(context, input.dataset, input.scan);
+    work(*this);
+  } catch (const AgreedError& error) {
+    if (error.status() != Status::stopped || !folder_) throw;
+    write_timing();
+    folder_->fail_if_stalled(options.time_limit);
+    throw;
+  }
+  write_timing();
 }
 
 std::vector<ColumnPart> Workspace::parts(const FeatureOptions& features) const {
@@ -96,7 +93,7 @@ void Workspace::find_bad_images(RowPlan& row_plan, std::span<const Column> colum
       if (row.state == RowState::missing) {
         row_plan.bad.emplace(row_plan.sample_of(row.row), row.cause);
       } else if (shard_) {
-        refuse("a shard needs a full store; run the sweep with --extract-only first");
+        refuse("{}", shard_advice);
       }
       progress.advance(1);
     }
@@ -106,28 +103,62 @@ void Workspace::find_bad_images(RowPlan& row_plan, std::span<const Column> colum
   row_plan.bad = comm.from_root([&] { return row_plan.bad; });
 }
 
-std::unique_ptr<FeatureStore> Workspace::rehearse(const fs::path& path, RowPlan& row_plan,
-                                                  const std::vector<ColumnPart>& parts,
-                                                  std::span<const PlannedStudy> studies) {
-  const bool fits = comm.from_root([&] {
-    return !options.out.empty() && fs::exists(path) &&
-           FeatureStore(path).layout() == key_of(row_plan.layout(parts)).hex();
-  });
+StoreLayout Workspace::store_layout(const RowPlan& row_plan,
+                                    const std::vector<ColumnPart>& parts) const {
+  StoreLayout layout = row_plan.layout(parts);
+  layout.has_signatures = !options.table;
+  return layout;
+}
+
+std::unique_ptr<FeatureStore> Workspace::open_store(const fs::path& path,
+                                                    const StoreHeader& header) const {
   std::unique_ptr<FeatureStore> store;
-  comm.agree([&] {
-    if (shard_ && !fits) {
+  comm.agree([&] { store = std::make_unique<FeatureStore>(path, header); });
+  return store;
+}
+
+std::unique_ptr<FeatureStore> Workspace::update_store(const fs::path& path, RowPlan& row_plan,
+                                                      const std::vector<ColumnPart>& parts,
+                                                      std::span<const PlannedStudy> studies) {
+  const StoreHeader header =
+      comm.from_root([&] { return arrange_store(path, store_layout(row_plan, parts), progress); });
+  const Backlog backlog = find_backlog(comm, *open_store(path, header));
+  if (backlog.rows.empty()) return open_store(path, header);
+  if (backlog.damaged)
+    progress.warn("Some stored features are damaged, and will be computed again.");
+  comm.on_root([&] { tell(forecast(comm, row_plan, parts, backlog.rows.size(), studies)); });
+  const Stage extracting("extract");
+  const FillJob job{path, header, parts, backlog, options.checkpoint_interval};
+  if (options.table) {
+    comm.on_root([&] { import_table(job, input, table_stamp_, progress); });
+  } else {
+    fill_store(context, job, row_plan, timing.filled);
+  }
+  // A network file system shows what other hosts wrote only after the file is opened again.
+  return open_store(path, header);
+}
+
+std::unique_ptr<FeatureStore> Workspace::check_store(const fs::path& path, RowPlan& row_plan,
+                                                     const std::vector<ColumnPart>& parts,
+                                                     std::span<const PlannedStudy> studies) {
+  const auto header = comm.from_root([&] {
+    std::optional<StoreHeader> found;
+    if (!options.out.empty() && fs::exists(path)) found = read_store_header(path);
+    if (found && found->layout != key_of(store_layout(row_plan, parts)).hex()) found.reset();
+    if (shard_ && !found) {
       refuse(
-          "a shard needs the store for these images and options; run the sweep with "
-          "--extract-only first");
+          "a shard needs the store for these images and options; run the sweep with --extract-only "
+          "first");
     }
-    if (fits) store = std::make_unique<FeatureStore>(path);
+    return found;
   });
-  const Indices rows =
-      fits ? find_backlog(comm, *store, progress).rows : first_indices(row_plan.rows());
+  std::unique_ptr<FeatureStore> store = header ? open_store(path, *header) : nullptr;
+  const Indices rows = store ? find_backlog(comm, *store).rows : first_indices(row_plan.rows());
   comm.on_root([&] {
     if (!shard_) tell(forecast(comm, row_plan, parts, rows.size(), studies));
-    if (options.table && !rows.empty())
-      read_table(options.data, input.table_layout, [](size_t, auto) {});
+    if (!options.table || rows.empty()) return;
+    if (shard_) refuse("{}", shard_advice);
+    read_table(options.data, input.table_layout, [](size_t, auto) {});
   });
   // A shard must learn why rows are missing. A dry run only looks for bad images.
   if (!options.table)
@@ -140,25 +171,8 @@ std::unique_ptr<FeatureStore> Workspace::extract(const std::string& name, RowPla
                                                  std::span<const PlannedStudy> studies) {
   const Stage arranging("arrange");
   const fs::path path = options.out / name;
-  std::unique_ptr<FeatureStore> store;
-  if (writable()) {
-    comm.on_root([&] { arrange_store(path, row_plan.layout(parts)); });
-    comm.agree([&] { store = std::make_unique<FeatureStore>(path); });
-    const Backlog backlog = find_backlog(comm, *store, progress);
-    comm.on_root([&] {
-      if (!backlog.rows.empty())
-        tell(forecast(comm, row_plan, parts, backlog.rows.size(), studies));
-    });
-    fill_store(context, path, row_plan, parts, backlog, options.checkpoint_interval, progress,
-               timing);
-    // Opened anew, because a network file system promises fresh data only then.
-    comm.agree([&] {
-      store.reset();
-      store = std::make_unique<FeatureStore>(path);
-    });
-  } else {
-    store = rehearse(path, row_plan, parts, studies);
-  }
+  std::unique_ptr<FeatureStore> store = writable() ? update_store(path, row_plan, parts, studies)
+                                                   : check_store(path, row_plan, parts, studies);
   comm.agree([&] {
     if (store) mark_fully_masked(row_plan, store->states());
     if (!options.skip_bad) row_plan.refuse_bad(bad_advice);
@@ -190,7 +204,9 @@ PlannedStudy Workspace::plan_study(const RowPlan& row_plan, const StudyOptions& 
 }
 
 void Workspace::write_timing() const {
-  write_file(options.out / "timing.json", timing.finish(comm), Durability::later);
+  if (!writable()) return;
+  const std::string json = timing.finish(context);
+  comm.on_root([&] { write_file(options.out / "timing.json", json, Durability::later); });
 }
 
 }  // namespace chromatex

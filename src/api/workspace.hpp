@@ -5,9 +5,9 @@
 
 #include "api/forecast.hpp"
 #include "api/kept_split.hpp"
+#include "api/output_folder.hpp"
+#include "api/timing.hpp"
 #include "parallel/context.hpp"
-#include "parallel/timing.hpp"
-#include "store/folder_lock.hpp"
 
 namespace chromatex {
 
@@ -17,7 +17,7 @@ struct Shard {
   int count = 1;
 };
 
-/// One invocation's hold on an output folder, and the stages that all commands on it share.
+/// A job's output folder and input, with the stages that all commands on a folder share.
 /// A dry run and a shard change nothing that other jobs read.
 class Workspace {
  public:
@@ -45,23 +45,30 @@ class Workspace {
   /// The parts of a table, or those that the options give for images.
   std::vector<ColumnPart> parts(const FeatureOptions& features) const;
 
-  /// On rank 0: a part of the check before long work, which is a dry run's result.
+  /// On rank 0: tells the user what is ahead. For a dry run, that is the result.
   void tell(const std::string& text);
 
-  /// Settles a study's options, and refuses now what would stop it after extraction.
+  /// Fills in a study's defaults, and refuses now what would stop it after extraction.
   PlannedStudy plan_study(const RowPlan& row_plan, const StudyOptions& study,
                           const std::vector<ColumnPart>& parts, bool check_split) const;
 
  private:
-  void write_timing() const;
   Workspace(const Context& where, const Options& given, std::optional<Shard> shard);
+  void run(bool depth_matters, const std::function<void(Workspace&)>& work);
+  void write_timing() const;
+  StoreLayout store_layout(const RowPlan& row_plan, const std::vector<ColumnPart>& parts) const;
   void find_bad_images(RowPlan& row_plan, std::span<const Column> columns, const Indices& rows);
-  std::unique_ptr<FeatureStore> rehearse(const fs::path& path, RowPlan& row_plan,
-                                         const std::vector<ColumnPart>& parts,
-                                         std::span<const PlannedStudy> studies);
+  std::unique_ptr<FeatureStore> open_store(const fs::path& path, const StoreHeader& header) const;
+  std::unique_ptr<FeatureStore> update_store(const fs::path& path, RowPlan& row_plan,
+                                             const std::vector<ColumnPart>& parts,
+                                             std::span<const PlannedStudy> studies);
+  std::unique_ptr<FeatureStore> check_store(const fs::path& path, RowPlan& row_plan,
+                                            const std::vector<ColumnPart>& parts,
+                                            std::span<const PlannedStudy> studies);
 
   std::optional<Shard> shard_;
-  std::optional<FolderLock> lock_;
+  std::optional<OutputFolder> folder_;
+  Fingerprint table_stamp_;
 };
 
 }  // namespace chromatex

@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <sys/stat.h>
+#include <sys/statvfs.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -85,7 +86,16 @@ void File::write(size_t offset, const void* bytes, size_t size) const {
 }
 
 void File::reserve(size_t size) const {
-  if (const int code = ::posix_fallocate(descriptor_, 0, size)) cannot_write(path_, code);
+  if (::fallocate(descriptor_, 0, 0, static_cast<off_t>(size)) == 0) return;
+  if (errno != EOPNOTSUPP) cannot_write(path_, errno);
+  // posix_fallocate() would now write to every block, which takes very long on a network.
+  struct statvfs disk{};
+  if (::fstatvfs(descriptor_, &disk) == 0 && disk.f_blocks > 0 &&
+      disk.f_bavail * disk.f_frsize < size) {
+    cannot_write(path_, ENOSPC);
+  }
+  if (size > this->size() && ::ftruncate(descriptor_, static_cast<off_t>(size)) != 0)
+    cannot_write(path_, errno);
 }
 
 void File::sync() const {

@@ -4,6 +4,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <tuple>
 
 namespace chromatex {
 
@@ -25,15 +26,19 @@ class NumberReader {
     int line;
     size_t column;
     std::string text;
+    static auto fields(auto& self) { return std::tie(self.line, self.column, self.text); }
   };
   /// A cell such as 1,234, if the cells read so far do not show whether its comma is decimal or
   /// groups thousands.
   std::optional<Cell> ambiguous() const;
 
+  static auto fields(auto& self) { return std::tie(self.separator_, self.point_, self.comma_); }
+
  private:
   struct Mark {
     bool is_decimal = false;  // some cell allows no other reading
     std::optional<Cell> first_in_doubt;
+    static auto fields(auto& self) { return std::tie(self.is_decimal, self.first_in_doubt); }
   };
 
   char separator_;

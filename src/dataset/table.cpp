@@ -32,12 +32,15 @@ std::string describe_column(const TableLayout& layout, size_t feature) {
 /// Reads the values of rows, and gathers the first faults among them.
 class ValueReader {
  public:
-  ValueReader(const fs::path& csv, const TableLayout& layout)
+  ValueReader(const fs::path& csv, const TableLayout& layout, TableCursor& cursor)
       : file_(csv.string()),
         layout_(layout),
-        numbers_(layout.separator),
+        numbers_(cursor.numbers),
         values_(layout.names.size()),
-        precision_(layout.names.size()) {}
+        precision_(cursor.precision) {
+    if (cursor.row == 0) numbers_ = NumberReader(layout.separator);
+    precision_.resize(values_.size());
+  }
 
   std::span<const float> read(const CsvReader& row) {
     for (size_t feature = 0; feature < values_.size(); ++feature) {
@@ -86,9 +89,9 @@ class ValueReader {
 
   std::string file_;
   const TableLayout& layout_;
-  NumberReader numbers_;
+  NumberReader& numbers_;
   std::vector<float> values_;
-  std::vector<ColumnPrecision> precision_;
+  std::vector<ColumnPrecision>& precision_;
   std::vector<std::string> faults_;
   size_t fault_count_ = 0;
 };
@@ -132,7 +135,8 @@ TableOutline outline_table(const fs::path& csv, const FeatureChoice& choice) {
     }
     // One row shows most faults of a whole column, before any long work.
     if (row == 1 && table.summary_word().empty()) {
-      ValueReader values(csv, layout);
+      TableCursor start;
+      ValueReader values(csv, layout, start);
       values.read(table.row());
       for (const std::string& fault : values.faults()) list.problem(0, fault);
     }
@@ -150,10 +154,14 @@ TableOutline outline_table(const fs::path& csv, const FeatureChoice& choice) {
 }
 
 void read_table(const fs::path& csv, const TableLayout& layout,
-                const std::function<void(size_t row, std::span<const float> values)>& take) {
+                const std::function<void(size_t row, std::span<const float> values)>& take,
+                TableCursor* cursor) {
+  TableCursor start;
+  if (cursor == nullptr) cursor = &start;
   CsvReader reader(csv, layout.separator);
-  ValueReader values(csv, layout);
-  for (size_t row = 0; row < layout.lines.size(); ++row) {
+  ValueReader values(csv, layout, *cursor);
+  while (cursor->row < layout.lines.size()) {
+    const size_t row = cursor->row++;
     while (reader.line() < layout.lines[row] && reader.next()) continue;
     if (reader.line() != layout.lines[row]) refuse("{} changed while the job ran", csv.string());
     const std::span<const float> read = values.read(reader);

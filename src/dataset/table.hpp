@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "dataset/dataset.hpp"
+#include "dataset/numbers.hpp"
 
 namespace chromatex {
 
@@ -38,9 +39,20 @@ struct TableOutline {
 /// identify rows nor are a tool's bookkeeping.
 TableOutline outline_table(const fs::path& csv, const FeatureChoice& choice = {});
 
+/// How far read_table() has come, with what it has learned of the columns.
+struct TableCursor {
+  size_t row = 0;
+  NumberReader numbers{','};
+  std::vector<ColumnPrecision> precision;
+
+  static auto fields(auto& self) { return std::tie(self.row, self.numbers, self.precision); }
+};
+
 /// Reads the file again, and passes the finite values of each sample in turn. Bad values are
-/// refused together after the last row, so the caller must keep nothing if this throws.
+/// refused together after the last row, so the caller must keep nothing if this throws. With a
+/// `cursor`, it starts there, and keeps it up to date.
 void read_table(const fs::path& csv, const TableLayout& layout,
-                const std::function<void(size_t row, std::span<const float> values)>& take);
+                const std::function<void(size_t row, std::span<const float> values)>& take,
+                TableCursor* cursor = nullptr);
 
 }  // namespace chromatex

@@ -13,7 +13,8 @@ struct ExtractedRow {
   RowState state = RowState::missing;  // missing: its image is bad
   PixelHash pixel_hash;
   std::vector<float> values;
-  std::string cause;  // why it is not done
+  std::string cause;                    // why it is not done
+  std::vector<uint8_t> signature = {};  // It is stored where it is computed, and never sent.
 
   static auto fields(auto& self) {
     return std::tie(self.row, self.state, self.pixel_hash, self.values, self.cause);

@@ -1,171 +1,199 @@
 #include "extraction/fill_store.hpp"
 
 #include <algorithm>
+#include <atomic>
+#include <cmath>
+#include <condition_variable>
+#include <future>
+#include <optional>
 #include <set>
+#include <stop_token>
 
-#include "dataset/table.hpp"
 #include "extraction/extract_rows.hpp"
-#include "parallel/stop.hpp"
-#include "parallel/threads.hpp"
 
 namespace chromatex {
 namespace {
 
-void import_table(FeatureStore& store, const Input& input, Progress& progress) {
-  FeatureStore::Row content{{}, {}, {1}};
-  read_table(input.table, input.table_layout, [&](size_t row, std::span<const float> values) {
-    throw_if_stopped();
-    content.values.assign(values.begin(), values.end());
-    const uint64_t hash = Fingerprint::of(values).low;
-    content.pixel_hash = {hash, hash};
-    store.write_row(row, content);
-    progress.advance(1);
-  });
-  store.commit();
+/// The position of `parts` in the backlog's lists, to which it is added if need be.
+int list_number(Backlog& backlog, Indices parts, size_t part_count) {
+  // Each list costs an extractor on every rank, and damage can make very many lists.
+  std::vector<Indices>& lists = backlog.part_lists;
+  if (lists.size() > 16 && !std::ranges::contains(lists, parts)) parts = first_indices(part_count);
+  if (!std::ranges::contains(lists, parts)) lists.push_back(parts);
+  return static_cast<int>(std::ranges::find(lists, parts) - lists.begin());
 }
 
-/// Rank 0's side of extraction.
-class Recorder {
- public:
-  Recorder(FeatureStore& store, RowPlan& row_plan, const Backlog& backlog)
-      : store_(store), row_plan_(row_plan), backlog_(backlog) {}
-
-  void take(ExtractedRow& described) {
-    const int sample = row_plan_.sample_of(described.row);
-    if (described.state != RowState::done) {
-      if (described.state == RowState::missing) row_plan_.bad.emplace(sample, described.cause);
-      store_.blank_row(described.row, described.state);
-      return;
+Backlog backlog_among(const FeatureStore& store, Range rows) {
+  const std::vector<RowState> states = store.states();
+  Backlog backlog;
+  std::vector<int> list_of_row(rows.size(), -1);
+  std::mutex mutex;
+  parallel_runs(rows.size(), 64, [&](size_t begin, size_t end) {
+    throw_if_stopped();
+    for (size_t k = begin; k < end; ++k) {
+      const FeatureStore::Row row = store.read_row(rows.begin + k);
+      const RowState marked = states[rows.begin + k];
+      const bool signed_row = !row.signature.empty() || !store.header().has_signatures;
+      if (marked == row.state() && (row.left_out || (marked == RowState::done && signed_row)))
+        continue;
+      Indices lacking = first_indices(row.sound.size());
+      std::erase_if(lacking, [&](int part) { return row.sound[part] != 0; });
+      const std::lock_guard lock(mutex);
+      backlog.damaged |= marked != RowState::missing && marked != row.state();
+      list_of_row[k] = list_number(backlog, std::move(lacking), row.sound.size());
     }
-    computed_.insert(sample);
-    const auto place = std::lower_bound(backlog_.rows.begin(), backlog_.rows.end(), described.row);
-    const Indices& parts = backlog_.wants[backlog_.want_of[place - backlog_.rows.begin()]];
-    FeatureStore::Row content{{}, described.pixel_hash, {}};
-    if (parts.size() == store_.parts().size()) {
-      content.values = std::move(described.values);
-    } else {
-      content.values = store_.read_row(described.row).values;
-      const float* next = described.values.data();
-      for (int part : parts) {
+  });
+  for (size_t k = 0; k < rows.size(); ++k) {
+    if (list_of_row[k] < 0) continue;
+    backlog.rows.push_back(static_cast<int>(rows.begin + k));
+    backlog.list_of_row.push_back(list_of_row[k]);
+  }
+  return backlog;
+}
+
+/// Writes this rank's rows. A thread of its own commits them, so that no task waits for the disk.
+class RowWriter {
+ public:
+  explicit RowWriter(const FillJob& job)
+      : job_(job),
+        store_(job.path, job.header, File::Mode::update),
+        committer_(std::async(std::launch::async, [this] { commit_until_closed(); })) {}
+  ~RowWriter() { closed_.request_stop(); }
+
+  /// Takes the row's values, and returns whether there were any. Any thread may call it.
+  bool write(ExtractedRow& row) {
+    if (failed_) committer_.get();
+    FeatureStore::Row content = store_.read_row(row.row);
+    content.left_out = row.state == RowState::left_out;
+    if (row.state == RowState::done) {
+      const Backlog& backlog = job_.backlog;
+      const size_t position =
+          std::ranges::lower_bound(backlog.rows, row.row) - backlog.rows.begin();
+      const float* next = row.values.data();
+      for (int part : backlog.part_lists[backlog.list_of_row[position]]) {
         const auto& [key, first, count] = store_.parts()[part];
         std::copy_n(std::exchange(next, next + count), count, &content.values[first]);
+        content.sound[part] = 1;
       }
+      content.pixel_hash = row.pixel_hash;
+      content.signature = std::move(row.signature);
+      content.signature.resize(signature_bytes);
+    } else if (content.state() == RowState::done) {
+      std::ranges::fill(content.sound, 0);
+    } else if (!content.left_out && std::isnan(store_.read(Indices{row.row}, Indices{0})(0, 0))) {
+      return false;  // The image was bad before, and writing that again would look like progress.
     }
-    content.sound.assign(store_.parts().size(), 1);
-    store_.write_row(described.row, content);
+    store_.write_row(row.row, std::move(content));
+    return !std::exchange(row.values, {}).empty();
   }
 
-  size_t computed() const { return computed_.size(); }
+  /// Commits the last rows. Returns the seconds that all commits took.
+  double close() {
+    closed_.request_stop();
+    committer_.get();
+    return seconds_;
+  }
 
  private:
-  FeatureStore& store_;
-  RowPlan& row_plan_;
-  const Backlog& backlog_;
-  std::set<int> computed_;
+  void commit_until_closed() try {
+    std::mutex mutex;
+    std::unique_lock lock(mutex);
+    const std::chrono::duration<double> interval(std::max(job_.commit_interval, 0.01));
+    for (bool last = false; !last;) {
+      std::condition_variable_any().wait_for(lock, closed_.get_token(), interval,
+                                             [] { return false; });
+      last = closed_.stop_requested();
+      FolderGuard::check(job_.path);
+      const Stopwatch cost;
+      store_.commit();
+      seconds_ += cost.seconds();
+    }
+  } catch (const std::exception&) {
+    failed_ = true;
+    throw;
+  }
+
+  const FillJob& job_;
+  FeatureStore store_;
+  double seconds_ = 0;
+  std::stop_source closed_;
+  std::atomic<bool> failed_ = false;
+  std::shared_future<void> committer_;
+};
+
+/// What rank 0 hears of a row.
+struct RowOutcome {
+  int row = 0;
+  bool computed = false;
+  std::optional<std::string> bad;  // the cause
+  static auto fields(auto& self) { return std::tie(self.row, self.computed, self.bad); }
 };
 
 }  // namespace
 
-Backlog find_backlog(const Communicator& comm, const FeatureStore& store, Progress& progress) {
-  const Range share = comm.share(store.rows());
-  const size_t parts = store.parts().size();
-  Indices rows;
-  std::vector<uint8_t> sound;
-  int damaged = 0;
-  comm.agree([&] {
-    const std::vector<RowState> states = store.states();
-    Matrix<uint8_t> found(share.size(), parts);
-    parallel_runs(share.size(), 64, [&](size_t begin, size_t end) {
-      throw_if_stopped();
-      for (size_t k = begin; k < end; ++k) {
-        std::ranges::copy(store.read_row(share.begin + k).sound, found.row(k).begin());
-      }
-    });
-    for (size_t k = 0; k < share.size(); ++k) {
-      const RowState state = states[share.begin + k];
-      const bool whole = std::ranges::count(found.row(k), 0) == 0;
-      if (state == RowState::left_out || (whole && state == RowState::done)) continue;
-      damaged += state == RowState::done;
-      rows.push_back(static_cast<int>(share.begin + k));
-      sound.insert(sound.end(), found.row(k).begin(), found.row(k).end());
-    }
-  });
-  rows = comm.gather(rows);
-  sound = comm.gather(sound);
-  if (comm.any(damaged > 0)) {
-    progress.warn("Some stored features are damaged, and will be computed again.");
+Backlog find_backlog(const Communicator& comm, const FeatureStore& store) {
+  Backlog mine;
+  comm.agree([&] { mine = backlog_among(store, comm.share(store.rows())); });
+  const std::string packed = comm.all_gather(pack(mine));
+  Backlog all;
+  for (std::string_view bytes = packed; !bytes.empty();) {
+    Backlog share;
+    packet::take(bytes, share);
+    Indices numbers;
+    for (const Indices& list : share.part_lists)
+      numbers.push_back(list_number(all, list, store.parts().size()));
+    all.rows.append_range(share.rows);
+    all.list_of_row.append_range(pick(numbers, share.list_of_row));
+    all.damaged |= share.damaged;
   }
-  return comm.from_root([&] {
-    Backlog backlog{rows, {}, {}};
-    std::map<Indices, int> numbers;
-    for (size_t k = 0; k < rows.size(); ++k) {
-      Indices want = first_indices(parts);
-      std::erase_if(want, [&](int part) { return sound[k * parts + part] != 0; });
-      // Each list costs an extractor on every rank, and damage makes many.
-      if (want.empty() || (numbers.size() > 16 && !numbers.contains(want)))
-        want = first_indices(parts);
-      const auto [entry, is_new] = numbers.emplace(want, numbers.size());
-      if (is_new) backlog.wants.push_back(want);
-      backlog.want_of.push_back(entry->second);
-    }
-    return backlog;
-  });
+  return all;
 }
 
-void fill_store(const Context& context, const fs::path& path, RowPlan& row_plan,
-                const std::vector<ColumnPart>& parts, const Backlog& backlog, double interval,
-                Progress& progress, Timing& timing) {
-  if (backlog.rows.empty()) return;
+void fill_store(const Context& context, const FillJob& job, RowPlan& row_plan, FillCount& count) {
   const Communicator& comm = context.comm;
-  const Stage extracting("extract");
-  const fs::path& table = row_plan.input().table;
-  const auto total = static_cast<double>(row_plan.rows());
-  std::optional<FeatureStore> store;
-  comm.on_root([&] { store.emplace(path, File::Mode::update); });
-  if (!table.empty()) {
-    progress.begin("reading", total, "rows");
-    comm.on_root([&] { import_table(*store, row_plan.input(), progress); });
-    progress.end();
-    return;
-  }
-
+  const Backlog& backlog = job.backlog;
   std::vector<ColumnExtractor> extractors;
+  std::optional<RowWriter> writer;
   comm.agree([&] {
-    for (const Indices& want : backlog.wants)
-      extractors.emplace_back(columns_of(pick(parts, want)));
+    for (const Indices& list : backlog.part_lists)
+      extractors.emplace_back(columns_of(pick(job.parts, list)));
+    writer.emplace(job);
   });
-  std::optional<Recorder> recorder;
-  if (comm.is_root()) recorder.emplace(*store, row_plan, backlog);
-  const size_t extracted_before = timing.extracted;
-  Stopwatch since_commit;
-  const auto commit = [&] {
-    const Stopwatch cost;
-    store->commit();
-    timing.saving += cost.seconds();
-    timing.extracted = extracted_before + recorder->computed();
-    since_commit.restart();
+  std::set<int> images;
+  ExtractionJob extraction;
+  extraction.rows = backlog.rows;
+  extraction.extractor = [&](size_t position) -> auto& {
+    return extractors[backlog.list_of_row[position]];
   };
-  ExtractionJob job;
-  job.rows = backlog.rows;
-  job.extractor = [&](size_t position) -> auto& { return extractors[backlog.want_of[position]]; };
-  job.digest = [](const std::vector<ExtractedRow>& batch) { return pack(batch); };
-  job.take = [&](std::string_view bytes) {
-    for (ExtractedRow& row : unpack<std::vector<ExtractedRow>>(bytes)) {
-      recorder->take(row);
-      progress.advance(1);
+  extraction.digest = [&](std::vector<ExtractedRow>& batch) {
+    std::vector<RowOutcome> outcomes;
+    for (ExtractedRow& row : batch) {
+      outcomes.push_back({row.row, writer->write(row), {}});
+      if (row.state == RowState::missing) outcomes.back().bad = row.cause;
+    }
+    return pack(outcomes);
+  };
+  extraction.take = [&](std::string_view bytes) {
+    for (const auto& [row, computed, bad] : unpack<std::vector<RowOutcome>>(bytes)) {
+      if (bad) row_plan.bad.emplace(row_plan.sample_of(row), *bad);
+      count.images += computed && images.insert(row_plan.sample_of(row)).second;
+      context.progress.advance(1);
     }
   };
-  job.idle = [&] {
-    if (since_commit.seconds() >= interval) commit();
-  };
-  progress.begin("extracting", total, row_plan.preparation().tile > 0 ? "tiles" : "images",
-                 total - static_cast<double>(backlog.rows.size()));
-  comm.saving_on_failure(commit, [&] { extract_rows(context, row_plan, job); });
-  row_plan.bad = comm.from_root([&] {
-    commit();
-    return row_plan.bad;
-  });
-  progress.end();
+  const auto total = static_cast<double>(row_plan.rows());
+  context.progress.begin("extracting", total, row_plan.preparation().tile > 0 ? "tiles" : "images",
+                         total - static_cast<double>(backlog.rows.size()));
+  const auto close = [&] { comm.agree([&] { count.seconds_saving += writer->close(); }); };
+  try {
+    extract_rows(context, row_plan, extraction);
+  } catch (const AgreedError& error) {
+    // After any other error, the writer's destructor saves what it can.
+    if (error.status() == Status::stopped) close();
+    throw;
+  }
+  close();
+  row_plan.bad = comm.from_root([&] { return row_plan.bad; });
+  context.progress.end();
 }
 
 }  // namespace chromatex

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "extraction/row_plan.hpp"
-#include "parallel/timing.hpp"
+#include "parallel/context.hpp"
 #include "store/feature_store.hpp"
 
 namespace chromatex {
@@ -9,18 +9,35 @@ namespace chromatex {
 /// What a store still lacks. Every rank holds the same.
 struct Backlog {
   Indices rows;
-  Indices want_of;             // for each of `rows`, a position in `wants`
-  std::vector<Indices> wants;  // lists of parts
-  static auto fields(auto& self) { return std::tie(self.rows, self.want_of, self.wants); }
+  /// Lists of the parts that rows lack. A row with an empty list lacks only its signature.
+  std::vector<Indices> part_lists;
+  Indices list_of_row;   // for each of `rows`, a position in `part_lists`
+  bool damaged = false;  // Some row is marked as finished, but fails its checksums.
+
+  static auto fields(auto& self) {
+    return std::tie(self.rows, self.part_lists, self.list_of_row, self.damaged);
+  }
 };
 
 /// The rows that are missing or fail their checksums. The ranks share the reading.
-Backlog find_backlog(const Communicator& comm, const FeatureStore& store, Progress& progress);
+Backlog find_backlog(const Communicator& comm, const FeatureStore& store);
 
-/// Computes the backlog; rank 0 writes it, and commits every `interval` seconds. Adds the images
-/// that turn out bad to `inventory.bad`.
-void fill_store(const Context& context, const fs::path& path, RowPlan& row_plan,
-                const std::vector<ColumnPart>& parts, const Backlog& backlog, double interval,
-                Progress& progress, Timing& timing);
+/// What a job has added to its stores, as rank 0 counts it.
+struct FillCount {
+  size_t images = 0;
+  double seconds_saving = 0;
+};
+
+struct FillJob {
+  fs::path path;
+  const StoreHeader& header;
+  const std::vector<ColumnPart>& parts;
+  const Backlog& backlog;
+  double commit_interval = 0;  // in seconds
+};
+
+/// Computes the backlog. Each rank writes and commits its own rows, also when the job is stopped.
+/// Adds the images that turn out bad to `row_plan.bad`.
+void fill_store(const Context& context, const FillJob& job, RowPlan& row_plan, FillCount& count);
 
 }  // namespace chromatex

@@ -6,6 +6,7 @@
 #include <climits>
 #include <new>
 #include <numeric>
+#include <system_error>
 
 namespace chromatex {
 namespace {
@@ -62,6 +63,11 @@ Error current_error() {
     return error;
   } catch (const std::bad_alloc&) {
     return {Status::failed, "out of memory; ask for more, or use fewer ranks on each node"};
+  } catch (const std::system_error& error) {
+    if (error.code() != std::errc::resource_unavailable_try_again)
+      return {Status::failed, error.what()};
+    return {Status::failed,
+            "out of memory, or of processes, for another thread; use fewer --threads"};
   } catch (const std::exception& error) {
     return {Status::failed, error.what()};
   }

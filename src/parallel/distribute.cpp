@@ -27,14 +27,8 @@ class Lanes {
     const int threads = thread_count();
     for (int lane = 0; lane < lanes; ++lane) {
       const int share = threads * (lane + 1) / lanes - threads * lane / lanes;
-      threads_.emplace_back([this, share] { work(share); });
+      threads_.emplace_back([this, share](const std::stop_token& closed) { work(share, closed); });
     }
-  }
-
-  ~Lanes() {
-    locked([&] { closed_ = true; });
-    has_task_.notify_all();
-    for (std::thread& thread : threads_) thread.join();
   }
 
   void cancel() { stop_.request(); }
@@ -62,19 +56,18 @@ class Lanes {
     has_message_.notify_one();
   }
 
-  std::optional<size_t> next_task() {
+  std::optional<size_t> next_task(const std::stop_token& closed) {
     std::unique_lock lock(mutex_);
-    has_task_.wait(lock, [&] { return closed_ || !waiting_.empty(); });
-    if (closed_) return std::nullopt;
+    if (!has_task_.wait(lock, closed, [&] { return !waiting_.empty(); })) return std::nullopt;
     const size_t task = waiting_.front();
     waiting_.pop_front();
     return task;
   }
 
-  void work(int threads) {
+  void work(int threads, const std::stop_token& closed) {
     set_thread_count(threads);
     const StopScope scope(&stop_);
-    while (const std::optional<size_t> task = next_task()) {
+    while (const std::optional<size_t> task = next_task(closed)) {
       Message finished{Kind::finished, *task, Status::done, "", rank_};
       try {
         throw_if_stopped();
@@ -94,12 +87,11 @@ class Lanes {
   int rank_;
   StopSignal stop_{current_stop_signal()};
   std::mutex mutex_;
-  std::condition_variable has_task_;
+  std::condition_variable_any has_task_;
   std::condition_variable has_message_;
   std::deque<size_t> waiting_;
   std::deque<Message> messages_;
-  bool closed_ = false;
-  std::vector<std::thread> threads_;
+  std::vector<std::jthread> threads_;
 };
 
 microseconds poll_interval(const Mailbox& mailbox) {
@@ -129,7 +121,7 @@ class Scheduler {
 
   std::optional<Error> run() {
     const bool alone = held_.size() == 1;
-    for (deal(); finished_ < dealt_; deal()) {
+    for (assign(); finished_ < assigned_; assign()) {
       for (const Message& message : lanes_.collect(alone ? idle_wait : poll_interval(mailbox_))) {
         read(message);
       }
@@ -149,20 +141,21 @@ class Scheduler {
   static constexpr microseconds idle_wait{100'000};
 
   // While tasks are plenty, ranks hold spare ones, which hides the time that messages take.
-  void deal() {
-    for (bool dealing = !failure_; dealing;) {
-      dealing = false;
-      for (size_t rank = 0; rank < held_.size() && dealt_ < tasks_.count; ++rank) {
-        const size_t depth = std::clamp<size_t>((tasks_.count - dealt_) / (4 * all_lanes_), 1, 4);
+  void assign() {
+    for (bool assigning = !failure_; assigning;) {
+      assigning = false;
+      for (size_t rank = 0; rank < held_.size() && assigned_ < tasks_.count; ++rank) {
+        const size_t depth =
+            std::clamp<size_t>((tasks_.count - assigned_) / (4 * all_lanes_), 1, 4);
         if (held_[rank] >= depth * lane_counts_[rank]) continue;
         if (rank == 0) {
-          lanes_.start(dealt_);
+          lanes_.start(assigned_);
         } else {
-          mailbox_.send(static_cast<int>(rank), {Kind::task, dealt_, Status::done, "", 0});
+          mailbox_.send(static_cast<int>(rank), {Kind::task, assigned_, Status::done, "", 0});
         }
         ++held_[rank];
-        ++dealt_;
-        dealing = true;
+        ++assigned_;
+        assigning = true;
       }
     }
   }
@@ -207,7 +200,7 @@ class Scheduler {
   std::vector<size_t> held_;
   size_t all_lanes_;
   Mailbox mailbox_;
-  size_t dealt_ = 0;
+  size_t assigned_ = 0;
   size_t finished_ = 0;
   std::optional<Error> failure_;
 };

@@ -6,8 +6,9 @@
 #include <algorithm>
 #include <cstdio>
 #include <format>
-#include <fstream>
 #include <utility>
+
+#include "core/error.hpp"
 
 namespace chromatex {
 
@@ -88,12 +89,11 @@ void Progress::warn(const std::string& text) {
   std::fputs((text + "\n").c_str(), stderr);
 }
 
-// Progress is not worth stopping a job for, so a failure here passes.
 void Progress::record(const std::string& state) const {
-  if (!speaks_ || status_file_.empty()) return;
-  std::error_code ignored;
-  if (std::ofstream(draft_of(status_file_)) << state << std::endl) {
-    fs::rename(draft_of(status_file_), status_file_, ignored);
+  try {
+    if (speaks_ && !status_file_.empty()) write_file(status_file_, state + "\n", Durability::later);
+  } catch (const Error&) {
+    // Ignored: the status is not worth stopping a job for.
   }
 }
 

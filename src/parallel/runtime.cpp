@@ -1,7 +1,11 @@
 #include "parallel/runtime.hpp"
 
+#include <fcntl.h>
+#include <malloc.h>
 #include <mpi.h>
 #include <sched.h>
+#include <sys/resource.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <csignal>
@@ -48,6 +52,14 @@ int allotted_cores(bool launched, int& neighbours) {
 }  // namespace
 
 Runtime::Runtime() : launched_(has_launcher()) {
+  // If a standard stream were closed, the next file to be opened would get its text.
+  for (int stream : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO}) {
+    if (fcntl(stream, F_GETFD) < 0) open("/dev/null", O_RDWR);
+  }
+  // Each thread's own heap would take 64 MB of a limited address space.
+  if (rlimit limit{}; getrlimit(RLIMIT_AS, &limit) == 0 && limit.rlim_cur != RLIM_INFINITY) {
+    mallopt(M_ARENA_MAX, 1);
+  }
   int provided = 0;
   if (launched_) MPI_Init_thread(nullptr, nullptr, MPI_THREAD_FUNNELED, &provided);
   int neighbours = 1;

@@ -149,20 +149,4 @@ std::string to_json(const SweepResult& sweep) {
   return dumped(json);
 }
 
-std::string to_json(const std::vector<std::pair<std::string, double>>& numbers,
-                    const std::map<std::string, StageCost>& stages) {
-  Json json = Json::object();
-  for (const auto& [name, number] : numbers) {
-    const auto whole = static_cast<int64_t>(number);
-    json[name] = static_cast<double>(whole) == number ? Json(whole) : Json(number);
-  }
-  for (const auto& [name, cost] : stages) {
-    json["stages"][name] = {{"seconds", cost.seconds},
-                            {"serial_seconds", cost.serial_seconds},
-                            {"messages", cost.messages},
-                            {"bytes", cost.bytes}};
-  }
-  return dumped(json);
-}
-
 }  // namespace chromatex

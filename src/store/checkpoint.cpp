@@ -34,8 +34,13 @@ std::map<std::string, Record> read_records(const H5File& file) {
 
 Checkpoint::Checkpoint(fs::path path, double interval)
     : path_(std::move(path)), interval_(interval) {
-  warning_ = read_or_set_aside(path_, checkpoint_format,
-                               [&](const H5File& file) { records_ = read_records(file); });
+  try {
+    if (fs::exists(path_)) records_ = read_records(open_checksummed(path_, checkpoint_format));
+  } catch (const DamagedFile& damage) {
+    fs::rename(path_, path_.string() + ".damaged");
+    warning_ = std::format("{}. It is kept as {}.damaged, and its work will be done again",
+                           damage.what(), path_.filename().string());
+  }
 }
 
 std::optional<Record> Checkpoint::find(const Fingerprint& key) {
@@ -68,7 +73,7 @@ void Checkpoint::save() {
     for (const auto& [name, field] : record) {
       names.push_back(std::format("{}/{}", key, name));
       sizes.push_back(field.size());
-      values.insert(values.end(), field.begin(), field.end());
+      values.append_range(field);
     }
   }
   write_file(path_, checksummed_file(checkpoint_format, [&](const H5File& file) {
@@ -89,7 +94,7 @@ void Checkpoint::prune() {
     for (const auto& [name, field] : record) size += field.size() + 16;
     if (!used_.contains(key)) spare.emplace_back(size, key);
   }
-  std::sort(spare.begin(), spare.end());
+  std::ranges::sort(spare);
   size_t carried = 0;
   for (const auto& [size, key] : spare) {
     carried += size;

@@ -10,14 +10,14 @@
 
 namespace chromatex {
 
-/// Finished and half-finished steps, each under the fingerprint of all that it depends on, so that
-/// a stale one is never found. Each save publishes a whole new file.
+/// Finished and half-finished steps, each under a hash of all that it depends on, so that
+/// a stale step is never found. Each save publishes a whole new file.
 class Checkpoint {
  public:
   /// Saves every `interval` seconds, or up to five times less often to keep the cost under 2%.
   Checkpoint(fs::path path, double interval);
 
-  /// Empty, or what to tell the user about a damaged file.
+  /// Empty, or a message that the file was damaged and has been renamed.
   const std::string& warning() const { return warning_; }
 
   std::optional<Record> find(const Fingerprint& key);
@@ -30,7 +30,7 @@ class Checkpoint {
   void save_if_due() {
     if (due()) save();
   }
-  /// Drops records that this run did not use, beyond what is cheap to carry.
+  /// Drops records that this run did not use, except the smallest, up to 4 MB in all.
   void prune();
   double seconds_saving() const { return seconds_saving_; }
 

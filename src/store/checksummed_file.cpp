@@ -1,54 +1,60 @@
 #include "store/checksummed_file.hpp"
 
+#include <algorithm>
+#include <cstring>
 #include <format>
-
-#include <sys/resource.h>
-#include <sys/wait.h>
-#include <unistd.h>
+#include <sstream>
 
 #include "core/fingerprint.hpp"
 
 namespace chromatex {
 namespace {
 
-constexpr size_t seal_size = 512;
+constexpr size_t block_size = H5File::user_block_size;
+constexpr std::string_view whole_mark = "chromatex xxh128 ";
+constexpr std::string_view partial_mark = "chromatex xxh128, without bytes";
 
-std::string seal_for(std::string_view image) {
-  std::string seal = "chromatex xxh128 " + Fingerprint::of_bytes(image.data(), image.size()).hex();
-  seal.resize(seal_size);
-  return seal;
+std::string read_part(const File& file, size_t offset, size_t most) {
+  std::string bytes(std::min(most, file.size() - offset), '\0');
+  file.read(offset, bytes.data(), bytes.size());
+  return bytes;
 }
 
-/// Tells a file that we did not seal from one that is broken, or throws the refusal of a sound
-/// file. A child process takes the first look, since a broken file can crash or hang the library.
-[[noreturn]] void explain_broken_seal(const fs::path& path, Format format) {
-  constexpr int refused = 3;
-  const pid_t child = fork();
-  if (child == 0) {
-    close(STDERR_FILENO);
-    const rlimit seconds{2, 2};
-    const rlimit no_core{0, 0};
-    setrlimit(RLIMIT_CPU, &seconds);
-    setrlimit(RLIMIT_CORE, &no_core);
-    alarm(5);
-    signal(SIGALRM, SIG_DFL);
-    try {
-      H5File::open(path, format);
-    } catch (const DamagedFile&) {
-      _exit(0);
-    } catch (const Error&) {
-      _exit(refused);
-    } catch (const std::exception&) {
-      _exit(0);
-    }
-    _exit(0);
+std::string user_block(std::string_view mark, const Fingerprint& checksum) {
+  std::string block = std::string(mark) + checksum.hex();
+  block.resize(block_size);
+  return block;
+}
+
+/// The user block for `file` without the `changing` ranges, or nothing if they do not fit it.
+std::string user_block(const File& file, std::vector<Range> changing) {
+  constexpr size_t chunk = size_t{1} << 20;
+  std::string mark(partial_mark);
+  for (const auto& [begin, end] : changing) mark += std::format(" {} {}", begin, end);
+  changing.push_back({file.size(), file.size()});
+  Fingerprint checksum = Fingerprint::of(mark);
+  size_t next = block_size;
+  for (const auto& [begin, end] : changing) {
+    if (begin < next || end < begin || end > file.size()) return "";
+    for (; next < begin; next += chunk)
+      checksum.append(read_part(file, next, std::min(chunk, begin - next)));
+    next = end;
   }
-  int status = 0;
-  if (child > 0 && waitpid(child, &status, 0) == child && WIFEXITED(status) &&
-      WEXITSTATUS(status) == refused) {
-    H5File::open(path, format);
+  return user_block(mark + ": ", checksum);
+}
+
+/// Whether the bytes hold an HDF5 attribute `format_version` above `version`. The attribute's
+/// message has the sizes of its type and shape, then its name, those two, and its value.
+bool states_newer_version(std::string_view bytes, int version) {
+  constexpr std::string_view name("format_version\0", 16);
+  for (size_t at = 4; (at = bytes.find(name, at)) != std::string::npos; ++at) {
+    uint16_t sizes[2];
+    std::memcpy(sizes, &bytes[at - 4], sizeof sizes);
+    const size_t value = at + name.size() + round_up(sizes[0], 8) + round_up(sizes[1], 8);
+    if (value + 2 > bytes.size()) continue;
+    if (uint8_t(bytes[value]) > version || bytes[value + 1] != 0) return true;
   }
-  throw DamagedFile(path, std::format("it is not a whole, unchanged {} file", format.name));
+  return false;
 }
 
 }  // namespace
@@ -57,32 +63,37 @@ std::string checksummed_file(Format format, const std::function<void(const H5Fil
   const H5File file = H5File::create("", format);
   fill(file);
   const std::string image = file.image();
-  return seal_for(image) + image;
+  return user_block(whole_mark, Fingerprint::of_bytes(image.data(), image.size())) + image;
+}
+
+void add_checksum(const fs::path& path, std::vector<Range> changing) {
+  std::ranges::sort(changing, {}, &Range::begin);
+  const File file(path, File::Mode::update);
+  const std::string block = user_block(file, changing);
+  file.write(0, block.data(), block.size());
 }
 
 H5File open_checksummed(const fs::path& path, Format format) {
-  constexpr std::string_view mark = "chromatex xxh128 ";
   const File file(path, File::Mode::read);
-  std::string seal(std::min(seal_size, file.size()), '\0');
-  file.read(0, seal.data(), seal.size());
-  if (!seal.starts_with(mark) || file.size() <= seal_size) explain_broken_seal(path, format);
-  std::string image(file.size() - seal_size, '\0');
-  file.read(seal_size, image.data(), image.size());
-  if (seal != seal_for(image)) explain_broken_seal(path, format);
-  return H5File::open(path, format, image);
-}
-
-std::string read_or_set_aside(const fs::path& path, Format format,
-                              const std::function<void(const H5File&)>& read) {
-  if (!fs::exists(path)) return "";
-  try {
-    read(open_checksummed(path, format));
-    return "";
-  } catch (const DamagedFile& damage) {
-    fs::rename(path, path.string() + ".damaged");
-    return std::format("{}. It is kept as {}.damaged, and its work will be done again",
-                       damage.what(), path.filename().string());
+  const std::string block = read_part(file, 0, block_size);
+  if (block.starts_with(whole_mark) && file.size() > block_size) {
+    const std::string image = read_part(file, block_size, file.size());
+    if (block == user_block(whole_mark, Fingerprint::of_bytes(image.data(), image.size()))) {
+      return H5File::open(path, format, image);
+    }
+  } else if (block.starts_with(partial_mark)) {
+    std::vector<Range> changing;
+    std::istringstream numbers(block.substr(partial_mark.size()));
+    for (Range range; numbers >> range.begin >> range.end;) changing.push_back(range);
+    if (block == user_block(file, changing)) return H5File::open(path, format);
   }
+  // A later release may use another checksum. HDF5 keeps root attributes near either end.
+  const size_t end = std::min<size_t>(file.size(), 1 << 20);
+  if (states_newer_version(read_part(file, 0, end) + read_part(file, file.size() - end, end),
+                           format.version)) {
+    throw NewerFile(path);
+  }
+  throw DamagedFile(path, std::format("it is not a whole, unchanged {} file", format.name));
 }
 
 }  // namespace chromatex

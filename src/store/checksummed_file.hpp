@@ -2,21 +2,21 @@
 
 #include <functional>
 
+#include "parallel/communicator.hpp"
 #include "store/hdf5.hpp"
 
-// HDF5 files that are written whole, with a checksum of the rest in their 512-byte user block.
-// The HDF5 library trusts what it reads, so it only ever sees bytes that pass the check.
+// HDF5 files with a checksum in their user block. The HDF5 library can crash on a damaged file, so
+// it only sees bytes that pass the check.
 namespace chromatex {
 
-/// The file's bytes.
+/// The bytes of a file that is written whole.
 std::string checksummed_file(Format format, const std::function<void(const H5File&)>& fill);
 
-/// Throws DamagedFile or NewerFile.
-H5File open_checksummed(const fs::path& path, Format format);
+/// Gives a file on disk its checksum. That leaves out the `changing` ranges of bytes, which are
+/// written in place later and need checksums of their own.
+void add_checksum(const fs::path& path, std::vector<Range> changing);
 
-/// For a file that only saves work. Does nothing if it is missing. A damaged one is renamed to
-/// NAME.damaged, and the result is a message that says so; otherwise it is empty.
-std::string read_or_set_aside(const fs::path& path, Format format,
-                              const std::function<void(const H5File&)>& read);
+/// Opens a file of either kind. Throws DamagedFile or NewerFile.
+H5File open_checksummed(const fs::path& path, Format format);
 
 }  // namespace chromatex

@@ -26,7 +26,7 @@ struct flock bytes_of(std::optional<int> shard) {
 }  // namespace
 
 FolderLock::FolderLock(const fs::path& folder, std::optional<int> shard)
-    : file_((make_folder(folder), folder / ".lock"), File::Mode::create) {
+    : file_((make_folder(folder), file_in(folder)), File::Mode::create) {
   const Stopwatch waited;
   struct flock range = bytes_of(shard);
   while (fcntl(file_.descriptor(), F_OFD_SETLK, &range) != 0) {
@@ -42,8 +42,8 @@ FolderLock::FolderLock(const fs::path& folder, std::optional<int> shard)
 }
 
 bool FolderLock::in_use(const fs::path& folder) {
-  if (!fs::exists(folder / ".lock")) return false;
-  const File file(folder / ".lock", File::Mode::read);
+  if (!fs::exists(file_in(folder))) return false;
+  const File file(file_in(folder), File::Mode::read);
   struct flock range = bytes_of(std::nullopt);
   return fcntl(file.descriptor(), F_OFD_GETLK, &range) == 0 && range.l_type != F_UNLCK;
 }

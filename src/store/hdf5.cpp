@@ -20,7 +20,7 @@ std::recursive_mutex& library_mutex() {
   return mutex;
 }
 
-/// HDF5 takes files in memory with equal names for one file.
+/// Each file in memory needs its own name, or HDF5 would take two for one.
 std::string memory_name() {
   static std::atomic<int> count = 0;
   return std::format("/nonexistent/chromatex-{}", count++);
@@ -72,9 +72,11 @@ H5File H5File::create(const fs::path& path, Format format) {
   const Handle access(H5Pcreate(H5P_FILE_ACCESS));
   H5Pset_file_locking(access, false, true);
   if (path.empty()) H5Pset_fapl_core(access, 1 << 16, false);
+  const Handle creation(H5Pcreate(H5P_FILE_CREATE));
+  H5Pset_userblock(creation, path.empty() ? 0 : user_block_size);
+  FolderGuard::check(path);
   const std::string name = path.empty() ? memory_name() : path.string();
-  file.id_ =
-      file.checked(H5Fcreate(name.c_str(), H5F_ACC_TRUNC, H5P_DEFAULT, access), "the header");
+  file.id_ = file.checked(H5Fcreate(name.c_str(), H5F_ACC_TRUNC, creation, access), "the header");
   file.set_text("format", format.name);
   const Handle space(H5Screate(H5S_SCALAR));
   const Handle version(
@@ -98,10 +100,10 @@ H5File H5File::open(const fs::path& path, Format format, std::string_view image)
   int version = 0;
   if (H5Sget_simple_extent_npoints(space) != 1) file.damaged("it has no format version");
   file.checked(H5Aread(attribute, H5T_NATIVE_INT, &version), "its format version");
-  if (version > format.version) throw NewerFile(path);
   if (const std::string found = file.text("format"); found != format.name) {
     refuse("{} is a {} file, not a {} file", path.string(), found, format.name);
   }
+  if (version > format.version) throw NewerFile(path);
   return file;
 }
 

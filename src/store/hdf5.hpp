@@ -18,15 +18,17 @@ struct Format {
   int version;
 };
 
-/// An open HDF5 file in the earliest file format, with contiguous datasets. Only one thread at a
-/// time holds any, since the library is not built for more. It takes none of HDF5's file locks, so
-/// readers and a running job never shut each other out.
+/// An open HDF5 file in the earliest file format, with contiguous datasets. The library is not
+/// thread-safe, so each H5File holds one shared mutex. It takes none of HDF5's file locks, so
+/// readers and a running job never block each other.
 class H5File {
  public:
   enum class Type { u8, i32, u32, u64, f32, f64 };
   using Shape = std::vector<size_t>;
 
-  /// A new file at `path`, or in memory if that is empty.
+  static constexpr size_t user_block_size = 512;
+
+  /// A new file at `path`, with an empty user block; or in memory, without one, if `path` is empty.
   static H5File create(const fs::path& path, Format format);
   /// The file at `path`, or `image` if given. Refuses another format, and a newer version.
   static H5File open(const fs::path& path, Format format, std::string_view image = {});
@@ -87,7 +89,7 @@ class H5File {
   }
   std::vector<std::string> read_texts(const std::string& name) const;
 
-  /// Throws the error for a file that is not as we wrote it.
+  /// Throws the error for a file that has changed since it was written.
   [[noreturn]] void damaged(const std::string& cause) const;
 
  private:
@@ -116,7 +118,7 @@ class H5File {
   bool writing_ = false;
 };
 
-/// A file that is not as we wrote it.
+/// A file that has changed since it was written.
 class DamagedFile : public Error {
  public:
   DamagedFile(const fs::path& path, const std::string& cause)

@@ -2,7 +2,7 @@
 
 #include "store/checksummed_file.hpp"
 
-// Sealed files that hold one table, whose rows are structs of 64-bit words.
+// Checksummed files that hold one table, whose rows are structs of 64-bit words.
 namespace chromatex {
 
 /// The side that each row took in a split that the program made.

@@ -2,37 +2,68 @@
 
 #include <algorithm>
 #include <format>
+#include <map>
+#include <optional>
+#include <ranges>
 #include <unordered_map>
+#include <unordered_set>
 
 #include "parallel/stop.hpp"
-#include "store/feature_store.hpp"
+#include "parallel/threads.hpp"
+#include "store/checksummed_file.hpp"
 
 namespace chromatex {
 namespace {
 
 constexpr size_t most_earlier_stores = 3;
 
+std::vector<StorePart> store_parts(std::span<const ColumnPart> parts) {
+  std::vector<StorePart> placed;
+  for (size_t first = 0; const ColumnPart& part : parts) {
+    placed.push_back({key_of(part), first, part.columns.size()});
+    first += part.columns.size();
+  }
+  return placed;
+}
+
+Fingerprint layout_key(const RowLabels& rows, const std::vector<Fingerprint>& keys,
+                       std::span<const StorePart> parts) {
+  Fingerprint key =
+      Fingerprint::of(keys, rows.paths, rows.labels, rows.groups, rows.splits, rows.tiles.values());
+  for (const StorePart& part : parts) key.append(part.key);
+  return key;
+}
+
 void create_empty(const fs::path& path, const StoreLayout& layout) {
   using Type = H5File::Type;
-  std::vector<StorePart> parts;
   std::vector<std::string> names;
   std::vector<std::string> settings;
   for (const ColumnPart& part : layout.parts) {
-    parts.push_back({key_of(part), names.size(), part.columns.size()});
     names.append_range(names_of(part.columns));
     settings.resize(names.size(), part.columns[0].settings);
   }
   const size_t rows = layout.keys.size();
-  // A trial, so that a full disk gets the system's own message before HDF5 meets it.
-  File(path, File::Mode::create).reserve(rows * (4 * names.size() + 256) + 128 * names.size());
+  const size_t signature = layout.has_signatures ? signature_bytes : 0;
+  // This trial gives a full disk the system's own message, before HDF5 meets it.
+  File(path, File::Mode::create)
+      .reserve(rows * (4 * names.size() + signature + 256) + 128 * names.size());
+  std::vector<Range> changing;
   {
     const H5File file = H5File::create(path, store_format);
-    // Allocated before anything is written or freed, these read as zeros.
-    file.allocate("done", Type::u8, {rows});
-    file.allocate("progress/checksums", Type::u32, {rows, parts.size()});
-    file.allocate("progress/likeness", Type::u64, {rows, 2});
-    file.allocate("features", Type::f32, {rows, names.size()});
     file.set_text("layout", key_of(layout).hex());
+    // These read as zeros, because they are allocated before anything is written or freed.
+    const auto allocate = [&](const char* name, Type type, const H5File::Shape& shape,
+                              size_t row_bytes) {
+      file.allocate(name, type, shape);
+      const size_t offset = file.offset(name, type, shape);
+      changing.push_back({offset, offset + rows * row_bytes});
+    };
+    allocate("done", Type::u8, {rows}, 1);
+    allocate("progress/checksums", Type::u32, {rows, layout.parts.size() + 1},
+             4 * (layout.parts.size() + 1));
+    allocate("progress/likeness", Type::u64, {rows, 2}, sizeof(PixelHash));
+    if (signature > 0) allocate("signature", Type::u8, {rows, signature}, signature);
+    allocate("features", Type::f32, {rows, names.size()}, 4 * names.size());
     file.write("names", names);
     file.write("settings", settings);
     file.write("paths", layout.rows.paths);
@@ -41,150 +72,163 @@ void create_empty(const fs::path& path, const StoreLayout& layout) {
     file.write("splits", layout.rows.splits);
     file.write("tiles", layout.rows.tiles);
     file.write_words("progress/keys", layout.keys);
-    file.write_words("progress/parts", parts);
+    file.write_words("progress/parts", store_parts(layout.parts));
     file.flush();
   }
   const File file(path, File::Mode::update);
   file.reserve(file.size());
+  add_checksum(path, changing);
 }
 
-/// Copies what `old` has finished and `fresh` lacks. Returns how many finished values have no
-/// place in `fresh`.
-size_t carry_over(const FeatureStore& old, FeatureStore& fresh, bool count_stranded) {
-  std::unordered_multimap<Fingerprint, size_t> places;
-  for (size_t row = 0; row < fresh.rows(); ++row) places.emplace(fresh.keys()[row], row);
-  std::unordered_map<Fingerprint, size_t> part_places;
-  for (size_t part = 0; part < fresh.parts().size(); ++part) {
-    part_places.emplace(fresh.parts()[part].key, part);
+/// Copies the finished values of `old` that `fresh` has a place for. Returns the number of those
+/// that have none.
+size_t copy_finished(const FeatureStore& old, FeatureStore& fresh) {
+  std::unordered_map<size_t, size_t> places;  // the fresh part for an old one
+  for (const auto [from, part] : std::views::enumerate(old.parts())) {
+    const auto to = std::ranges::find(fresh.parts(), part.key, &StorePart::key);
+    if (to != fresh.parts().end() && to->count == part.count)
+      places[from] = to - fresh.parts().begin();
   }
-  std::vector<bool> filled(fresh.rows());
-  size_t stranded = 0;
+  const std::unordered_set<Fingerprint> wanted(fresh.keys().begin(), fresh.keys().end());
+  std::unordered_map<Fingerprint, size_t> sources;  // Copies of one file share a key.
+  size_t unplaced = 0;
   for (size_t row = 0; row < old.rows(); ++row) {
-    throw_if_stopped();
-    const auto [first, last] = places.equal_range(old.keys()[row]);
-    if (first == last && !count_stranded) continue;
-    const FeatureStore::Row source = old.read_row(row);
-    std::vector<std::pair<StorePart, size_t>> moves;
+    const std::vector<uint32_t> checksums = old.checksums(row);
     for (size_t part = 0; part < old.parts().size(); ++part) {
-      if (source.sound[part] == 0) continue;
-      const StorePart& from = old.parts()[part];
-      const auto to = part_places.find(from.key);
-      if (first == last || to == part_places.end() ||
-          fresh.parts()[to->second].count != from.count) {
-        stranded += from.count;
+      if (checksums[part] == 0) continue;
+      if (places.contains(part) && wanted.contains(old.keys()[row])) {
+        sources.try_emplace(old.keys()[row], row);
       } else {
-        moves.emplace_back(from, to->second);
+        unplaced += old.parts()[part].count;
       }
-    }
-    // Copies of one file share a key; the first finished one fills them all.
-    if (moves.empty() || filled[first->second]) continue;
-    for (auto place = first; place != last; ++place) {
-      FeatureStore::Row target = fresh.read_row(place->second);
-      target.pixel_hash = source.pixel_hash;
-      for (const auto& [from, to] : moves) {
-        std::copy_n(&source.values[from.first], from.count,
-                    &target.values[fresh.parts()[to].first]);
-        target.sound[to] = 1;
-      }
-      fresh.write_row(place->second, target);
-      filled[place->second] = true;
     }
   }
+  // In version 1, a table that changed during its import left mixed rows, so tables are read again.
+  if (old.header().layout.empty() && !fresh.header().has_signatures) return unplaced;
+  parallel_for(fresh.rows(), [&](size_t row) {
+    throw_if_stopped();
+    const auto found = sources.find(fresh.keys()[row]);
+    if (found == sources.end()) return;
+    const FeatureStore::Row source = old.read_row(found->second);
+    FeatureStore::Row target = fresh.read_row(row);
+    bool gains = false;
+    for (const auto& [from, to] : places) {
+      if (source.sound[from] == 0 || target.sound[to] != 0) continue;
+      const StorePart& part = old.parts()[from];
+      std::copy_n(&source.values[part.first], part.count, &target.values[fresh.parts()[to].first]);
+      target.sound[to] = 1;
+      gains = true;
+    }
+    if (!gains) return;
+    target.pixel_hash = source.pixel_hash;
+    if (!source.signature.empty()) target.signature = source.signature;
+    fresh.write_row(row, std::move(target));
+  });
   fresh.commit();
-  return stranded;
+  return unplaced;
 }
 
-struct Predecessor {
-  fs::path path;
-  size_t stranded = 0;  // 0 if it is not worth its disk space
-  bool own = true;      // not a sweep's other store, which is only read
-};
-
-std::vector<Predecessor> fill_from_predecessors(const fs::path& path, const fs::path& shelf) {
-  std::vector<Predecessor> predecessors;
-  if (fs::exists(path)) predecessors.push_back({path});
+/// The files STEM*.h5 in a folder.
+std::vector<fs::path> stores_in(const fs::path& folder, std::string_view stem) {
+  std::vector<fs::path> stores;
   std::error_code missing;
-  for (const fs::path& folder : {path.parent_path(), shelf}) {
-    for (const auto& entry : fs::directory_iterator(folder, missing)) {
-      const std::string name = entry.path().filename();
-      if (!name.starts_with("features") || !name.ends_with(".h5") || entry.path() == path) continue;
-      predecessors.push_back(
-          {entry.path(), 0, folder == shelf && name.starts_with(path.stem().string() + ".")});
+  for (const fs::path& file : fs::directory_iterator(folder, missing)) {
+    if (file.filename().string().starts_with(stem) && file.extension() == ".h5")
+      stores.push_back(file);
+  }
+  return stores;
+}
+
+/// Fills the draft of `path` from all other stores, publishes it, and tidies `earlier`. `replaced`
+/// describes the store at `path`, if there is one.
+void replace_store(const fs::path& path, FeatureStore& fresh,
+                   const std::optional<StoreHeader>& replaced) {
+  const fs::path earlier = path.parent_path() / "earlier";
+  const std::string stem = path.stem();
+  // A store is worth its disk space if a hundredth of it exists nowhere else.
+  const auto copy_and_value = [&](const FeatureStore& old) {
+    const size_t unplaced = copy_finished(old, fresh);
+    return unplaced * 100 >= old.rows() * old.names().size() ? unplaced : 0;
+  };
+  const size_t replaced_value = replaced ? copy_and_value(FeatureStore(path, *replaced)) : 0;
+  std::map<fs::path, size_t> values;  // of this store's predecessors
+  for (const fs::path& folder : {path.parent_path(), earlier}) {
+    // A sweep has features.h5, features-2.h5 and so on.
+    for (const fs::path& other : stores_in(folder, stem.substr(0, stem.find('-')))) {
+      const bool own = folder == earlier && other.filename().string().starts_with(stem + ".");
+      try {
+        const size_t value =
+            other.filename() == path.filename() ? 0 : copy_and_value(FeatureStore(other));
+        if (own) values[other] = value;
+      } catch (const DamagedFile&) {
+        if (own) values[other] = 0;
+      } catch (const Error& error) {
+        // A file of the user's, or of a newer release, is left alone.
+        if (error.status() != Status::bad_input) throw;
+      }
     }
   }
-  FeatureStore fresh(draft_of(path), File::Mode::update);
-  for (Predecessor& predecessor : predecessors) {
-    try {
-      const FeatureStore old(predecessor.path);
-      const size_t stranded = carry_over(old, fresh, predecessor.own);
-      if (stranded * 100 >= old.rows() * old.names().size()) predecessor.stranded = stranded;
-    } catch (const Error& error) {
-      const bool expendable =
-          dynamic_cast<const DamagedFile*>(&error) != nullptr || !predecessor.own;
-      if (predecessor.path == path || error.status() != Status::bad_input || !expendable) throw;
-    }
+  if (replaced_value > 0) {
+    const fs::path kept =
+        earlier /
+        std::format("{}.{}.h5", stem,
+                    Fingerprint::of(replaced->keys, replaced->names, replaced->layout).hex());
+    make_folder(earlier);
+    fs::rename(path, kept);
+    values[kept] = replaced_value;
   }
-  std::erase_if(predecessors, [](const Predecessor& other) { return !other.own; });
-  return predecessors;
+  publish(path);
+  auto ranked = values | std::ranges::to<std::vector<std::pair<fs::path, size_t>>>();
+  std::ranges::stable_sort(ranked,
+                           [](const auto& a, const auto& b) { return a.second > b.second; });
+  for (size_t place = 0; place < ranked.size(); ++place) {
+    if (ranked[place].second == 0 || place >= most_earlier_stores) remove_file(ranked[place].first);
+  }
 }
 
 }  // namespace
 
 Fingerprint key_of(const StoreLayout& layout) {
-  const RowLabels& rows = layout.rows;
-  Fingerprint key = Fingerprint::of(layout.keys, rows.paths, rows.labels, rows.groups, rows.splits,
-                                    rows.tiles.values());
-  for (const ColumnPart& part : layout.parts) key.append(key_of(part));
-  return key;
+  return layout_key(layout.rows, layout.keys, store_parts(layout.parts));
 }
 
-void arrange_store(const fs::path& path, const StoreLayout& layout) {
-  std::string old_layout;
+StoreHeader arrange_store(const fs::path& path, const StoreLayout& layout, Progress& progress) {
+  std::optional<StoreHeader> replaced;
+  std::string damage;
   try {
-    if (fs::exists(path)) old_layout = FeatureStore(path).layout();
-  } catch (const DamagedFile& damage) {
-    refuse("{}. Move it away, and the features will be computed again", damage.what());
+    if (fs::exists(path)) replaced = read_store_header(path);
+  } catch (const DamagedFile& error) {
+    damage = error.what();
   }
-  if (old_layout == key_of(layout).hex()) return;
-  const fs::path shelf = path.parent_path() / "earlier";
-  std::error_code error;
+  if (replaced && replaced->layout == key_of(layout).hex()) return *replaced;
   try {
     create_empty(draft_of(path), layout);
-    std::vector<Predecessor> predecessors = fill_from_predecessors(path, shelf);
-    if (!old_layout.empty() && predecessors[0].stranded > 0) {
-      make_folder(shelf);
-      const fs::path kept =
-          shelf / std::format("{}.{}.h5", path.stem().string(), Fingerprint::of(old_layout).hex());
-      // A link, so that no moment finds the folder without its store.
-      fs::remove(kept, error);
-      std::erase_if(predecessors, [&](const Predecessor& other) { return other.path == kept; });
-      fs::create_hard_link(path, kept, error);
-      if (error) fs::copy_file(path, kept);
-      predecessors[0].path = kept;
+    FeatureStore fresh(draft_of(path), File::Mode::update);
+    if (!damage.empty()) {
+      if (fs::file_size(path) != fs::file_size(draft_of(path))) {
+        refuse("{}. Move it away, and the features will be computed again", damage);
+      }
+      // Equal layouts give equal offsets, and each row's checksums show whether it is still right.
+      progress.warn(damage + ". It is rebuilt, with the features that pass their checksums.");
+      replaced = fresh.header();
     }
-    publish(path);
-    std::stable_sort(predecessors.begin(), predecessors.end(),
-                     [](const auto& a, const auto& b) { return a.stranded > b.stranded; });
-    for (size_t place = 0; place < predecessors.size(); ++place) {
-      const auto& [old, stranded, own] = predecessors[place];
-      if (old != path && (stranded == 0 || place >= most_earlier_stores)) fs::remove(old, error);
-    }
+    replace_store(path, fresh, replaced);
+    return fresh.header();
   } catch (const std::exception&) {
-    fs::remove(draft_of(path), error);
+    remove_file(draft_of(path));
     throw;
   }
 }
 
 RowLabels read_row_labels(const fs::path& path) {
-  const H5File file = H5File::open(path, store_format);
+  const H5File file = open_store_file(path);
   RowLabels rows{file.read_texts("paths"), file.read_texts("labels"), file.read_texts("groups"),
                  file.read_texts("splits"), file.read_matrix<int>("tiles")};
-  const size_t count = file.shape("done").at(0);
-  for (const auto* texts : {&rows.paths, &rows.labels, &rows.groups, &rows.splits}) {
-    if (texts->size() != count) file.damaged("its row descriptions differ in number");
-  }
-  if (rows.tiles.rows() != 0 && (rows.tiles.rows() != count || rows.tiles.columns() != 4)) {
-    file.damaged("its tiles are misshapen");
+  // In version 1, only this hash covers the labels.
+  if (file.text("layout") != layout_key(rows, file.read_words<Fingerprint>("progress/keys"),
+                                        file.read_words<StorePart>("progress/parts"))
+                                 .hex()) {
+    file.damaged("its paths, labels or groups have changed");
   }
   return rows;
 }

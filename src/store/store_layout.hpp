@@ -7,6 +7,8 @@
 #include "core/fingerprint.hpp"
 #include "core/matrix.hpp"
 #include "features/registry.hpp"
+#include "parallel/progress.hpp"
+#include "store/feature_store.hpp"
 
 namespace chromatex {
 
@@ -19,19 +21,22 @@ struct RowLabels {
   Matrix<int> tiles;                // x, y, width, height; no rows unless images are tiled
 };
 
+/// The rows and columns that a store is to have.
 struct StoreLayout {
   RowLabels rows;
   std::vector<Fingerprint> keys;  // of what each row is computed from
   std::vector<ColumnPart> parts;
+  bool has_signatures = false;
 };
 
 Fingerprint key_of(const StoreLayout& layout);
 
-/// Makes `path` a store with this layout, unless it is one. Finished values come over from the
-/// store that it replaces, from a sweep's other stores, and from those in the folder `earlier`
-/// beside it, where a store moves if it holds work that its successor has no place for.
-void arrange_store(const fs::path& path, const StoreLayout& layout);
+/// Makes `path` a store with this layout, unless it is one. Finished values are copied from the
+/// store that it replaces, from a sweep's other stores, and from the folder `earlier`. That folder
+/// keeps the three replaced stores with the most values that the new one has no place for.
+StoreHeader arrange_store(const fs::path& path, const StoreLayout& layout, Progress& progress);
 
+/// Throws DamagedFile or NewerFile.
 RowLabels read_row_labels(const fs::path& path);
 
 }  // namespace chromatex

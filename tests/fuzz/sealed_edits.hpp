@@ -1,8 +1,6 @@
 #pragma once
 
 #include <fuzzer/FuzzedDataProvider.h>
-#include <pthread.h>
-#include <sanitizer/common_interface_defs.h>
 
 #include <algorithm>
 #include <map>
@@ -11,11 +9,6 @@
 #include "store/checksummed_file.hpp"
 
 namespace chromatex {
-
-// HDF5 may crash the child that first looks at a file with a broken seal. That is the child's
-// purpose, so it must not leave a crash file.
-inline const int child_reports_no_crash =
-    pthread_atfork(nullptr, nullptr, [] { __sanitizer_set_death_callback(nullptr); });
 
 /// A file's datasets, to be edited at random and then sealed, so that the edits get past the
 /// checksum to the code that reads them.

@@ -82,7 +82,7 @@ TEST_F(Interruption, FilesFromANewerVersionAreRefusedAndLeftAlone) {
   succeed(brief);
   for (const std::string name : {"features.h5", "checkpoint.h5", "splits/seed1.h5", "model.h5"}) {
     const std::string before = read_file(out / name);
-    run_python("import h5py, sys; h5py.File(sys.argv[1], 'r+').attrs['format_version'] = 2",
+    run_python("import h5py, sys; h5py.File(sys.argv[1], 'r+').attrs['format_version'] = 99",
                {out / name});
     const std::string newer = read_file(out / name);
     EXPECT_THAT(refused(name == "model.h5" ? Words{"predict", out / name, data()} : brief),

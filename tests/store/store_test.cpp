@@ -14,19 +14,28 @@ using testing::HasSubstr;
 /// A row for each letter of `rows`, and a part of two columns for each letter of `parts`.
 StoreLayout layout_of(const std::string& rows, const std::string& parts) {
   StoreLayout layout;
+  layout.has_signatures = true;
   for (char row : rows) {
     layout.keys.push_back(Fingerprint::of(row));
     layout.rows.paths.emplace_back(1, row);
   }
   for (auto* texts : {&layout.rows.labels, &layout.rows.groups, &layout.rows.splits})
     texts->resize(rows.size());
-  for (char part : parts) layout.parts.push_back({"", {{part, '0'}, {part, '1'}}});
+  for (char part : parts) layout.parts.push_back({{Column{{part, '0'}}, Column{{part, '1'}}}});
   return layout;
+}
+
+void arrange_store(const fs::path& path, const StoreLayout& layout) {
+  Progress silent;
+  arrange_store(path, layout, silent);
 }
 
 void fill(const fs::path& path, size_t row, const std::vector<float>& values, bool commit = true) {
   FeatureStore store(path, File::Mode::update);
-  store.write_row(row, {values, {1, 2}, std::vector<uint8_t>(values.size() / 2, 1)});
+  store.write_row(row, {values,
+                        {1, 2},
+                        std::vector<uint8_t>(values.size() / 2, 1),
+                        std::vector<uint8_t>(signature_bytes, 7)});
   if (commit) store.commit();
 }
 
@@ -74,11 +83,41 @@ TEST(FeatureStore, AChangedValueFailsOnlyItsPart) {
   EXPECT_THAT(FeatureStore(path).read_row(0).sound, ElementsAre(1, 0));
 }
 
+TEST(FeatureStore, ASignatureIsCheckedApartFromTheFeatures) {
+  const Scratch scratch;
+  const fs::path path = scratch / "features.h5";
+  arrange_store(path, layout_of("a", "x"));
+  fill(path, 0, {1, 2});
+  arrange_store(path, layout_of("ba", "x"));
+  EXPECT_THAT(FeatureStore(path).signatures(Indices{1}).values(), testing::Each(7));
+  flip_byte(path, read_store_header(path).at.signatures + signature_bytes + 5);
+  EXPECT_THAT(FeatureStore(path).read_row(1).signature, testing::IsEmpty());
+  EXPECT_EQ(FeatureStore(path).read_row(1).state(), RowState::done);
+}
+
+TEST(FeatureStore, DamageOutsideTheRowsIsNoticedAndRepairedWithoutLosingThem) {
+  const Scratch scratch;
+  const fs::path path = scratch / "features.h5";
+  StoreLayout layout = layout_of("ab", "x");
+  layout.rows.labels = {"granite", "slate"};
+  arrange_store(path, layout);
+  fill(path, 1, {3, 4});
+  const std::string whole = read_file(path);
+  for (size_t offset : {size_t{0}, size_t{40}, size_t{520}, size_t{700}, whole.find("granite"),
+                        whole.find("x1"), whole.find("GCOL") + 8, whole.size() - 1}) {
+    flip_byte(path, offset);
+    EXPECT_THAT(refusal([&] { read_row_labels(path); }), HasSubstr("damaged")) << offset;
+    arrange_store(path, layout);
+    EXPECT_EQ(read_row_labels(path).labels, layout.rows.labels);
+    EXPECT_THAT(FeatureStore(path).read_row(1).values, ElementsAre(3, 4)) << offset;
+  }
+}
+
 TEST(FeatureStore, ABadImageIsNeverARowOfZeros) {
   const Scratch scratch;
   arrange_store(scratch / "features.h5", layout_of("a", "x"));
   FeatureStore store(scratch / "features.h5", File::Mode::update);
-  store.blank_row(0, RowState::missing);
+  store.write_row(0, store.read_row(0));
   EXPECT_TRUE(std::isnan(store.read(Indices{0}, Indices{0})(0, 0)));
 }
 

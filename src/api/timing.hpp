@@ -1,0 +1,19 @@
+#pragma once
+
+#include <string>
+
+#include "extraction/fill_store.hpp"
+#include "parallel/context.hpp"
+
+namespace chromatex {
+
+/// What one invocation did, beside the stages' own costs.
+struct Timing {
+  FillCount filled;
+  double saving = 0;  // seconds in checkpoints
+
+  /// The text of timing.json, on rank 0. All ranks call it, and it resets their stage costs.
+  std::string finish(const Context& context) const;
+};
+
+}  // namespace chromatex
