@@ -19,7 +19,7 @@ chromatex_layer(selection PUBLIC chromatex_models)
 
 chromatex_layer(evaluation PUBLIC chromatex_dataset chromatex_selection PRIVATE hwy::hwy_contrib)
 
-chromatex_layer(store PUBLIC chromatex_features chromatex_models PRIVATE HDF5::HDF5)
+chromatex_layer(store PUBLIC chromatex_features chromatex_evaluation PRIVATE HDF5::HDF5)
 
 chromatex_layer(extraction PUBLIC chromatex_evaluation chromatex_store)
 

@@ -73,6 +73,8 @@ chromatex_test(image LINK chromatex_image OpenCVCodecs OpenCV JPEG::JPEG PNG::PN
 
 chromatex_test(features LINK chromatex_features OpenCV)
 
+chromatex_test(linalg LINK chromatex_linalg)
+
 chromatex_test(models LINK chromatex_evaluation)
 
 chromatex_test(evaluation LINK chromatex_evaluation)
@@ -82,6 +84,8 @@ chromatex_test(selection RANKS 2 3 5 LINK chromatex_selection)
 chromatex_test(store LINK chromatex_store)
 
 chromatex_test(report LINK chromatex_report chromatex_features)
+
+chromatex_test(api LINK chromatex_api)
 
 chromatex_test(app LINK chromatex_app)
 

@@ -5,6 +5,7 @@
 #include <format>
 #include <unordered_set>
 
+#include "models/estimator.hpp"
 #include "parallel/threads.hpp"
 #include "report/wording.hpp"
 
@@ -52,7 +53,7 @@ Cost study_cost(const PlannedStudy& study, double rows, int ranks) {
   const double k = std::min<double>(selection.max_features, d);
   const double m = std::min(rows, d);
   const bool wraps = !is_scatter(selection.criterion);
-  const bool learns = is_projection(*options.metric);
+  const bool learns = find_estimator(options.metric).traits.costly_fit;
   Cost cost;
   for (SearchKind search : options.searches) {
     if (search == SearchKind::none) {

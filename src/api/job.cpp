@@ -2,12 +2,12 @@
 
 #include <algorithm>
 #include <format>
-#include <print>
 
 #include "api/forecast.hpp"
 #include "api/outputs.hpp"
 #include "api/resume.hpp"
-#include "api/study.hpp"
+#include "api/study_results.hpp"
+#include "api/study_table.hpp"
 #include "api/workspace.hpp"
 #include "core/text.hpp"
 #include "extraction/thumbnailer.hpp"
@@ -18,21 +18,22 @@ namespace chromatex {
 namespace {
 
 /// The sides of a split that the program made, as a manifest.
-std::string split_table(const RowPlan& row_plan, const SplitPlan& design) {
+std::string split_table(const RowPlan& row_plan, const SplitPlan& plan) {
   std::string csv = "path,label,split,group\n";
-  const Indices& test = design.splits[0].test;
-  for (int row : design.rows) {
+  const Indices& test = plan.splits[0].test;
+  for (int row : plan.rows) {
     const RowName name = row_plan.name(row);
-    csv +=
-        std::format("{},{},{},{}\n", csv_cell(row_path(name)), csv_cell(name.label),
-                    std::ranges::binary_search(test, row) ? "test" : "train", design.groups[row]);
+    csv += std::format("{},{},{},{}\n", csv_cell(row_path(name)), csv_cell(name.label),
+                       std::ranges::binary_search(test, row) ? "test" : "train", plan.groups[row]);
   }
   return csv;
 }
 
-Files findings(const Context& context, const Options& options, const RowPlan& row_plan,
-               const CrossValidator& validator, const Study& study) {
-  const SplitPlan& design = validator.design();
+/// Writes the result files. Only rank 0 calls it.
+RunSummary publish_results(const Context& context, const Options& options, const RowPlan& row_plan,
+                           const CrossValidator& validator, StudyOutcome outcome,
+                           const Outputs& outputs) {
+  const SplitPlan& plan = validator.data.plan;
   Evidence evidence;
   Thumbnailer thumbnailer(context, row_plan.preparation());
   evidence.name = [&](int row) { return row_plan.name(row); };
@@ -45,20 +46,24 @@ Files findings(const Context& context, const Options& options, const RowPlan& ro
       evidence.segmentation = options.features.neutrosophic;
     }
   }
-  Result result = study.result(evidence);
+  Result result = study_result(row_plan, validator, outcome, evidence);
   result.data = data_name(options);
-  result.options = settled_texts(options.texts, validator.options());
-  std::string model = encode_model(study.model(evidence));
+  result.options = resolved_texts(options.texts, validator.options);
+  if (result.task == Task::retrieve) evidence.examples = example_queries(validator, outcome.model);
   Files files = draw_report(result, evidence);
   files.merge(result_tables(result, evidence));
-  if (design.kind == SplitKind::made) files["split.csv"] = split_table(row_plan, design);
-  files["model.h5"] = std::move(model);
+  if (plan.kind == SplitKind::made) files["split.csv"] = split_table(row_plan, plan);
+  files["model.h5"] = encode_model(saved_model(row_plan, validator, std::move(outcome.model)));
   files["summary.txt"] = summary(result);
   files["result.json"] = to_json(result);
-  return files;
+  outputs.publish(files, context.progress);
+  return {plan.rows.size(), result.columns,
+          result.test > 0 ? std::optional(result.scores.rate) : std::nullopt, result.validation,
+          summary(result)};
 }
 
-void study_and_report(Workspace& space, const RowPlan& row_plan, const CrossValidator& validator) {
+RunSummary study_and_report(Workspace& space, const RowPlan& row_plan,
+                            const CrossValidator& validator) {
   const Options& options = space.options;
   const Outputs outputs(options.out, "run");
   const auto key = [&] {
@@ -66,21 +71,24 @@ void study_and_report(Workspace& space, const RowPlan& row_plan, const CrossVali
                            fs::absolute(options.data).string());
   };
   const auto work = [&](const StepRunner& runner) {
-    const Study study(runner, row_plan, validator, true);
+    StudyOutcome outcome = run_study(runner, validator, true);
     const Stage reporting("report");
-    space.comm.on_root([&] {
-      outputs.publish(findings(space.context, options, row_plan, validator, study), space.progress);
+    return space.comm.from_root([&] {
+      return to_record(publish_results(space.context, options, row_plan, validator,
+                                       std::move(outcome), outputs));
     });
-    return Record{};
   };
-  const Record record = run_or_resume(space.comm, space.progress,
-                                      {options.out / "checkpoint.h5", options.checkpoint_interval,
-                                       key, [&] { return outputs.stamp(); }, work});
+  const Record record =
+      run_or_resume(space.context, {options.out / "checkpoint.h5", options.checkpoint_interval, key,
+                                    [&] { return outputs.stamp(); }, work});
   space.timing.saving += record.at("saving")[0];
-  space.comm.on_root([&] { outputs.print_summary(); });
+  RunSummary summary = space.comm.from_root([&] { return from_record<RunSummary>(record); });
+  summary.text += std::format("Report: {}\n", (options.out / "report.html").string());
+  return summary;
 }
 
-void run(Workspace& space, bool studies) {
+/// Extraction, followed by a study if there is a `task`.
+RunSummary run_stages(Workspace& space, std::optional<Task> task) {
   const Options& options = space.options;
   RowPlan row_plan = plan_rows(space.context, space.input, options.preparation);
   std::vector<ColumnPart> parts;
@@ -88,34 +96,46 @@ void run(Workspace& space, bool studies) {
   space.comm.agree([&] { parts = space.parts(options.features); });
   space.comm.on_root([&] { space.tell(census(row_plan, options.dry_run)); });
   space.comm.agree([&] {
-    if (studies) planned.push_back(space.plan_study(row_plan, options.study, parts, true));
+    if (task) planned.push_back(space.plan_study(row_plan, options.study, parts, true));
   });
   const auto store = space.extract("features.h5", row_plan, parts, planned);
-  if (options.dry_run) return;
-  if (!studies) {
-    if (!space.comm.is_root()) return;
-    std::print("{} rows of {} features are in {}\n",
-               std::ranges::count(store->states(), RowState::done), store->names().size(),
-               (options.out / "features.h5").string());
-    return;
+  if (options.dry_run) return {};
+  if (!task) {
+    const size_t rows = std::ranges::count(store->states(), RowState::done);
+    return {rows,
+            store->names().size(),
+            {},
+            {},
+            std::format("{} rows of {} features are in {}\n", rows, store->names().size(),
+                        (options.out / "features.h5").string())};
   }
-  const Stage designing("design");
+  const Stage planning("design");
   const StudyOptions& study = planned[0].options;
-  const SplitPlan design = plan_kept_splits(space.comm, row_plan, *store, study, options.out, true);
+  const SplitPlan plan = plan_kept_splits(space.comm, row_plan, *store, study, options.out, true);
   const StudyTable table(*store, parts);
-  study_and_report(space, row_plan, CrossValidator(table, design, study));
+  return study_and_report(space, row_plan, CrossValidator(table.study_data(plan), study));
+}
+
+RunSummary run_job(const Context& context, Options options, std::optional<Task> task) {
+  options.study.task = task.value_or(Task::classify);
+  RunSummary summary;
+  Workspace::open(context, options, std::nullopt, options.preparation.bit_depth == 0,
+                  [&](Workspace& space) { summary = run_stages(space, task); });
+  return summary;
 }
 
 }  // namespace
 
-void run_extraction(const Context& context, const Options& options) {
-  Workspace::open(context, options, std::nullopt, options.preparation.bit_depth == 0,
-                  [](Workspace& space) { run(space, false); });
+RunSummary extract(const Context& context, const Options& options) {
+  return run_job(context, options, std::nullopt);
 }
 
-void run_study(const Context& context, const Options& options) {
-  Workspace::open(context, options, std::nullopt, options.preparation.bit_depth == 0,
-                  [](Workspace& space) { run(space, true); });
+RunSummary classify(const Context& context, const Options& options) {
+  return run_job(context, options, Task::classify);
+}
+
+RunSummary retrieve(const Context& context, const Options& options) {
+  return run_job(context, options, Task::retrieve);
 }
 
 }  // namespace chromatex

@@ -3,12 +3,28 @@
 #include "api/options.hpp"
 #include "parallel/context.hpp"
 
-// The commands that fill an output folder. All ranks call them; rank 0 prints the summary.
+// The jobs that fill an output folder. All ranks call them, and all get the summary.
 namespace chromatex {
 
-void run_extraction(const Context& context, const Options& options);
+struct RunSummary {
+  size_t rows = 0;
+  size_t columns = 0;
+  /// The accuracy, or the precision of retrieval, on the test rows if there are any.
+  std::optional<double> rate;
+  std::optional<double> validation;
+  /// A few lines for the user. Empty after a dry run.
+  std::string text;
 
-/// Extraction, then classification or retrieval.
-void run_study(const Context& context, const Options& options);
+  static auto fields(auto& self) {
+    return std::tie(self.rows, self.columns, self.rate, self.validation, self.text);
+  }
+};
+
+/// Fills the feature store.
+RunSummary extract(const Context& context, const Options& options);
+
+/// Each extracts, selects features and evaluates, and writes the model and the report.
+RunSummary classify(const Context& context, const Options& options);
+RunSummary retrieve(const Context& context, const Options& options);
 
 }  // namespace chromatex

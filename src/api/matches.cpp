@@ -15,12 +15,11 @@ std::vector<Matches::Row> search_batch(const Model& model, const std::vector<Ext
   Matrix<float> values(batch.size(), model.columns.size());
   for (size_t k = 0; k < batch.size(); ++k)
     std::ranges::copy(batch[k].values, values.row(k).begin());
-  const auto [found, novelty] = model.search(std::move(values), depth);
   std::vector<Matches::Row> rows;
-  for (size_t k = 0; k < batch.size(); ++k) {
-    rows.push_back({batch[k].row, batch[k].state, {}, novelty[k], batch[k].cause});
-    if (batch[k].state == RowState::done)
-      rows.back().neighbours.assign(found.row(k).begin(), found.row(k).end());
+  for (Match& match : model.predictor.predict(std::move(values), depth)) {
+    const ExtractedRow& row = batch[rows.size()];
+    rows.push_back(
+        {row.row, row.state, row.state == RowState::done ? std::move(match) : Match(), row.cause});
   }
   return rows;
 }
@@ -121,7 +120,8 @@ Rectangle Matches::indexed_area(size_t row) const {
 }
 
 RowName Matches::indexed_name(size_t row) const {
-  return {model_.paths[row], model_.labels.empty() ? "" : model_.classes[model_.labels[row]],
+  return {model_.paths[row],
+          model_.classes.empty() ? "" : model_.classes[model_.predictor.labels[row]],
           model_.preparation.tile > 0 ? std::optional(indexed_area(row)) : std::nullopt};
 }
 

@@ -19,19 +19,18 @@ class Matches {
   struct Row {
     int row = 0;
     RowState state = RowState::missing;
-    std::vector<Neighbour> neighbours;
-    float novelty = 0;
+    Match match;
     std::string cause;
 
     static auto fields(auto& self) {
-      return std::tie(self.row, self.state, self.neighbours, self.novelty, self.cause);
+      return std::tie(self.row, self.state, self.match, self.cause);
     }
   };
 
   const Model& model() const { return model_; }
   const RowPlan& row_plan() const { return *row_plan_; }
   /// Without neighbours for a bad image or a masked tile.
-  const Row& operator[](size_t row) const { return rows_[row]; }
+  const Match& operator[](size_t row) const { return rows_[row].match; }
   RowName indexed_name(size_t row) const;
   Rectangle indexed_area(size_t row) const;
 

@@ -4,7 +4,6 @@
 #include "api/matches.hpp"
 #include "core/text.hpp"
 #include "dataset/image_tree.hpp"
-#include "evaluation/rates.hpp"
 #include "evaluation/scores.hpp"
 #include "image/class_map.hpp"
 #include "image/encode.hpp"
@@ -23,15 +22,13 @@ struct ClassMap {
 };
 
 std::vector<Prediction> predictions_for(const Matches& matches, Range rows) {
-  const Model& model = matches.model();
   std::vector<Prediction> predictions;
   for (size_t row = rows.begin; row < rows.end; ++row) {
-    const Matches::Row& match = matches[row];
+    const Match& match = matches[row];
     if (match.neighbours.empty()) continue;
     const Neighbour& nearest = match.neighbours[0];
-    predictions.push_back({match.row, vote(match.neighbours, model.neighbours, model.labels),
-                           nearest.row, nearest.distance,
-                           model.familiarity.exceeded_by(nearest.distance, match.novelty)});
+    predictions.push_back({int(row), match.predicted, nearest.row, nearest.distance,
+                           match.unfamiliar, match.probabilities});
   }
   return predictions;
 }
@@ -91,11 +88,11 @@ void predict(const Context& context, const LookupOptions& options) {
   const ContextScope scope(context);
   const Communicator& comm = context.comm;
   Matches matches(context, options, [&](const Model& model) {
-    if (model.labels.empty()) {
+    if (model.classes.empty()) {
       refuse("{} was built without labels, so it cannot predict; use `query`",
              options.model.string());
     }
-    return model.neighbours;
+    return 1;
   });
   const std::vector<ClassMap> maps =
       comm.from_root([&] { return print_predictions(matches, options.maps); });

@@ -4,7 +4,8 @@
 
 namespace chromatex {
 
-Record run_or_resume(const Communicator& comm, Progress& progress, const ResumableJob& job) {
+Record run_or_resume(const Context& context, const ResumableJob& job) {
+  const Communicator& comm = context.comm;
   std::optional<Checkpoint> checkpoint;
   Fingerprint key;
   Record record;
@@ -19,7 +20,7 @@ Record run_or_resume(const Communicator& comm, Progress& progress, const Resumab
   const auto save = [&] { checkpoint->save(); };
   if (!finished) {
     comm.saving_on_failure(
-        save, [&] { record = job.work({comm, checkpoint ? &*checkpoint : nullptr, progress}); });
+        save, [&] { record = job.work({context, checkpoint ? &*checkpoint : nullptr}); });
     comm.on_root([&] {
       record["outputs"] = to_field(job.stamp());
       checkpoint->prune();

@@ -1,6 +1,7 @@
 #pragma once
 
-#include "api/steps.hpp"
+#include "evaluation/steps.hpp"
+#include "store/checkpoint.hpp"
 
 namespace chromatex {
 
@@ -18,7 +19,7 @@ struct ResumableJob {
 
 /// Does the work, unless it was finished and its files are untouched. The checkpoint is saved
 /// however that ends. Rank 0 gets the work's record, with the seconds spent "saving" this time.
-Record run_or_resume(const Communicator& comm, Progress& progress, const ResumableJob& job);
+Record run_or_resume(const Context& context, const ResumableJob& job);
 
 /// Changes when one of the files is changed, or removed.
 std::string stamp_of(const fs::path& folder, const std::vector<std::string>& names);

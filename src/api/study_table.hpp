@@ -1,7 +1,6 @@
 #pragma once
 
-#include "api/options.hpp"
-#include "features/feature_table.hpp"
+#include "evaluation/cross_validator.hpp"
 #include "features/registry.hpp"
 #include "store/feature_store.hpp"
 
@@ -16,9 +15,13 @@ class StudyTable final : public FeatureTable {
     return store_.read(rows, pick(places_, columns));
   }
   const std::vector<Column>& columns() const override { return columns_; }
-  /// Stands for the values in these rows.
-  Fingerprint key(const Indices& rows) const {
+  /// A hash of what the values in these rows were computed from.
+  Fingerprint hash_of(const Indices& rows) const {
     return Fingerprint::of(key_, pick(store_.keys(), rows));
+  }
+
+  StudyData study_data(const SplitPlan& plan) const {
+    return {*this, plan, [this](const Indices& rows) { return hash_of(rows); }};
   }
 
  private:
@@ -26,19 +29,6 @@ class StudyTable final : public FeatureTable {
   std::vector<Column> columns_;
   Indices places_;
   Fingerprint key_;
-};
-
-/// The features that a study may choose, and must. Refuses a pattern that matches nothing.
-struct FeaturePool {
-  FeaturePool(std::span<const Column> columns, const StudyOptions& options);
-  /// The columns that a metric over these features reads, ascending.
-  Indices columns_for(const Indices& features) const;
-
-  Indices candidates;
-  Indices forced;
-
- private:
-  std::vector<Indices> needs_;  // by column
 };
 
 }  // namespace chromatex

@@ -7,7 +7,8 @@
 
 #include "api/outputs.hpp"
 #include "api/resume.hpp"
-#include "api/study.hpp"
+#include "api/study_results.hpp"
+#include "api/study_table.hpp"
 #include "core/limits.hpp"
 #include "parallel/distribute.hpp"
 #include "parallel/threads.hpp"
@@ -144,19 +145,20 @@ class Sweeper {
     const RowPlan& row_plan = plan.shelf->row_plan;
     const fs::path folder = options.out / plan.folder;
     const StudyTable table(*plan.shelf->store, space_.parts(options.features));
-    const CrossValidator validator(table, designs_.at(plan.design_key), plan.study.options);
+    const CrossValidator validator(table.study_data(designs_.at(plan.design_key)),
+                                   plan.study.options);
     const auto work = [&](const StepRunner& runner) {
-      const Study study(runner, row_plan, validator, false);
+      const StudyOutcome outcome = run_study(runner, validator, false);
       return comm.from_root([&] {
         Evidence evidence;
-        Result result = study.result(evidence);
-        result.options = settled_texts(options.texts, plan.study.options);
+        Result result = study_result(row_plan, validator, outcome, evidence);
+        result.options = resolved_texts(options.texts, plan.study.options);
         write_file(folder / "result.json", to_json(result));
         return summary_record(result);
       });
     };
     Progress silent;
-    return run_or_resume(comm, silent,
+    return run_or_resume({comm, silent, space_.context.memory},
                          {folder / "checkpoint.h5", options.checkpoint_interval,
                           [&] { return study_key(options, row_plan, validator); },
                           [&] { return stamp_of(folder, {"result.json"}); }, work});
@@ -203,7 +205,7 @@ class Sweeper {
                        first.study.task,
                        first.study.protocol,
                        first.study.selection.top,
-                       settled_texts(first.texts, plans_[0].study.options),
+                       resolved_texts(first.texts, plans_[0].study.options),
                        sweep_.varied,
                        {},
                        {},
@@ -211,7 +213,8 @@ class Sweeper {
     for (size_t k = 0; k < plans_.size(); ++k) {
       result.cells.push_back(table_row(plans_[k], records[k]));
       if (plans_[k].study.options.selection.top != result.top) result.top = 0;
-      const OptionTexts own = settled_texts(plans_[k].cell->options.texts, plans_[k].study.options);
+      const OptionTexts own =
+          resolved_texts(plans_[k].cell->options.texts, plans_[k].study.options);
       std::erase_if(result.options,
                     [&](const auto& text) { return std::ranges::count(own, text) == 0; });
       for (const std::string& warning : designs_.at(plans_[k].design_key).warnings) {

@@ -190,7 +190,7 @@ void Workspace::tell(const std::string& text) {
 
 PlannedStudy Workspace::plan_study(const RowPlan& row_plan, const StudyOptions& study,
                                    const std::vector<ColumnPart>& parts, bool check_split) const {
-  StudyOptions options_now = settled(study, input.labelled());
+  StudyOptions options_now = resolve_defaults(study, input.labelled());
   // The columns of a table that these patterns match were never read.
   std::erase_if(options_now.exclude, [&](const std::string& pattern) {
     return options.table && std::ranges::contains(options.study.exclude, pattern);

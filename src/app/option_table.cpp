@@ -6,6 +6,7 @@
 
 #include "app/values.hpp"
 #include "core/text.hpp"
+#include "models/estimator.hpp"
 
 // The way from Options to one of its members, for reading and for writing.
 #define AT(member) ([](auto& options) -> auto& { return options.member; })
@@ -204,7 +205,7 @@ void add_study_options(TableBuilder& table) {
             "share of pheromone lost in a round");
 
   table.group = Group::evaluation;
-  table.add("metric", AT(study.metric), or_auto(choice<MetricKind>(metric_names)),
+  table.add("metric", AT(study.metric), or_word(one_of(estimator_names()), "auto", std::string()),
             "auto is lda, or pca without labels");
   table.add("shrinkage", AT(study.shrinkage), or_auto(number(1e-5, 1e3)),
             "of lda; auto validates it");
@@ -269,8 +270,8 @@ bool applies(const OptionSpec& spec, const Options& options) {
       return spec.name == "search" || spec.name == "exclude" ||
              options.study.searches != std::vector{SearchKind::none};
     default:
-      return spec.name != "shrinkage" ||
-             options.study.metric.value_or(MetricKind::lda) == MetricKind::lda;
+      return spec.name != "shrinkage" || options.study.metric.empty() ||
+             find_estimator(options.study.metric).traits.shrinkages.size() > 1;
   }
 }
 

@@ -4,7 +4,8 @@
 namespace chromatex {
 namespace {
 
-Command study_command(const char* name, const char* summary, const char* example, Task task) {
+Command study_command(const char* name, const char* summary, const char* example,
+                      RunSummary (*job)(const Context&, const Options&)) {
   return {name,
           "DATA",
           summary,
@@ -13,10 +14,9 @@ Command study_command(const char* name, const char* summary, const char* example
            Group::ants, Group::evaluation, Group::running},
           {},
           true,
-          [task](const Context& context, const Invocation& invocation) {
-            Options options = invocation.options;
-            options.study.task = task;
-            run_study(context, options);
+          [job](const Context& context, const Invocation& invocation) {
+            const RunSummary summary = job(context, invocation.options);
+            context.comm.on_root([&] { print_result(summary.text); });
           }};
 }
 
@@ -24,23 +24,18 @@ Command study_command(const char* name, const char* summary, const char* example
 
 Command classify_command() {
   return study_command("classify", "Extract, select and evaluate; write the model and the report",
-                       "chromatex classify photos --out results", Task::classify);
+                       "chromatex classify photos --out results", classify);
 }
 
 Command retrieve_command() {
   return study_command("retrieve", "The same for retrieval; without labels, only build the index",
-                       "chromatex retrieve photos --out index", Task::retrieve);
+                       "chromatex retrieve photos --out index", retrieve);
 }
 
 // It takes the other two's options, so that their command lines serve it unchanged.
 Command extract_command() {
-  Command command =
-      study_command("extract", "Fill the feature store only",
-                    "chromatex extract photos --out results --spaces rgb,lab", Task::classify);
-  command.run = [](const Context& context, const Invocation& invocation) {
-    run_extraction(context, invocation.options);
-  };
-  return command;
+  return study_command("extract", "Fill the feature store only",
+                       "chromatex extract photos --out results --spaces rgb,lab", extract);
 }
 
 }  // namespace chromatex

@@ -29,6 +29,11 @@ struct Prediction {
   float distance = 0;
   bool unfamiliar = false;
   std::vector<float> probabilities = {};  // one for each class of the study
+
+  static auto fields(auto& self) {
+    return std::tie(self.row, self.predicted, self.nearest, self.distance, self.unfamiliar,
+                    self.probabilities);
+  }
 };
 
 /// How well the index answered one test row.

@@ -1,7 +1,9 @@
 #pragma once
 
+#include <algorithm>
 #include <bit>
 #include <cstdint>
+#include <ranges>
 
 #include "core/matrix.hpp"
 
@@ -24,5 +26,12 @@ Matrix<float> squared_distances(const Matrix<float>& queries, const Matrix<float
 /// distances. Exact: the same as sorting squared_distances().
 Matrix<Neighbour> nearest_squared(const Matrix<float>& queries, const Matrix<float>& index,
                                   size_t count);
+
+/// Fills `nearest` with the least of one query's `distances` and their positions, nearest first.
+inline void keep_nearest(std::span<const float> distances, std::span<Neighbour> nearest) {
+  const auto neighbour = [&](int row) { return Neighbour{distances[row], row}; };
+  const auto all = std::views::iota(0, int(distances.size())) | std::views::transform(neighbour);
+  std::ranges::partial_sort_copy(all, nearest, std::less());
+}
 
 }  // namespace chromatex

@@ -4,12 +4,14 @@
 #include <cmath>
 #include <limits>
 
-#include "parallel/threads.hpp"
-
 namespace chromatex {
 namespace {
 
-float signed_root(float value) { return std::copysign(std::sqrt(std::abs(value)), value); }
+/// The root is always computed, so that the compiler can vectorise the callers' loops.
+float shaped(float value, uint8_t takes_root) {
+  const float root = std::copysign(std::sqrt(std::abs(value)), value);
+  return takes_root != 0 ? root : value;
+}
 
 float inverse_or_zero(double spread) {
   return spread > 1 / double{std::numeric_limits<float>::max()} ? static_cast<float>(1 / spread)
@@ -18,47 +20,83 @@ float inverse_or_zero(double spread) {
 
 }  // namespace
 
-Scaler Scaler::fit_range(const Matrix<float>& train) {
-  Scaler scaler{false, {train.row(0).begin(), train.row(0).end()}, {}};
-  std::vector<float> highest = scaler.offset;
-  for (size_t row = 1; row < train.rows(); ++row) {
-    for (size_t c = 0; c < train.columns(); ++c) {
-      scaler.offset[c] = std::min(scaler.offset[c], train(row, c));
-      highest[c] = std::max(highest[c], train(row, c));
-    }
+void for_each_block(const TrainingRows& train, std::span<const int> positions,
+                    const std::function<void(Matrix<float>, std::span<const int>)>& visit) {
+  const size_t size = rows_in_block(train.columns.size());
+  for (size_t first = 0; first < positions.size(); first += size) {
+    throw_if_stopped();
+    const auto block = positions.subspan(first, std::min(size, positions.size() - first));
+    visit(train.read(block), block);
   }
-  for (size_t c = 0; c < train.columns(); ++c) {
+}
+
+Scaler Scaler::fit_range(const TrainingRows& train) {
+  const size_t columns = train.columns.size();
+  constexpr float infinity = std::numeric_limits<float>::infinity();
+  Scaler scaler{std::vector<uint8_t>(columns), std::vector(columns, infinity), {}};
+  std::vector highest(columns, -infinity);
+  for_each_block(train, first_indices(train.size()), [&](const Matrix<float>& rows, auto) {
+    for (size_t row = 0; row < rows.rows(); ++row) {
+      for (size_t c = 0; c < columns; ++c) {
+        scaler.offset[c] = std::min(scaler.offset[c], rows(row, c));
+        highest[c] = std::max(highest[c], rows(row, c));
+      }
+    }
+  });
+  for (size_t c = 0; c < columns; ++c) {
     scaler.scale.push_back(inverse_or_zero(double{highest[c]} - scaler.offset[c]));
   }
   return scaler;
 }
 
-Scaler Scaler::fit_root(const Matrix<float>& train) {
-  Scaler scaler{true, std::vector<float>(train.columns()), std::vector<float>(train.columns())};
-  parallel_runs(train.columns(), column_run, [&](size_t begin, size_t end) {
-    // Measured from the first row, a constant column sums to exactly 0.
-    double first[column_run];
-    double sums[column_run] = {};
-    double squares[column_run] = {};
-    for (size_t c = begin; c < end; ++c) first[c - begin] = signed_root(train(0, c));
-    for (size_t row = 0; row < train.rows(); ++row) {
-      const float* values = &train(row, begin);
-      for (size_t c = 0; c < end - begin; ++c) {
-        const double value = signed_root(values[c]) - first[c];
-        sums[c] += value;
-        squares[c] += value * value;
+Scaler Scaler::fit_standard(const TrainingRows& train, std::span<const int> positions) {
+  const size_t columns = train.columns.size();
+  Scaler scaler;
+  // Values are measured from the first row, so that a constant column sums to exactly 0.
+  const Matrix<float> first_row = train.read(positions.first(1));
+  std::vector<double> first;
+  for (size_t c = 0; c < columns; ++c) {
+    scaler.takes_root.push_back(train.columns[c].signed_root);
+    first.push_back(shaped(first_row(0, c), scaler.takes_root[c]));
+  }
+  std::vector<double> sums(columns);
+  std::vector<double> squares(columns);
+  for_each_block(train, positions, [&](const Matrix<float>& rows, auto) {
+    parallel_runs(columns, column_run, [&](size_t begin, size_t end) {
+      for (size_t row = 0; row < rows.rows(); ++row) {
+        for (size_t c = begin; c < end; ++c) {
+          const double value = shaped(rows(row, c), scaler.takes_root[c]) - first[c];
+          sums[c] += value;
+          squares[c] += value * value;
+        }
       }
-    }
-    for (size_t c = 0; c < end - begin; ++c) {
-      const double shift = sums[c] / train.rows();
-      const double spread = std::sqrt(std::max(0.0, squares[c] / train.rows() - shift * shift));
-      const double mean = first[c] + shift;
-      scaler.offset[begin + c] = static_cast<float>(mean);
-      // Below this, a spread is the rounding of float32.
-      scaler.scale[begin + c] = spread > 1e-7 * std::abs(mean) ? inverse_or_zero(spread) : 0;
-    }
+    });
   });
+  for (size_t c = 0; c < columns; ++c) {
+    const double shift = sums[c] / positions.size();
+    const double spread = std::sqrt(std::max(0.0, squares[c] / positions.size() - shift * shift));
+    const double mean = first[c] + shift;
+    scaler.offset.push_back(static_cast<float>(mean));
+    // A smaller spread is only the rounding of float32.
+    scaler.scale.push_back(spread > 1e-7 * std::abs(mean) ? inverse_or_zero(spread) : 0);
+  }
   return scaler;
+}
+
+Scaler Scaler::load(const Parameters& parameters, size_t columns, bool roots) {
+  Scaler scaler{std::vector<uint8_t>(columns, roots), parameters.floats("offset", columns),
+                parameters.floats("scale", columns)};
+  if (parameters.size_of("takes_root") > 0) {
+    std::ranges::transform(parameters.floats("takes_root", columns, 1), scaler.takes_root.begin(),
+                           [](float flag) { return flag != 0; });
+  }
+  return scaler;
+}
+
+Parameters Scaler::save() const {
+  return {{{"takes_root", to_field(takes_root)},
+           {"offset", to_field(offset)},
+           {"scale", to_field(scale)}}};
 }
 
 void Scaler::apply(Matrix<float>& rows) const {
@@ -67,9 +105,10 @@ void Scaler::apply(Matrix<float>& rows) const {
   parallel_runs(rows.rows(), 1 + 65536 / (rows.columns() + 1), [&](size_t begin, size_t end) {
     for (size_t row = begin; row < end; ++row) {
       const std::span<float> values = rows.row(row);
-      if (root) std::transform(values.begin(), values.end(), values.begin(), signed_root);
-      for (size_t c = 0; c < values.size(); ++c) values[c] = (values[c] - offset[c]) * scale[c];
-      for (float& value : values) value = std::max(-far, std::min(far, value));
+      for (size_t c = 0; c < values.size(); ++c) {
+        const float scaled = (shaped(values[c], takes_root[c]) - offset[c]) * scale[c];
+        values[c] = std::max(-far, std::min(far, scaled));
+      }
     }
   });
 }

@@ -1,27 +1,41 @@
 #pragma once
 
+#include <cstdint>
+#include <span>
 #include <vector>
 
-#include "core/matrix.hpp"
+#include "models/estimator.hpp"
 
 namespace chromatex {
 
-/// (f(x) - offset) * scale for each column, where f is the signed square root or nothing.
-/// A column that was constant in training has scale 0.
+/// Maps each column by x -> (f(x) - offset) * scale, where f is the signed square root or the
+/// identity. A column that was constant in training has the scale 0.
 struct Scaler {
-  bool root = false;
+  std::vector<uint8_t> takes_root;
   std::vector<float> offset;
   std::vector<float> scale;
 
-  /// Training rows come out in 0..1.
-  static Scaler fit_range(const Matrix<float>& train);
-  /// The roots of training rows come out with mean 0 and deviation 1.
-  static Scaler fit_root(const Matrix<float>& train);
+  /// The training rows come out in 0..1.
+  static Scaler fit_range(const TrainingRows& train);
+  /// The training rows at `positions` come out with mean 0 and deviation 1, after the root of
+  /// each column that asks for one.
+  static Scaler fit_standard(const TrainingRows& train, std::span<const int> positions);
+
+  /// `roots` holds for all columns of a file that does not list them.
+  static Scaler load(const Parameters& parameters, size_t columns, bool roots);
+  Parameters save() const;
 
   void apply(Matrix<float>& rows) const;
 };
 
-/// Columns that a thread takes at a time when it sums down the rows.
+/// The columns that a thread takes at a time when it sums down the rows.
 constexpr size_t column_run = 512;
+
+/// Keeps a column that barely varies within classes from taking over.
+constexpr double variance_floor = 0.02;
+
+/// Calls `visit` with the rows at `positions`, a block at a time, and with that block's positions.
+void for_each_block(const TrainingRows& train, std::span<const int> positions,
+                    const std::function<void(Matrix<float>, std::span<const int>)>& visit);
 
 }  // namespace chromatex

@@ -9,7 +9,7 @@
 #include "evaluation/task.hpp"
 #include "extraction/row_name.hpp"
 #include "features/column.hpp"
-#include "models/metric.hpp"
+#include "linalg/neighbours.hpp"
 
 // What a run found, as the input of every output file.
 namespace chromatex {

@@ -11,41 +11,63 @@
 namespace chromatex {
 namespace {
 
-constexpr Format model_format{"chromatex model", 1};
+constexpr Format model_format{"chromatex model", 2};
 
 /// The whole-number settings, by their names in the file.
 auto settings_of(auto& model) {
-  using Setting = std::pair<const char*, decltype(&model.neighbours)>;
-  return std::array{Setting{"neighbours", &model.neighbours}, Setting{"expand", &model.expand}};
+  using Entry = std::pair<const char*, decltype(&model.predictor.voters)>;
+  return std::array{Entry{"neighbours", &model.predictor.voters},
+                    Entry{"expand", &model.predictor.expand}};
 }
 
+/// Whether the index fits the model, which is tried on one row.
 bool is_consistent(const Model& model) {
+  const Predictor& predictor = model.predictor;
   const size_t rows = model.paths.size();
+  Embedding probe = predictor.model->embed({1, model.columns.size()}, 1)[0];
+  const size_t scores = probe.scores.columns();
+  const size_t width = scores + probe.positions.columns();
   const auto fits = [&](const Matrix<float>& points) {
-    return points.rows() == rows && points.columns() == model.metric.dimensions() &&
-           std::all_of(points.values().begin(), points.values().end(),
-                       [](float value) { return std::isfinite(value); });
+    return points.rows() == rows && points.columns() == width &&
+           std::ranges::all_of(points.values(), [](float value) { return std::isfinite(value); });
   };
   const auto is_class = [&](int label) { return size_t(label) < model.classes.size(); };
-  return rows > 0 && fits(model.points) && (model.expand == 0 || fits(model.expanded)) &&
-         model.neighbours > 0 && model.areas.rows() == rows && model.areas.columns() == 4 &&
-         (model.labels.empty() || model.labels.size() == rows) &&
-         std::all_of(model.labels.begin(), model.labels.end(), is_class);
+  const size_t landmarks = predictor.model->landmarks().size();
+  const size_t offsets = predictor.calibration.offsets.size();
+  const bool index_fits =
+      landmarks > 0 ? landmarks == rows && predictor.points.rows() == 0
+                    : fits(predictor.points) && (predictor.expand == 0 || fits(predictor.expanded));
+  return rows > 0 && index_fits && predictor.voters > 0 && scores <= model.classes.size() &&
+         (offsets == 0 || offsets == scores) && model.areas.rows() == rows &&
+         model.areas.columns() == 4 &&
+         predictor.labels.size() == (model.classes.empty() ? 0 : rows) &&
+         std::ranges::all_of(predictor.labels, is_class);
+}
+
+/// Version 1 does not name its estimator. Its `lda` and `pca` models are read alike.
+std::string metric_of(const H5File& file) {
+  if (file.has("options/metric")) return file.read_texts("options/metric").at(0);
+  if (file.has("metric/is_blocks")) return "blocks";
+  return file.has("metric/part_sizes") ? "lda" : "range";
+}
+
+Parameters read_parameters(const H5File& file) {
+  Parameters parameters;
+  for (const std::string& name : file.members("metric")) {
+    parameters.numbers[name] = file.read<double>("metric/" + name);
+  }
+  if (!file.has("metric_bytes")) return parameters;
+  for (const std::string& name : file.members("metric_bytes")) {
+    parameters.bytes[name] = file.read_matrix<uint8_t>("metric_bytes/" + name);
+  }
+  return parameters;
 }
 
 }  // namespace
 
-std::pair<Matrix<Neighbour>, std::vector<float>> Model::search(Matrix<float> rows,
-                                                               size_t count) const {
-  Embedding embedding = metric.embed(std::move(rows));
-  Matrix<float>& queries = embedding.points[0];
-  if (expand > 0) queries = metric.expand(queries, points, expand);
-  return {metric.nearest(queries, expand > 0 ? expanded : points, count),
-          std::move(embedding.novelty)};
-}
-
 std::string encode_model(const Model& model) {
   return checksummed_file(model_format, [&](const H5File& file) {
+    const Predictor& predictor = model.predictor;
     file.set_text("input", model.from_table ? "table" : "images");
     file.set_text("root", model.root);
     write_preparation(file, model.preparation);
@@ -60,15 +82,20 @@ std::string encode_model(const Model& model) {
     for (const auto& [name, value] : settings_of(model)) {
       file.write(std::format("options/{}", name), std::vector{*value});
     }
+    file.write("options/metric", std::vector{model.metric});
     file.write("options/familiarity",
-               std::vector{model.familiarity.distance, model.familiarity.novelty});
-    for (const auto& [name, field] : model.metric.save()) file.write("metric/" + name, field);
+               std::vector{predictor.familiarity.distance, predictor.familiarity.novelty});
+    file.write("calibration/slope", std::vector{predictor.calibration.slope});
+    file.write("calibration/offsets", predictor.calibration.offsets);
+    const Parameters parameters = predictor.model->save();
+    for (const auto& [name, numbers] : parameters.numbers) file.write("metric/" + name, numbers);
+    for (const auto& [name, bytes] : parameters.bytes) file.write("metric_bytes/" + name, bytes);
     file.write("classes", model.classes);
     file.write("index/paths", model.paths);
-    file.write("index/labels", model.labels);
+    file.write("index/labels", predictor.labels);
     file.write("index/areas", model.areas);
-    file.write("index/points", model.points);
-    file.write("index/expanded", model.expanded);
+    file.write("index/points", predictor.points);
+    file.write("index/expanded", predictor.expanded);
   });
 }
 
@@ -76,6 +103,7 @@ Model load_model(const fs::path& path) {
   if (fs::is_directory(path)) refuse("{} is a folder; name the model.h5 in it", path.string());
   const H5File file = open_checksummed(path, model_format);
   Model model;
+  Predictor& predictor = model.predictor;
   model.from_table = file.text("input") == "table";
   model.root = file.text("root");
   model.preparation = read_preparation(file);
@@ -92,22 +120,27 @@ Model load_model(const fs::path& path) {
   }
   const auto familiarity = file.read<double>("options/familiarity");
   if (familiarity.size() != 2) file.damaged("its familiarity is wrong");
-  model.familiarity = {familiarity[0], familiarity[1]};
-  Record metric;
-  for (const std::string& name : file.members("metric")) {
-    metric[name] = file.read<double>("metric/" + name);
+  predictor.familiarity = {familiarity[0], familiarity[1]};
+  if (file.has("calibration")) {
+    const auto slope = file.read<double>("calibration/slope");
+    if (slope.size() != 1) file.damaged("its calibration is wrong");
+    predictor.calibration = {slope[0], file.read<double>("calibration/offsets")};
   }
+  model.metric = metric_of(file);
+  const Estimator& estimator = find_estimator(model.metric);
+  const Parameters parameters = read_parameters(file);
   try {
-    model.metric = Metric::load(metric, names.size());
+    predictor.model = estimator.load(parameters, names.size());
   } catch (const Error& error) {
     file.damaged(error.what());
   }
   model.classes = file.read_texts("classes");
+  predictor.classes = model.classes.size();
   model.paths = file.read_texts("index/paths");
-  model.labels = file.read<int>("index/labels");
+  predictor.labels = file.read<int>("index/labels");
   model.areas = file.read_matrix<int>("index/areas");
-  model.points = file.read_matrix<float>("index/points");
-  model.expanded = file.read_matrix<float>("index/expanded");
+  predictor.points = file.read_matrix<float>("index/points");
+  predictor.expanded = file.read_matrix<float>("index/expanded");
   if (!is_consistent(model)) file.damaged("its index does not fit its metric");
   return model;
 }

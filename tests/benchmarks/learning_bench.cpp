@@ -3,8 +3,8 @@
 
 #include "linalg/neighbours.hpp"
 #include "linalg/product.hpp"
-#include "models/random_matrix.hpp"
 #include "parallel/threads.hpp"
+#include "support/random_matrix.hpp"
 
 namespace chromatex {
 namespace {

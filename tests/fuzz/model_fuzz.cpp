@@ -1,22 +1,23 @@
 #include <format>
 
 #include "core/random.hpp"
-#include "evaluation/rates.hpp"
 #include "fuzz/sealed_edits.hpp"
 #include "store/model.hpp"
+#include "support/fit.hpp"
 
 namespace chromatex {
 namespace {
 
-SealedContent sound_model(MetricKind kind) {
+SealedContent sound_model(const char* metric) {
   const std::vector<std::string> names = {"haralick/lab/n16/d1/c1c2/imc1", "lbp/r/r1/b3",
                                           "ns/histogram/s1/r/b0"};
   Matrix<float> rows(4, 3);
   RandomStream random(1, "rows");
   for (float& value : rows.values()) value = static_cast<float>(random.uniform());
-  const Metric metric =
-      Metric::fit({rows, {0, 0, 1, 1}, find_columns(names), {0, 1, 2}}, {kind, true});
-  const Matrix<float> points = metric.embed(rows).points[0];
+  TrainingRows train = training_rows(rows, {0, 0, 1, 1});
+  train.columns = find_columns(names);
+  const auto model = fit_on(metric, train, {.settings = {{0.3}}, .retrieval = true});
+  const Matrix<float> points = model->embed(rows, 0)[0].positions;
   FeatureOptions options;
   options.families = {"neutrosophic"};
   options.neutrosophic.size = 8;
@@ -29,6 +30,7 @@ SealedContent sound_model(MetricKind kind) {
       {{"names", names},
        {"settings", {"illuminant=a", "", column_parts(options)[0].columns[0].settings}},
        {"classes", {"a", "b"}},
+       {"options/metric", {metric}},
        {"index/paths", {"1", "2", "3", "4"}}},
       {{"index/areas", 4},
        {"index/points", points.columns()},
@@ -36,7 +38,7 @@ SealedContent sound_model(MetricKind kind) {
   for (const char* name : {"bit_depth", "shrink", "crop", "tile", "neighbours", "expand"}) {
     content.numbers[std::format("options/{}", name)] = {12};
   }
-  for (const auto& [name, field] : metric.save()) content.numbers["metric/" + name] = field;
+  for (const auto& [name, field] : model->save().numbers) content.numbers["metric/" + name] = field;
   return content;
 }
 
@@ -45,9 +47,8 @@ SealedContent sound_model(MetricKind kind) {
 
 extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
   using namespace chromatex;
-  static const SealedContent sound[] = {sound_model(MetricKind::range),
-                                        sound_model(MetricKind::blocks),
-                                        sound_model(MetricKind::lda)};
+  static const SealedContent sound[] = {sound_model("range"), sound_model("blocks"),
+                                        sound_model("lda")};
   return fuzz(data, size, [&](std::string_view) {
     FuzzedDataProvider choices(data, size);
     SealedContent content = sound[choices.ConsumeIntegralInRange(0, 2)];
@@ -59,8 +60,7 @@ extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
     // Enough rows for the screened search.
     Matrix<float> rows(10, values.size());
     std::copy(values.begin(), values.end(), rows.data());
-    const auto [found, novelty] = model.search(rows, model.neighbours);
-    if (model.labels.empty()) return;
-    require(size_t(vote(found.row(0), model.neighbours, model.labels)) < model.classes.size());
+    const Match match = model.predictor.predict(rows, 3)[0];
+    require(model.classes.empty() || size_t(match.predicted) < model.classes.size());
   });
 }

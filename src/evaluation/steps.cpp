@@ -1,4 +1,4 @@
-#include "api/steps.hpp"
+#include "evaluation/steps.hpp"
 
 #include <algorithm>
 
@@ -7,9 +7,6 @@
 
 namespace chromatex {
 namespace {
-
-// Steps share a rank while their table values, together, stay under this.
-constexpr size_t values_per_rank = 32'000'000;
 
 Record record_of(const Selection& selection) {
   Record record{{"stop_reason", to_field(selection.stop_reason)},
@@ -51,59 +48,77 @@ Selection StepRunner::select(const SelectionProblem& problem, const SelectionOpt
                                           search, criterion, max_features, max_correlation, blocks,
                                           top, seed, ants, ant_rounds, evaporation);
   const Fingerprint state_key = Fingerprint::of("state", key);
-  const Record found = comm_.from_root([&] { return checkpoint_->find(key).value_or(Record{}); });
+  const Record found =
+      context_.comm.from_root([&] { return store_->find(key).value_or(Record{}); });
   if (!found.empty()) {
-    progress_.skip(1);
+    context_.progress.skip(1);
     return selection_of(found);
   }
   SearchJournal journal;
-  if (comm_.is_root()) journal.resume_from = checkpoint_->find(state_key);
+  if (context_.comm.is_root()) journal.resume_from = store_->find(state_key);
   journal.after_round = [&](double done, const std::function<Record()>& state) {
     const bool stops = stop_requested();
-    if (stops || checkpoint_->due()) checkpoint_->put(state_key, state());
+    if (stops || store_->due()) store_->put(state_key, state());
     if (stops) throw_if_stopped();
-    progress_.advance(0, done);
+    context_.progress.advance(0, done);
   };
-  Selection selection = select_features(comm_, problem, options, journal);
-  comm_.on_root([&] {
-    checkpoint_->erase(state_key);
-    checkpoint_->put(key, record_of(selection));
+  Selection selection = select_features(context_.comm, problem, options, journal);
+  context_.comm.on_root([&] {
+    store_->erase(state_key);
+    store_->put(key, record_of(selection));
   });
-  progress_.advance(1);
+  context_.progress.advance(1);
   return selection;
 }
 
 std::vector<Record> StepRunner::run(const std::vector<Step>& steps) const {
+  const Communicator& comm = context_.comm;
   std::vector<Record> records(steps.size());
-  const Indices pending = comm_.from_root([&] {
+  Indices pending = comm.from_root([&] {
     Indices missing;
-    for (size_t step = 0; step < steps.size(); ++step) {
-      if (std::optional<Record> found = checkpoint_->find(steps[step].key)) {
+    for (int step : first_indices(steps.size())) {
+      if (std::optional<Record> found = store_->find(steps[step].key)) {
         records[step] = std::move(*found);
-        progress_.skip(steps[step].progress);
+        context_.progress.skip(steps[step].progress);
       } else {
-        missing.push_back(static_cast<int>(step));
+        missing.push_back(step);
       }
     }
-    std::stable_sort(missing.begin(), missing.end(),
-                     [&](int a, int b) { return steps[a].values > steps[b].values; });
     return missing;
   });
+  const auto finish = [&](int step, Record record) {
+    store_->put(steps[step].key, record);
+    records[step] = std::move(record);
+    context_.progress.advance(steps[step].progress);
+  };
+  const auto is_long = [&](int step) {
+    return steps[step].on_all_ranks || (steps[step].cost.shared && steps[step].cost.seconds > 1);
+  };
+  for (int step : pending | std::views::filter(is_long)) {
+    Record record = steps[step].compute(context_);
+    comm.on_root([&] { finish(step, std::move(record)); });
+  }
+  std::erase_if(pending, is_long);
   if (pending.empty()) return records;
-  // A step that outweighs the rest together is better off with all threads.
-  size_t total = 0;
-  for (int step : pending) total += steps[step].values;
-  const size_t largest = steps[pending[0]].values + 1;
-  const size_t lanes = std::min(values_per_rank, total + pending.size()) / largest;
-  distribute(comm_,
-             {pending.size(), static_cast<int>(lanes),
-              [&](size_t task, const Emit& emit) { emit(pack(steps[pending[task]].compute())); },
-              [&](size_t task, std::string_view bytes) {
-                records[pending[task]] = unpack<Record>(bytes);
-                checkpoint_->put(steps[pending[task]].key, records[pending[task]]);
-                progress_.advance(steps[pending[task]].progress);
-              },
-              [&] { checkpoint_->save_if_due(); }});
+
+  std::ranges::stable_sort(pending, std::greater(), [&](int k) { return steps[k].cost.seconds; });
+  double seconds = 0;
+  double bytes = 0;
+  for (int step : pending) {
+    seconds += steps[step].cost.seconds;
+    bytes = std::max(bytes, steps[step].cost.bytes);
+  }
+  // A step that outweighs all the others together is better off with all threads.
+  const int lanes = std::min(context_.tasks_in_memory(static_cast<size_t>(bytes)),
+                             static_cast<int>(seconds / steps[pending[0]].cost.seconds));
+  const auto compute = [&](size_t task, const Emit& emit) {
+    Progress silent;
+    emit(pack(steps[pending[task]].compute(context_.for_task(silent, lanes))));
+  };
+  const auto take = [&](size_t task, std::string_view packed) {
+    finish(pending[task], unpack<Record>(packed));
+  };
+  distribute(comm, {pending.size(), lanes, compute, take, [&] { store_->save_if_due(); }});
   return records;
 }
 

@@ -1,25 +1,26 @@
-#include "evaluation/rates.hpp"
+#include "evaluation/ranking.hpp"
 
 #include <hwy/contrib/sort/vqsort.h>
 
 #include <algorithm>
 #include <bit>
 
+#include "linalg/rows.hpp"
 #include "parallel/stop.hpp"
 #include "parallel/threads.hpp"
 
 namespace chromatex {
 namespace {
 
-RankingScore score_ranking(std::span<const float> remoteness, int label,
-                           std::span<const int> labels, std::vector<uint64_t>& keys) {
+RankingScore score_ranking(std::span<const float> distances, int label, std::span<const int> labels,
+                           std::vector<uint64_t>& keys) {
   // Non-negative floats order as their bits do. The lowest bit says whether the row is relevant.
   keys.resize(labels.size());
   uint64_t last_hit = 0;
   size_t relevant = 0;
   for (size_t row = 0; row < keys.size(); ++row) {
     const bool hit = labels[row] == label;
-    const auto bits = std::bit_cast<uint32_t>(std::max(0.0F, remoteness[row]));
+    const auto bits = std::bit_cast<uint32_t>(std::max(0.0F, distances[row]));
     keys[row] = uint64_t{bits} << 32 | row << 1 | uint64_t{hit};
     last_hit = std::max(last_hit, hit ? keys[row] : 0);
     relevant += hit;
@@ -46,40 +47,22 @@ RankingScore score_ranking(std::span<const float> remoteness, int label,
 
 }  // namespace
 
-int majority(std::span<const int> labels) {
-  thread_local Indices counts;
-  counts.resize(
-      std::max<size_t>(counts.size(), *std::max_element(labels.begin(), labels.end()) + 1));
-  for (int label : labels) ++counts[label];
-  const int winner = *std::max_element(labels.begin(), labels.end(),
-                                       [](int a, int b) { return counts[a] < counts[b]; });
-  for (int label : labels) counts[label] = 0;
-  return winner;
-}
-
-int vote(std::span<const Neighbour> neighbours, size_t count, std::span<const int> labels) {
-  thread_local Indices voters;
-  voters.resize(std::min(count, neighbours.size()));
-  for (size_t k = 0; k < voters.size(); ++k) voters[k] = labels[neighbours[k].row];
-  return majority(voters);
-}
-
 double precision_of(std::span<const Neighbour> neighbours, int label, std::span<const int> labels) {
   const auto hits = std::count_if(neighbours.begin(), neighbours.end(),
                                   [&](const Neighbour& near) { return labels[near.row] == label; });
   return static_cast<double>(hits) / neighbours.size();
 }
 
-std::vector<RankingScore> score_rankings(const Metric& metric, const Matrix<float>& queries,
+std::vector<RankingScore> score_rankings(const FittedModel& model, const Matrix<float>& queries,
                                          std::span<const int> query_labels,
                                          const Matrix<float>& index, std::span<const int> labels) {
   std::vector<RankingScore> scores(queries.rows());
   parallel_runs(queries.rows(), 32, [&](size_t begin, size_t end) {
     throw_if_stopped();
-    const Matrix<float> remoteness = metric.remoteness(queries, begin, end, index);
+    const Matrix<float> distances = model.ranking_keys(row_range(queries, begin, end), index);
     std::vector<uint64_t> keys;
     for (size_t q = begin; q < end; ++q) {
-      scores[q] = score_ranking(remoteness.row(q - begin), query_labels[q], labels, keys);
+      scores[q] = score_ranking(distances.row(q - begin), query_labels[q], labels, keys);
     }
   });
   return scores;

@@ -7,8 +7,8 @@
 #include "linalg/neighbours.hpp"
 #include "linalg/product.hpp"
 #include "models/axes.hpp"
-#include "models/random_matrix.hpp"
 #include "parallel/threads.hpp"
+#include "support/random_matrix.hpp"
 #include "support/support.hpp"
 
 namespace chromatex {

@@ -1,19 +1,13 @@
-#include <algorithm>
+// `--metric lda`: shrinkage linear discriminants.
 #include <cmath>
+#include <optional>
 
-#include "core/renumber.hpp"
 #include "linalg/cholesky.hpp"
 #include "linalg/gram.hpp"
-#include "linalg/product.hpp"
-#include "models/axes.hpp"
-#include "models/scaler.hpp"
-#include "parallel/threads.hpp"
+#include "models/projection.hpp"
 
 namespace chromatex {
 namespace {
-
-// Keeps a column that barely varies within classes from taking over.
-constexpr double variance_floor = 0.02;
 
 struct WeightedMeans {
   Matrix<double> means;
@@ -22,15 +16,14 @@ struct WeightedMeans {
 
 /// Turns `rows` into weighted differences from their class means.
 WeightedMeans centre_on_classes(Matrix<float>& rows, std::span<const int> labels) {
-  const Renumbered classes = renumber(labels);
-  std::vector<double> sizes(classes.originals.size());
-  for (int label : classes.numbers) ++sizes[label];
+  std::vector<double> sizes(std::ranges::max(labels) + 1);
+  for (int label : labels) ++sizes[label];
   WeightedMeans result{{sizes.size(), rows.columns()}, std::vector<float>(rows.columns())};
   parallel_runs(rows.columns(), column_run, [&](size_t begin, size_t end) {
     const auto for_each_row = [&](const auto& visit) {
       for (size_t row = 0; row < rows.rows(); ++row) {
         float* values = &rows(row, begin);
-        double* means = &result.means(classes.numbers[row], begin);
+        double* means = &result.means(labels[row], begin);
         for (size_t c = 0; c < end - begin; ++c) visit(c, values[c], means[c]);
       }
     };
@@ -60,10 +53,11 @@ WeightedMeans centre_on_classes(Matrix<float>& rows, std::span<const int> labels
   return result;
 }
 
-}  // namespace
-
+/// The discriminant axes for each shrinkage s, one axis to a row. They span S^-1 (class means) and
+/// have unit length under S = W + s I. W is the within-class covariance after each column is
+/// divided by sqrt(its within-class variance + variance_floor). `rows` is overwritten.
 std::vector<Matrix<double>> discriminant_axes(Matrix<float>& rows, std::span<const int> labels,
-                                              std::span<const double> shrinkages) {
+                                              std::span<const Hyperparameters> settings) {
   auto [means, weights] = centre_on_classes(rows, labels);
   if (means.rows() > means.columns()) {
     // Only the span of the means matters, and this basis of it has no more rows than columns.
@@ -77,7 +71,8 @@ std::vector<Matrix<double>> discriminant_axes(Matrix<float>& rows, std::span<con
   const Matrix<double> right = wide ? product(means, rows) : means;
   std::vector<Matrix<double>> all_axes;
   Matrix<double> scratch;
-  for (double shrinkage : shrinkages) {
+  for (const Hyperparameters& setting : settings) {
+    const double shrinkage = setting.shrinkage;
     scratch = gram;
     // M (X^T X + n s I)^-1, which is M S^-1 / n.
     Matrix<double> directions = solve_ridged(scratch, n * shrinkage, right);
@@ -97,5 +92,42 @@ std::vector<Matrix<double>> discriminant_axes(Matrix<float>& rows, std::span<con
   }
   return all_axes;
 }
+
+class LdaEstimator final : public ProjectionEstimator {
+ public:
+  LdaEstimator()
+      : ProjectionEstimator({.name = "lda",
+                             .shrinkages = {3, 0.3, 0.03, 0.003, 0.0003},
+                             .needs_labels = true,
+                             .costly_fit = true}) {}
+
+  // 0.3 suits up to about 700 rows, and the best shrinkage falls as rows are added.
+  double usual_shrinkage(size_t rows) const override {
+    return 0.3 * std::pow(std::min(1.0, 700.0 / rows), 2);
+  }
+
+  std::unique_ptr<FittedModel> fit(const Context& context, const TrainingRows& train,
+                                   const FitOptions& options) const override {
+    return agreed(context.comm, [&] {
+      const Scaler scaler = Scaler::fit_standard(train, first_indices(train.size()));
+      Matrix<float> rows = train.read_all();
+      scaler.apply(rows);
+      auto model = std::make_unique<Projection>(scaler);
+      // In retrieval the discriminants find the class, and principal axes order its images.
+      std::optional<Projection::Part> principal;
+      if (options.retrieval) principal = model->add_principal_axes(rows, 0.5);
+      for (const auto& axes : discriminant_axes(rows, train.labels, options.settings)) {
+        std::vector parts = {model->add_axes(axes, principal ? 1 : 0)};
+        if (principal) parts.push_back(*principal);
+        model->add_setting(parts);
+      }
+      return model;
+    });
+  }
+};
+
+}  // namespace
+
+std::unique_ptr<Estimator> lda_estimator() { return std::make_unique<LdaEstimator>(); }
 
 }  // namespace chromatex

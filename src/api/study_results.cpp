@@ -1,0 +1,187 @@
+#include "api/study_results.hpp"
+
+#include <algorithm>
+#include <map>
+
+namespace chromatex {
+namespace {
+
+/// The share of the folds whose subset held each feature, commonest first.
+std::vector<std::pair<std::string, double>> fold_frequency(const SearchOutcome& search,
+                                                           const std::vector<std::string>& names) {
+  std::map<int, int> counts;
+  for (const Selection& fold : search.by_fold) {
+    for (int feature : subset_near(fold, search.choice.best().features.size())) ++counts[feature];
+  }
+  std::vector<std::pair<std::string, double>> shares;
+  shares.reserve(counts.size());
+  for (const auto& [feature, count] : counts) {
+    shares.emplace_back(names[feature], static_cast<double>(count) / search.by_fold.size());
+  }
+  std::ranges::stable_sort(shares, std::greater(), [](const auto& share) { return share.second; });
+  return shares;
+}
+
+RunResult run_result(const SearchOutcome& search, const CrossValidator& validator) {
+  const std::vector<Column>& columns = validator.data.table.columns();
+  const std::vector<std::string> names = names_of(columns);
+  const Candidate& best = search.choice.best();
+  RunResult result;
+  result.search = search_names[static_cast<int>(search.search)];
+  result.validation = search.choice.validation;
+  result.features = pick(names, best.features);
+  result.columns = pick(columns, best.features);
+  if (best.setting.shrinkage > 0) result.shrinkage = best.setting.shrinkage;
+  result.neighbours = best.voters;
+  if (search.search == SearchKind::none) return result;
+  for (const auto& [score, features] : search.selection.path) {
+    PathStep step{static_cast<int>(features.size()), score, pick(names, features), {}, {}};
+    for (const Candidate& candidate : search.choice.candidates) {
+      if (candidate.features.size() != features.size()) continue;
+      step.validation = candidate.validation;
+      step.test = candidate.test;
+    }
+    result.path.push_back(std::move(step));
+  }
+  result.stop_reason = search.selection.stop_reason;
+  result.progress = search.selection.progress;
+  result.evaluations = search.selection.evaluations;
+  result.frequency = fold_frequency(search, names);
+  return result;
+}
+
+/// The test results of all splits together: of one search, or else of each split's chosen search.
+TestResult pooled(const StudyOutcome& outcome, std::optional<size_t> search) {
+  TestResult all;
+  for (const SplitOutcome& split : outcome.splits) {
+    const TestResult& tested = split.searches[search.value_or(split.chosen)].tested;
+    all.predictions.append_range(tested.predictions);
+    all.queries.append_range(tested.queries);
+    for (size_t k = 0; k < all.curve_sum.size(); ++k) all.curve_sum[k] += tested.curve_sum[k];
+  }
+  std::ranges::stable_sort(all.predictions, {}, &Prediction::row);
+  return all;
+}
+
+Scores scores_of(const RowPlan& row_plan, const CrossValidator& validator,
+                 const TestResult& tested) {
+  const SplitPlan& plan = validator.data.plan;
+  Indices images;
+  if (row_plan.preparation().tile > 0) {
+    for (int row : first_indices(plan.labels.size())) images.push_back(row_plan.sample_of(row));
+  }
+  const LabelledRows rows{plan.classes, plan.labels, plan.groups, images, plan.splits.back().train};
+  if (validator.options.task == Task::classify) return score_predictions(rows, tested.predictions);
+  const size_t depth =
+      std::min<size_t>(validator.options.selection.top, plan.splits[0].train.size());
+  return score_queries(rows, tested.queries, depth, tested.curve_sum);
+}
+
+}  // namespace
+
+Result study_result(const RowPlan& row_plan, const CrossValidator& validator,
+                    const StudyOutcome& outcome, Evidence& evidence) {
+  const SplitPlan& plan = validator.data.plan;
+  const StudyOptions& options = validator.options;
+  Result result;
+  result.task = options.task;
+  result.protocol = options.protocol;
+  result.split = name_of(plan.kind);
+  result.folds = options.folds;
+  result.validation_folds = plan.splits.back().fold_count;
+  result.top = options.selection.top;
+  result.tiled = row_plan.preparation().tile > 0;
+  result.from_table = !row_plan.input().table.empty();
+  result.ignore_groups = options.ignore_groups;
+  result.refit = options.refit;
+  result.train = plan.splits.back().train.size();
+  result.columns = validator.data.table.columns().size();
+  result.classes = plan.classes;
+  result.overlap = plan.overlap;
+  result.unseen_classes = plan.unseen_classes;
+  result.skipped = row_plan.bad_images();
+  result.warnings = plan.warnings;
+  result.chosen = outcome.splits.back().chosen;
+  for (const SearchOutcome& search : outcome.splits.back().searches) {
+    result.runs.push_back(run_result(search, validator));
+    result.validation = std::max(result.validation, search.choice.validation);
+  }
+  // Under the paper protocol the test rows choose the search, which validation must not reflect.
+  if (options.protocol == Protocol::honest)
+    result.validation = result.runs[result.chosen].validation;
+  Indices tested_groups;
+  for (const Split& split : plan.splits) tested_groups.append_range(pick(plan.groups, split.test));
+  result.test = tested_groups.size();
+  result.test_groups = distinct(tested_groups).size();
+  if (result.test == 0) return result;
+  for (size_t k = 0; k < result.runs.size(); ++k) {
+    result.runs[k].scores = scores_of(row_plan, validator, pooled(outcome, k));
+  }
+  TestResult chosen = pooled(outcome, std::nullopt);
+  result.scores = scores_of(row_plan, validator, chosen);
+  evidence.predictions = std::move(chosen.predictions);
+  return result;
+}
+
+Model saved_model(const RowPlan& row_plan, const CrossValidator& validator, TrainedModel trained) {
+  Model model;
+  model.from_table = !row_plan.input().table.empty();
+  model.preparation = row_plan.preparation();
+  model.columns = pick(validator.data.table.columns(), trained.columns);
+  model.metric = validator.options.metric;
+  model.predictor = std::move(trained.predictor);
+  if (row_plan.input().labelled())
+    model.classes = pick(validator.data.plan.classes, trained.classes);
+  if (!model.from_table) {
+    model.root = fs::absolute(row_plan.input().dataset.root / "").lexically_normal();
+  }
+  model.areas = Matrix<int>(trained.indexed.size(), 4);
+  for (const auto& [k, row] : std::views::enumerate(trained.indexed)) {
+    model.paths.push_back(row_plan.sample_at(row).path);
+    const auto [x, y, width, height] = row_plan.area(row);
+    std::ranges::copy(std::array{x, y, width, height}, model.areas.row(k).begin());
+  }
+  return model;
+}
+
+std::vector<QueryExample> example_queries(const CrossValidator& validator,
+                                          const TrainedModel& model) {
+  constexpr size_t count = 12;
+  constexpr size_t depth = 10;
+  const SplitPlan& plan = validator.data.plan;
+  const Indices& test = plan.splits.back().test;
+  std::map<int, int> first_of_class;
+  for (int row : test.empty() ? plan.rows : test) {
+    first_of_class.emplace(plan.classes.empty() ? row : plan.labels[row], row);
+  }
+  const auto firsts = first_of_class | std::views::values | std::ranges::to<Indices>();
+  const Indices queries = pick(firsts, spread_evenly(firsts.size(), count));
+  const std::vector<Match> matches =
+      model.predictor.predict(validator.data.table.read(queries, model.columns), depth + 1);
+  std::vector<QueryExample> examples;
+  for (const auto& [query, match] : std::views::zip(queries, matches)) {
+    QueryExample& example = examples.emplace_back(query);
+    for (const auto& [distance, position] : match.neighbours) {
+      if (model.indexed[position] == query || example.results.size() == depth) continue;
+      example.results.push_back({distance, model.indexed[position]});
+    }
+  }
+  return examples;
+}
+
+Fingerprint study_key(const Options& options, const RowPlan& row_plan,
+                      const CrossValidator& validator) {
+  const SplitPlan& plan = validator.data.plan;
+  Fingerprint key =
+      Fingerprint::of(validator.method(), options.table, validator.key(plan.rows), plan.classes,
+                      plan.kind, plan.warnings, row_plan.preparation().bit_depth);
+  for (const auto& [name, text] : options.texts) key.append(Fingerprint::of(name, text));
+  for (const Split& split : plan.splits) {
+    key.append(Fingerprint::of(split.train, split.test, split.folds));
+  }
+  for (const Sample& sample : row_plan.input().dataset.samples) key.append(sample.path);
+  for (const auto& [sample, cause] : row_plan.bad) key.append(Fingerprint::of(sample, cause));
+  return key;
+}
+
+}  // namespace chromatex

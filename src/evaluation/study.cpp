@@ -1,0 +1,254 @@
+#include "evaluation/study.hpp"
+
+#include <algorithm>
+
+#include "parallel/stage_timer.hpp"
+
+namespace chromatex {
+namespace {
+
+/// Subsets are validated in one step until it takes this long.
+constexpr double seconds_in_a_step = 0.5;
+
+bool chooses_on_test_rows(const Split& split, const StudyOptions& options) {
+  return options.protocol == Protocol::paper && !split.test.empty();
+}
+
+/// How many times the work on one split advances the progress bar.
+size_t steps_in(const Split& split, const StudyOptions& options) {
+  const size_t runs = options.searches.size();
+  const size_t searches = runs - std::ranges::count(options.searches, SearchKind::none);
+  const size_t fits = split.fold_count + 1;
+  return searches * fits + runs * (fits + chooses_on_test_rows(split, options));
+}
+
+Fingerprint hash_of(const std::vector<Hyperparameters>& settings) {
+  Fingerprint hash;
+  for (const auto& [shrinkage, weights] : settings)
+    hash.append(Fingerprint::of(shrinkage, weights));
+  return hash;
+}
+
+Fingerprint hash_of(const Candidate& candidate) {
+  const auto [distance, novelty] = candidate.familiarity.value_or(Familiarity());
+  return Fingerprint::of(candidate.features, hash_of(std::vector{candidate.setting}),
+                         candidate.voters, candidate.calibration.slope,
+                         candidate.calibration.offsets, distance, novelty);
+}
+
+/// The work on one split.
+class SplitRunner {
+ public:
+  SplitRunner(const StepRunner& runner, const CrossValidator& validator, const Split& split)
+      : runner_(runner), validator_(validator), split_(split) {
+    for (int fold = 0; fold < split.fold_count; ++fold) {
+      folds_.push_back(validator.fold(split.fold_rows(fold, false), split.fold_rows(fold, true)));
+    }
+    if (chooses_on_test_rows(split, validator.options)) {
+      folds_.push_back({split.train, split.test, std::vector(split.test.size(), 1.0)});
+    }
+  }
+
+  /// With `model`, also gives the model of the chosen search.
+  SplitOutcome run(TrainedModel* model) const {
+    SplitOutcome outcome;
+    for (SearchKind search : validator_.options.searches) {
+      SearchOutcome& found = outcome.searches.emplace_back();
+      found.search = search;
+      found.selection = select(split_.train, search, "select");
+      found.choice.candidates = sizes_to_try(found.selection);
+      for (const Fold& fold : std::span(folds_).first(split_.fold_count)) {
+        found.by_fold.push_back(select(fold.train, search, "select_in_folds"));
+      }
+    }
+    const std::vector<Choice> choices = validate(outcome.searches);
+    for (size_t k = 0; k < choices.size(); ++k) outcome.searches[k].choice = choices[k];
+    outcome.chosen = best_choice(choices);
+    test(outcome, model);
+    return outcome;
+  }
+
+ private:
+  Selection select(const Indices& rows, SearchKind search, const char* stage_name) const {
+    const Stage stage(stage_name);
+    const FeaturePool& pool = validator_.pool;
+    if (search == SearchKind::none) return {{{0, pool.candidates}}, "", {}, 0};
+    const SplitPlan& plan = validator_.data.plan;
+    SelectionOptions options = validator_.options.selection;
+    options.search = search;
+    options.top = plan.compared_at;
+    const SelectionProblem problem{validator_.data.table,   rows,
+                                   pick(plan.labels, rows), pick(plan.groups, rows),
+                                   pool.candidates,         pool.forced};
+    Selection selection = runner_.select(problem, options, validator_.key(rows));
+    // Where no feature varies, any one of them gives the rate of chance.
+    if (selection.path.empty()) selection.path.push_back({0, {pool.candidates[0]}});
+    return selection;
+  }
+
+  /// Every size where trying one is cheap, or where the papers do. Otherwise each size is three
+  /// quarters of the last, or half for a model that gives scores, which is the costliest to fit.
+  std::vector<Candidate> sizes_to_try(const Selection& selection) const {
+    const Estimator::Traits& traits = validator_.estimator.traits;
+    const bool every = validator_.options.protocol == Protocol::paper ||
+                       (!traits.costly_fit && split_.train.size() <= 5000);
+    std::vector<Candidate> candidates;
+    size_t next = selection.path.back().features.size();
+    for (const Subset& subset : selection.path | std::views::reverse) {
+      const size_t size = subset.features.size();
+      if (size > next) continue;
+      candidates.insert(candidates.begin(), {subset.features});
+      next = every ? size - 1 : traits.gives_scores ? size / 2 : size * 3 / 4;
+    }
+    return candidates;
+  }
+
+  /// The steps that score a search's subsets on one fold. Many rows take several steps, so that
+  /// more ranks have work, and a kill loses less.
+  std::vector<Step> validation_steps(const Fold& fold, const std::vector<Indices>& subsets,
+                                     const std::vector<Hyperparameters>& settings) const {
+    const Fingerprint key =
+        Fingerprint::of("validation", validator_.method(), validator_.key(fold.train),
+                        validator_.key(fold.held), fold.weights, hash_of(settings));
+    std::vector<Step> steps;
+    for (size_t next = 0; next < subsets.size();) {
+      std::vector<Indices> some;
+      FitCost total;
+      while (next < subsets.size() && total.seconds < seconds_in_a_step) {
+        some.push_back(subsets[next++]);
+        const FitCost cost = validator_.cost(fold.train.size(), some.back(), settings);
+        total = {total.seconds + cost.seconds, cost.bytes, cost.shared && some.size() == 1};
+      }
+      const auto compute = [this, &fold, some, settings](const Context& context) {
+        return to_record(validator_.validate(context, fold, some, settings));
+      };
+      steps.push_back(
+          {Fingerprint::of(key, some), total, compute, double(some.size()) / subsets.size()});
+    }
+    return steps;
+  }
+
+  /// The steps of all searches and folds run together, so that they fill the ranks.
+  std::vector<Choice> validate(const std::vector<SearchOutcome>& searches) const {
+    const Stage validating("validate");
+    const std::vector<Hyperparameters> settings = validator_.settings();
+    std::vector<Step> steps;
+    std::vector<std::pair<size_t, size_t>> owners;  // the search and the fold of each step
+    for (size_t s = 0; s < searches.size(); ++s) {
+      const SearchOutcome& search = searches[s];
+      for (size_t f = 0; f < folds_.size(); ++f) {
+        const Selection& selection =
+            f < search.by_fold.size() ? search.by_fold[f] : search.selection;
+        std::vector<Indices> subsets;
+        for (const Candidate& candidate : search.choice.candidates) {
+          subsets.push_back(subset_near(selection, candidate.features.size()));
+        }
+        steps.append_range(validation_steps(folds_[f], subsets, settings));
+        owners.resize(steps.size(), {s, f});
+      }
+    }
+    const std::vector<Record> records = runner_.run(steps);
+    return runner_.context().comm.from_root([&] {
+      std::vector validated(searches.size(), std::vector<ValidatedFold>(folds_.size()));
+      for (const auto& [record, owner] : std::views::zip(records, owners)) {
+        ValidatedFold& fold = validated[owner.first][owner.second];
+        fold.fold = &folds_[owner.second];
+        fold.results.append_range(from_record<decltype(fold.results)>(record));
+      }
+      std::vector<Choice> choices;
+      const bool on_test = chooses_on_test_rows(split_, validator_.options);
+      for (const auto& [search, folds] : std::views::zip(searches, validated)) {
+        choices.push_back(choose_settings(validator_, search.choice.candidates, settings,
+                                          std::span(folds).first(split_.fold_count),
+                                          on_test ? &folds.back() : nullptr, split_.train.size()));
+      }
+      return choices;
+    });
+  }
+
+  void test(SplitOutcome& outcome, TrainedModel* model) const {
+    const Stage testing("test");
+    const Fingerprint key = Fingerprint::of(
+        "test", validator_.method(), validator_.key(split_.train), validator_.key(split_.test));
+    std::vector<Step> steps;
+    for (const SearchOutcome& search : outcome.searches) {
+      const Candidate& best = search.choice.best();
+      TrainedModel* kept = &search == &outcome.best() ? model : nullptr;
+      const auto compute = [this, &best, kept](const Context& context) {
+        if (split_.test.empty()) return to_record(TestResult());
+        TrainedModel trained = validator_.train(context, split_.train, best);
+        const TestResult result = validator_.test(context, trained, split_.test);
+        if (kept != nullptr) *kept = std::move(trained);
+        return to_record(result);
+      };
+      steps.push_back({Fingerprint::of(key, hash_of(best)),
+                       validator_.cost(split_.train.size(), best.features, {best.setting}), compute,
+                       1, kept != nullptr});
+    }
+    const std::vector<Record> records = runner_.run(steps);
+    runner_.context().comm.on_root([&] {
+      for (size_t k = 0; k < records.size(); ++k) {
+        outcome.searches[k].tested = from_record<TestResult>(records[k]);
+      }
+    });
+  }
+
+  const StepRunner& runner_;
+  const CrossValidator& validator_;
+  const Split& split_;
+  /// The validation folds. Under the paper protocol, the test rows follow as one more.
+  std::vector<Fold> folds_;
+};
+
+/// Without validation, a row is unfamiliar beyond the widest gap between an indexed row and its
+/// nearest other.
+Familiarity familiarity_within(const Context& context, const CrossValidator& validator,
+                               const TrainedModel& model) {
+  Familiarity familiarity{.distance = 0};
+  for (const Match& match : validator.match(context, model, model.indexed, 2)) {
+    const float gap = match.neighbours[std::min<size_t>(1, match.neighbours.size() - 1)].distance;
+    familiarity.distance = std::max<double>(familiarity.distance, gap);
+  }
+  return familiarity;
+}
+
+}  // namespace
+
+const Indices& subset_near(const Selection& selection, size_t size) {
+  const auto above = std::find_if(selection.path.begin() + 1, selection.path.end(),
+                                  [&](const Subset& step) { return step.features.size() > size; });
+  return std::prev(above)->features;
+}
+
+StudyOutcome run_study(const StepRunner& runner, const CrossValidator& validator, bool with_model) {
+  const Context& context = runner.context();
+  const SplitPlan& plan = validator.data.plan;
+  const Split& last = plan.splits.back();
+  const bool refits = validator.options.refit && last.train != plan.rows;
+  size_t steps = 0;
+  for (const Split& split : plan.splits) steps += steps_in(split, validator.options);
+  context.progress.begin("selecting and evaluating", static_cast<double>(steps), "steps");
+  StudyOutcome outcome;
+  TrainedModel& model = outcome.model;
+  for (const Split& split : plan.splits) {
+    const bool keeps = with_model && !refits && &split == &last;
+    outcome.splits.push_back(SplitRunner(runner, validator, split).run(keeps ? &model : nullptr));
+  }
+  if (with_model) {
+    const Stage fitting("test");
+    const Candidate& best = outcome.splits.back().best().choice.best();
+    // The test gave no model if an earlier run had finished it, or if there are no test rows.
+    if (!model.predictor.model)
+      model = validator.train(context, refits ? plan.rows : last.train, best);
+    if (validator.options.task == Task::retrieve && model.indexed != plan.rows) {
+      validator.reindex(context, model, plan.rows);
+    }
+    if (!best.familiarity && !plan.classes.empty()) {
+      model.predictor.familiarity = familiarity_within(context, validator, model);
+    }
+  }
+  context.progress.end();
+  return outcome;
+}
+
+}  // namespace chromatex

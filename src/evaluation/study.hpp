@@ -1,0 +1,37 @@
+#pragma once
+
+#include "evaluation/choose_settings.hpp"
+#include "evaluation/steps.hpp"
+
+namespace chromatex {
+
+/// What one search found on one split.
+struct SearchOutcome {
+  SearchKind search = SearchKind::none;
+  Selection selection;             // on all training rows
+  std::vector<Selection> by_fold;  // on each validation fold's training rows
+  Choice choice;
+  TestResult tested;  // on rank 0 only
+};
+
+struct SplitOutcome {
+  std::vector<SearchOutcome> searches;
+  size_t chosen = 0;
+
+  const SearchOutcome& best() const { return searches[chosen]; }
+};
+
+struct StudyOutcome {
+  std::vector<SplitOutcome> splits;
+  /// The model to save, if one was asked for. In retrieval its index holds every row.
+  TrainedModel model;
+};
+
+/// For every split and search: selects features, validates the subsets, chooses one, and tests it.
+/// Collective.
+StudyOutcome run_study(const StepRunner& runner, const CrossValidator& validator, bool with_model);
+
+/// The largest subset of a search's path that has at most `size` features, or else its smallest.
+const Indices& subset_near(const Selection& selection, size_t size);
+
+}  // namespace chromatex

@@ -1,0 +1,35 @@
+#include "evaluation/study_options.hpp"
+
+#include "core/error.hpp"
+#include "models/estimator.hpp"
+
+namespace chromatex {
+
+StudyOptions resolve_defaults(StudyOptions options, bool labelled) {
+  const std::vector only_none = {SearchKind::none};
+  if (options.searches.empty()) {
+    options.searches = labelled ? std::vector{SearchKind::sfs, SearchKind::none} : only_none;
+  }
+  if (options.metric.empty()) options.metric = labelled ? "lda" : "pca";
+  options.selection.blocks = options.metric == "blocks";
+
+  const bool retrieves = options.task == Task::retrieve;
+  if (!labelled && !retrieves) {
+    refuse(
+        "the data has no labels: use a folder for each class, or a manifest with a label "
+        "column. Without labels, `retrieve` builds an index");
+  }
+  if (!labelled && options.searches != only_none) {
+    refuse("selecting features needs labels, and the data has none; use --search none");
+  }
+  if (find_estimator(options.metric).traits.needs_labels && !labelled) {
+    refuse("--metric {} needs labels, and the data has none; use --metric pca", options.metric);
+  }
+  if (options.folds > 0 && retrieves && (options.protocol == Protocol::paper || !labelled)) {
+    refuse("--folds needs labels and --protocol honest in retrieval");
+  }
+  if (options.expand > 0 && !retrieves) refuse("--expand applies to retrieval only");
+  return options;
+}
+
+}  // namespace chromatex

@@ -1,0 +1,36 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "evaluation/task.hpp"
+#include "selection/select.hpp"
+
+namespace chromatex {
+
+/// How rows are split, features chosen, and models compared. What is left unset is decided by
+/// resolve_defaults(), or by validation.
+struct StudyOptions {
+  Task task = Task::classify;
+  Protocol protocol = Protocol::honest;
+  int folds = 0;
+  bool ignore_groups = false;
+  std::vector<SearchKind> searches;
+  SelectionOptions selection;  // its seed and top serve the whole study
+  std::vector<std::string> force;
+  std::vector<std::string> exclude;
+  std::string metric;  // the name of an Estimator
+  std::optional<double> shrinkage;
+  std::optional<int> neighbours;
+  int expand = 0;
+  bool refit = false;
+};
+
+/// `options` with the searches and the metric filled in. Refuses what cannot go together.
+StudyOptions resolve_defaults(StudyOptions options, bool labelled);
+
+/// In the order of SearchKind.
+inline const std::vector<std::string> search_names = {"sfs", "sffs", "aco", "none"};
+
+}  // namespace chromatex
