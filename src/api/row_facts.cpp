@@ -23,14 +23,19 @@ std::vector<uint64_t> hash_table_rows(const FeatureStore& store, const StudyOpti
   return hashes;
 }
 
-Indices number_copy_sets(std::span<const RowFacts> facts, const FeatureStore&) {
+Indices number_copy_sets(std::span<const RowFacts> facts, const FeatureStore& store) {
   std::unordered_map<uint64_t, int> numbers;
   Indices first_rows;  // of each picture
   for (int row = 0; row < std::ssize(facts); ++row) {
     if (!facts[row].used) continue;
     if (numbers.emplace(facts[row].picture, numbers.size()).second) first_rows.push_back(row);
   }
-  const Indices sets = find_near_copies(first_rows.size(), [&](size_t) { return Signature{}; });
+  const Indices sets = find_near_copies(first_rows.size(), [&](size_t k) {
+    static_assert(sizeof(Signature) == signature_bytes);
+    Signature signature{};
+    std::ranges::copy(store.signatures(Indices{first_rows[k]}).values(), signature.begin());
+    return signature;
+  });
   Indices set_of_row;
   for (const RowFacts& row : facts)
     set_of_row.push_back(row.used ? sets[numbers[row.picture]] : -1);

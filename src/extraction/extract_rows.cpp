@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "evaluation/near_copies.hpp"
 #include "parallel/distribute.hpp"
 #include "parallel/stop.hpp"
 #include "parallel/threads.hpp"
@@ -60,10 +61,12 @@ class RowExtractor {
   void extract(const Piece& piece) {
     Image image;
     PixelHash pixel_hash;
+    std::vector<uint8_t> signature;
     const std::string cause = refusal_of([&] {
       PreparedImage file = row_plan_.open(piece.sample);
       image = file.read(file.bounds(), [&](const Image& decoded) {
         pixel_hash.picture = pixel_hash.region = Fingerprint::of(decoded.width, decoded.rgb).low;
+        signature.assign_range(signature_of(decoded.view()));
       });
       if (!image.mask.empty())
         pixel_hash.region = Fingerprint::of(image.width, image.rgb, image.mask).low;
@@ -74,7 +77,7 @@ class RowExtractor {
       batch_.resize(batch_.size() + count);
       const std::span<ExtractedRow> rows = std::span(batch_).last(count);
       parallel_for(count, [&](size_t k) {
-        rows[k] = {job_.rows[first + k], RowState::missing, pixel_hash, {}, cause};
+        rows[k] = {job_.rows[first + k], RowState::missing, pixel_hash, {}, cause, signature};
         if (cause.empty()) extract_row(image, job_.extractor(first + k), rows[k]);
       });
       if (batch_.size() >= 64 || since_sent_.seconds() > 0.25 || stop_requested()) send();

@@ -15,7 +15,7 @@ constexpr Format store_format{"chromatex features", 2};
 /// A row's signature is a small picture of its source image, by which near copies are found.
 constexpr size_t signature_bytes = 1024;
 /// Raise this when signatures are computed differently. Stores then compute theirs again.
-constexpr int signature_version = 0;
+constexpr int signature_version = 1;
 
 enum class RowState : uint8_t {
   missing,

@@ -4,6 +4,8 @@
 
 #include "end_to_end/sets.hpp"
 #include "image/encode.hpp"
+#include "image/resize.hpp"
+#include "image/synthetic/synthetic.hpp"
 
 namespace chromatex {
 namespace {
@@ -117,6 +119,25 @@ TEST_F(Honesty, CopiesAndGroupsAcrossTheUsersSplitAreCountedAndCopiesLeftOut) {
   EXPECT_EQ(result["overlap"],
             nlohmann::json({{"identical_images", 1}, {"near_copies", 0}, {"shared_groups", 1}}));
   EXPECT_THAT(read_file(out / "summary.txt"), HasSubstr("identical to a training image"));
+}
+
+TEST_F(Honesty, NearCopiesAreOneGroupAndLeaveTheUsersTestSet) {
+  for (int k = 0; k < 24; ++k) {
+    const Image image = synthetic_texture(k % 2, k, 64, 1);
+    scratch.write(std::format("data/{}/{}/{}.png", k < 12 ? "train" : "test", k % 2, k),
+                  encode_png(image.view()));
+    if (k >= 5) continue;
+    scratch.write(std::format("data/test/{}/again{}.jpg", k % 2, k),
+                  encode_jpeg(resize(image.view(), 56, 56).view(), 90));
+  }
+  const auto own = run_job("classify", scratch / "data", out, quick + " --search none");
+  EXPECT_EQ(own["test"], 12);
+  EXPECT_EQ(own["overlap"]["near_copies"], 5);
+  const auto folds =
+      run_job("classify", scratch / "data", out, quick + " --search none --folds 2", 2);
+  EXPECT_EQ(extracted(), 0);
+  EXPECT_EQ(folds["test"], 29);
+  EXPECT_EQ(folds["test_groups"], 24);
 }
 
 TEST_F(Honesty, OldTestRowsStayTestRowsAsTheDataChanges) {
