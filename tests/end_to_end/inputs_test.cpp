@@ -107,8 +107,8 @@ TEST_F(Inputs, MaskedTilesAreLeftOutAndPixelsOutsideChangeNothing) {
   Image mask(100, 100);
   Image painted = picture;
   for (int y = 0; y < 100; ++y) {
-    std::fill_n(mask.pixel(0, y), 3 * 37, 255);
-    std::fill_n(painted.pixel(37, y), 3 * 63, 9);
+    std::fill_n(mask.pixel(0, y), 3 * 38, 255);
+    std::fill_n(painted.pixel(38, y), 3 * 62, 9);
   }
   scratch.write("mask.png", encode_png(mask.view()));
   const auto list_for = [&](const Image& image) {

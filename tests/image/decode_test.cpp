@@ -19,17 +19,10 @@ namespace {
 
 using namespace std::string_literals;
 using testing::HasSubstr;
-using FileBytes = std::vector<uint8_t>;
 
 std::string why_bad(const std::string& file, int bit_depth = 0) {
   return refusal([&] { decode(file, bit_depth); });
 }
-
-Samples one_row(int channels, int bits, const std::vector<uint16_t>& values) {
-  return {int(values.size()) / channels, 1, channels, bits, values};
-}
-
-FileBytes greys(const std::vector<uint16_t>& values) { return as_rgb(one_row(1, 8, values)); }
 
 Samples with_alpha(const Samples& opaque, uint16_t alpha) {
   Samples samples{opaque.width, opaque.height, opaque.channels + 1, opaque.bits, {}};
@@ -157,7 +150,7 @@ TEST(Decode, ConvertsCmykAndYCbCr) {
   }
 }
 
-TEST(Decode, ReadsSunRastersThatOpenCvMisreads) {
+TEST(Decode, ReadsGreyAndRgbSunRasters) {
   EXPECT_EQ(decode(big_endian({0x59A66A95, 2, 1, 8, 2, 1, 0, 0}) + "\5\7").rgb, greys({5, 7}));
   EXPECT_EQ(decode(big_endian({0x59A66A95, 1, 1, 24, 4, 3, 0, 0}) + "\1\2\3\4").rgb,
             (FileBytes{1, 2, 3}));
@@ -212,29 +205,126 @@ TEST(Decode, WeighsTheEvidenceOfDepth) {
   EXPECT_EQ(depth_evidence(png_file(one_row(1, 16, {0, 514}))), DepthEvidence::none);
 }
 
-TEST(Mask, AnyValueButZeroIsInside) {
-  const Samples indices = one_row(1, 8, {0, 1, 1});
-  for (const std::string& file :
-       {png_file(indices), png_file(one_row(1, 16, {0, 1, 256})),
-        png_file(one_row(1, 1, {0, 1, 1})), png_file(one_row(3, 8, {0, 0, 0, 0, 0, 1, 1, 0, 0})),
-        png_file(one_row(2, 8, {255, 0, 255, 255, 1, 1})),
-        png_file(indices, {.palette = {{0, 0, 0}, {0, 0, 0}}}),
-        png_file(indices, {.palette = {{68, 1, 84}, {253, 231, 37}}}),
-        png_file(one_row(1, 8, {1, 0, 0}), {.palette = {{255, 255, 255}, {0, 0, 0}}}),
-        tiff_file(one_row(1, 16, {0, 1, 2}), {.photometric = 1}), opencv_file(indices, ".bmp")}) {
-    Image image = decode(png_file(one_row(2, 8, {5, 255, 6, 255, 7, 0})));
-    apply_mask(image, file);
-    EXPECT_EQ(image.mask, (FileBytes{0, 255, 0}));
-    EXPECT_EQ(image.rgb, greys({0, 6, 0}));
+TEST(Decode, NoDataInternalMasksAndSparseTilesAreOutside) {
+  const Image no_data = decode(tiff_file(one_row(3, 8, {7, 7, 7, 7, 0, 1}), {.no_data = "7"}));
+  EXPECT_EQ(no_data.mask, (FileBytes{0, 255}));
+  EXPECT_EQ(no_data.rgb, (FileBytes{0, 0, 0, 7, 0, 1}));
+  // The no-data value is neither too large for the depth nor evidence of it.
+  const std::string deep = tiff_file(one_row(1, 16, {65535, 4095}), {.photometric = 1, .no_data = "65535"});
+  EXPECT_EQ(decode(deep, 12).rgb, greys({0, 255}));
+  EXPECT_EQ(depth_evidence(deep), DepthEvidence::dark);
+  EXPECT_TRUE(read_header(deep).revised);
+
+  const std::string masked = tiff_pages_file(
+      {{one_row(1, 8, {5, 6, 7}), {.photometric = 1}},
+       {one_row(1, 1, {1, 0, 1}), {.photometric = PHOTOMETRIC_MASK, .subfile_type = FILETYPE_MASK}}});
+  EXPECT_EQ(decode(masked).mask, (FileBytes{255, 0, 255}));
+  EXPECT_TRUE(read_header(masked).transparent);
+
+  for (const int compression : {COMPRESSION_NONE, COMPRESSION_LZW, COMPRESSION_ADOBE_DEFLATE}) {
+    const Image sparse = decode(tiff_file(
+        noise_samples(48, 16, 3), {.compression = compression, .tiled = true, .sparse_tile = 1}));
+    EXPECT_EQ(sparse.view().count_inside(), 2 * 16 * 16);
+    EXPECT_EQ(sparse.view().part({16, 0, 16, 16}).count_inside(), 0);
   }
 }
 
-TEST(Mask, MustFitAndBeExact) {
-  Image image(2, 1);
-  EXPECT_THAT(refusal([&] { apply_mask(image, png_file(noise_samples(1, 2, 1))); }),
-              HasSubstr("1 x 2"));
-  EXPECT_THAT(refusal([&] { apply_mask(image, jpeg_file(noise_samples(2, 1, 1))); }),
-              HasSubstr("lossy"));
+TEST(Decode, PassesOverThumbnailLabelAndPyramidPages) {
+  const Samples rgb = noise_samples(20, 16, 3), small = noise_samples(10, 8, 3);
+  for (const std::string& file :
+       {tiff_pages_file({{rgb, {}}, {small, {}}, {noise_samples(5, 4, 3), {}}}),
+        tiff_pages_file({{small, {.subfile_type = FILETYPE_REDUCEDIMAGE}}, {rgb, {.planar = true}}}),
+        tiff_pages_file({{rgb, {}}, {rgb, {.subfile_type = FILETYPE_REDUCEDIMAGE}}}),
+        tiff_pages_file({{rgb, {}}, {noise_samples(30, 30, 3), {.description = "Scanner\nlabel 30x30"}}})}) {
+    EXPECT_EQ(decode(file).rgb, as_rgb(rgb));
+  }
+}
+
+TEST(Decode, ReadsOldStyleJpegInTiff) {
+  Samples ramp{32, 32, 3, 8, {}};
+  for (int k = 0; k < 32 * 32; ++k) {
+    ramp.values.append_range(std::array<uint16_t, 3>{uint16_t(60 + k % 32), uint16_t(90 + k / 32), 200});
+  }
+  const std::string jpeg = jpeg_file(ramp);
+  const Image image = decode(raw_tiff_file({{TIFFTAG_IMAGEWIDTH, 32},
+                                            {TIFFTAG_IMAGELENGTH, 32},
+                                            {TIFFTAG_BITSPERSAMPLE, 8},
+                                            {TIFFTAG_SAMPLESPERPIXEL, 3},
+                                            {TIFFTAG_COMPRESSION, COMPRESSION_OJPEG},
+                                            {TIFFTAG_PHOTOMETRIC, PHOTOMETRIC_YCBCR},
+                                            {TIFFTAG_JPEGIFOFFSET, 8},
+                                            {TIFFTAG_JPEGIFBYTECOUNT, jpeg.size()}},
+                                           jpeg));
+  ASSERT_EQ(image.rgb.size(), ramp.values.size());
+  for (size_t k = 0; k < image.rgb.size(); ++k) ASSERT_NEAR(image.rgb[k], ramp.values[k], 4) << k;
+}
+
+TEST(Decode, ReadsEveryKindOfBmp) {
+  const std::string rgb555 = bmp_file(2, 1, 16, 0, {}, little_endian({0x7FFF | 0x0200 << 16}));
+  EXPECT_EQ(decode(rgb555).rgb, (FileBytes{255, 255, 255, 0, 132, 0}));
+  EXPECT_TRUE(read_header(rgb555).revised);
+  EXPECT_EQ(decode(bmp_file(2, 1, 16, 3, {0xF800, 0x7E0, 0x1F}, little_endian({0x07E0F800}))).rgb,
+            (FileBytes{255, 0, 0, 0, 255, 0}));
+  EXPECT_EQ(decode(bmp_file(1, 1, 32, 3, {0xFF, 0xFF00, 0xFF0000}, "\1\2\3\4")).rgb,
+            (FileBytes{1, 2, 3}));
+  EXPECT_EQ(decode(bmp_file(1, 1, 32, 3, {0x3FF00000, 0xFFC00, 0x3FF}, little_endian({0x3FF00200}))).rgb,
+            (FileBytes{255, 0, 128}));
+  const std::vector<uint32_t> palette{0x050505, 0x060606, 0x070707};
+  EXPECT_EQ(decode(bmp_file(3, -2, 4, 0, palette, "\x01\x20\0\0\x22\x10\0\0"s)).rgb,
+            greys({5, 6, 7, 7, 7, 6}));
+  EXPECT_EQ(decode(bmp_file(3, 1, 1, 0, palette, "\xA0\0\0\0"s)).rgb, greys({6, 5, 6}));
+  // A run, a literal, a jump and an early end, from the bottom row up.
+  const std::string rle8 = bmp_file(4, 2, 8, 1, palette, "\1\2\0\3\1\0\1\0\0\0\0\2\1\0\2\2\0\1"s);
+  EXPECT_EQ(decode(rle8).rgb, greys({5, 7, 7, 5, 7, 6, 5, 6}));
+  EXPECT_THAT(why_bad(rle8.substr(0, rle8.size() - 5)), HasSubstr("truncated"));
+  EXPECT_EQ(decode(bmp_file(3, 1, 4, 2, palette, "\3\x12\0\1"s)).rgb, greys({6, 7, 6}));
+  EXPECT_THAT(why_bad(bmp_file(3, 1, 8, 1, palette, "\x09\1\0\1"s)), HasSubstr("damaged"));
+}
+
+TEST(Decode, AWholeJpegMayHavePaddingOrATrailer) {
+  for (const bool progressive : {false, true}) {
+    const std::string whole = jpeg_file(noise_samples(48, 40, 3), "", progressive);
+    const std::string data = whole.substr(0, whole.size() - 2), end = "\xFF\xD9";
+    for (const std::string& tail :
+         {std::string(3, '\0') + end, std::string(5000, '\0') + end, std::string(40, '\xFF') + end,
+          std::string(40, 'U') + end, end + "more", ""s, std::string(300, '\0'),
+          "\0\0 a camera's own trailer"s, "\x91\x13\xC7\x02\xEE\x80\x45\x99\xA1\x07\xFF\x31\x12"s}) {
+      EXPECT_EQ(decode(data + tail).rgb, decode(whole).rgb) << progressive << tail.size();
+    }
+  }
+}
+
+TEST(Decode, AJpegThatIsCutOrFilledWithZerosIsBad) {
+  for (const bool progressive : {false, true}) {
+    const std::string whole = jpeg_file(noise_samples(48, 40, 3), "", progressive);
+    for (const size_t kept : {whole.size() / 2, whole.size() * 9 / 10, whole.size() - 40,
+                              whole.rfind("\xFF\xDA"), whole.rfind("\xFF\xC4")}) {
+      const std::string cut = whole.substr(0, kept), zeros(whole.size() - kept, '\0');
+      for (const std::string& file : {cut, cut + zeros, cut + zeros + std::string(9000, '\0')}) {
+        EXPECT_NE(why_bad(file), "") << progressive << ' ' << kept << ' ' << file.size();
+      }
+    }
+  }
+  const std::string whole = jpeg_file(noise_samples(48, 40, 3));
+  std::string hole = whole, filled = whole;
+  hole.replace(whole.size() / 2, 400, 400, '\0');
+  filled.replace(whole.size() / 2, whole.size() / 2 - 2, 9000, '\0');
+  EXPECT_THAT(why_bad(hole), HasSubstr("damaged"));
+  EXPECT_THAT(why_bad(filled), HasSubstr("damaged"));
+}
+
+TEST(ImageSource, ReadsAWindowAndRefusesAHugeFileUnread) {
+  const Scratch scratch;
+  const auto source = open_image(scratch.write("a", png_file({3, 2, 1, 8, {1, 2, 3, 4, 5, 6}})));
+  EXPECT_EQ(source->header().bands, 1);
+  EXPECT_EQ(source->read({1, 0, 1, 2}, {}).rgb, greys({2, 5}));
+  // Reading one of these sparse files would take 100 GB.
+  for (const auto& [start, cause] : {std::pair{"P6 60000 60000 255\n", "60000 x 60000"},
+                                     {"P6 6 6 255\n", "bytes, more than the limit"},
+                                     {"notes", "not an image"}}) {
+    fs::resize_file(scratch.write("huge", start), size_t{100} << 30);
+    EXPECT_THAT(refusal([&] { open_image(scratch / "huge"); }), HasSubstr(cause));
+  }
 }
 
 TEST(Decode, NamesWhatItDoesNotRead) {
@@ -246,14 +336,15 @@ TEST(Decode, NamesWhatItDoesNotRead) {
       {"\0\0\0\x18"s + "ftypheic", "HEIC"},
       {png_file(rgb, {.chunks = {{"acTL", big_endian({2, 0})}}}), "animation of 2"},
       {"P5 1 1 255\naP5 1 1 255\nb", "several images"},
-      {tiff_file(rgb, {.pages = {0, 1, 0}}), "multi-page"},
+      {tiff_pages_file({{rgb, {}}, {rgb, {}}}), "multi-page"},
+      {tiff_file(rgb, {.description = "ImageJ=1.54\nimages=3\nslices=3"}), "stack of 3"},
+      {tiff_file(rgb, {.subfile_type = FILETYPE_REDUCEDIMAGE}), "preview"},
       {tiff_file(widened(rgb), {.format = SAMPLEFORMAT_INT}), "signed"},
       {tiff_file(widened(rgb), {.format = SAMPLEFORMAT_IEEEFP}), "floating-point"},
       {tiff_file(rgb, {.photometric = PHOTOMETRIC_CIELAB}), "not RGB"},
       {tiff_file(noise_samples(4, 4, 6)), "6 bands"},
       {tiff_file(noise_samples(4, 4, 4), {.extra = EXTRASAMPLE_UNSPECIFIED}), "4 bands"}};
   for (const auto& [file, cause] : causes) EXPECT_THAT(why_bad(file), HasSubstr(cause));
-  EXPECT_EQ(decode(tiff_file(rgb, {.pages = {0, FILETYPE_REDUCEDIMAGE}})).rgb, as_rgb(rgb));
 }
 
 TEST(Decode, RefusesAHugeHeaderBeforeTakingMemory) {

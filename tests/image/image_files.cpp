@@ -33,6 +33,7 @@ void write_tiff_pixels(TIFF* tiff, const Samples& samples, const TiffStyle& styl
   for (int plane = 0; plane < (style.planar ? samples.channels : 1); ++plane) {
     for (int top = 0; top < samples.height; top += height) {
       for (int left = 0; left < samples.width; left += width) {
+        if (style.tiled && int(TIFFComputeTile(tiff, left, top, 0, 0)) == style.sparse_tile) continue;
         std::vector<uint8_t> block;
         for (int y = top; y < top + height; ++y) {
           const auto row = packed_row(samples, left, y, width, style.planar ? plane : -1);
@@ -107,12 +108,41 @@ std::string png_file(const Samples& samples, const PngStyle& style) {
   return file;
 }
 
+Samples one_row(int channels, int bits, const std::vector<uint16_t>& values) {
+  return {int(values.size()) / channels, 1, channels, bits, values};
+}
+
+FileBytes greys(const std::vector<uint16_t>& values) { return as_rgb(one_row(1, 8, values)); }
+
+std::string raw_tiff_file(std::map<int, uint32_t> tags, const std::string& strip) {
+  tags[TIFFTAG_STRIPOFFSETS] = 8;
+  tags[TIFFTAG_STRIPBYTECOUNTS] = strip.size();
+  std::string file = little_endian({0x2A4949, uint32_t(8 + strip.size())}) + strip;
+  file += {char(tags.size()), '\0'};
+  for (const auto [tag, value] : tags) file += little_endian({tag | 0x40000U, 1, value});
+  return file + little_endian({0});
+}
+
+std::string bmp_file(int width, int height, int bits, int compression,
+                     const std::vector<uint32_t>& table, const std::string& pixels) {
+  const auto count = uint32_t(table.size());
+  return "BM" +
+         little_endian({0, 0, 54 + 4 * count, 40, uint32_t(width), uint32_t(height),
+                        uint32_t(bits << 16 | 1), uint32_t(compression), 0, 0, 0,
+                        bits <= 8 ? count : 0, 0}) +
+         little_endian(table) + pixels;
+}
+
 std::string tiff_file(const Samples& samples, const TiffStyle& style) {
+  return tiff_pages_file({{samples, style}});
+}
+
+std::string tiff_pages_file(const std::vector<std::pair<Samples, TiffStyle>>& pages) {
   const Scratch scratch;
-  TIFF* tiff = TIFFOpen((scratch / "a.tif").c_str(), style.mode);
-  for (const int page : style.pages) {
+  TIFF* tiff = TIFFOpen((scratch / "a.tif").c_str(), pages[0].second.mode);
+  for (const auto& [samples, style] : pages) {
     const std::vector<std::pair<int, int>> tags{
-        {TIFFTAG_SUBFILETYPE, page},
+        {TIFFTAG_SUBFILETYPE, style.subfile_type},
         {TIFFTAG_IMAGEWIDTH, samples.width},
         {TIFFTAG_IMAGELENGTH, samples.height},
         {TIFFTAG_BITSPERSAMPLE, samples.bits},
@@ -132,6 +162,13 @@ std::string tiff_file(const Samples& samples, const TiffStyle& style) {
     if (style.extra >= 0) TIFFSetField(tiff, TIFFTAG_EXTRASAMPLES, 1, &extra);
     const uint16_t* map = style.grey_map.data();
     if (!style.grey_map.empty()) TIFFSetField(tiff, TIFFTAG_COLORMAP, map, map, map);
+    if (style.description) TIFFSetField(tiff, TIFFTAG_IMAGEDESCRIPTION, style.description);
+    if (style.no_data) {
+      static std::string name = "NoData";
+      const TIFFFieldInfo field{TIFFTAG_GDAL_NODATA, -1, -1, TIFF_ASCII, FIELD_CUSTOM, 1, 0, name.data()};
+      TIFFMergeFieldInfo(tiff, &field, 1);
+      TIFFSetField(tiff, TIFFTAG_GDAL_NODATA, style.no_data);
+    }
     write_tiff_pixels(tiff, samples, style);
     TIFFWriteDirectory(tiff);
   }

@@ -3,6 +3,7 @@
 #include <png.h>
 #include <tiffio.h>
 
+#include <map>
 #include <string>
 #include <utility>
 #include <vector>
@@ -49,9 +50,28 @@ struct TiffStyle {
   int format = SAMPLEFORMAT_UINT;
   int orientation = 1;
   std::vector<uint16_t> grey_map = {};
-  std::vector<int> pages = {0};  // the subfile type of each
+  int subfile_type = 0;
+  const char* description = nullptr;
+  const char* no_data = nullptr;
+  int sparse_tile = -1;  // the number of a tile that is left out of the file
 };
 std::string tiff_file(const Samples& samples, const TiffStyle& style = {});
+std::string tiff_pages_file(const std::vector<std::pair<Samples, TiffStyle>>& pages);
+
+/// A TIFF of one strip, with each tag as one 32-bit value. `strip` starts at byte 8.
+std::string raw_tiff_file(std::map<int, uint32_t> tags, const std::string& strip);
+
+/// A BMP with a 40-byte header. `table` holds its palette or its bit fields.
+std::string bmp_file(int width, int height, int bits, int compression,
+                     const std::vector<uint32_t>& table, const std::string& pixels);
+
+/// One row of pixels.
+Samples one_row(int channels, int bits, const std::vector<uint16_t>& values);
+
+using FileBytes = std::vector<uint8_t>;
+
+/// The RGB bytes of grey pixels.
+FileBytes greys(const std::vector<uint16_t>& values);
 
 /// At quality 100. Four channels are CMYK as Adobe stores it.
 std::string jpeg_file(const Samples& samples, const std::string& app1 = "",
