@@ -129,6 +129,15 @@ class JpegReader {
     if (is_filler(file_.substr(used - checked, checked)) || (jpeg_.arith_code && !ends_data)) {
       refuse("the file is truncated or damaged: its last rows hold only filler");
     }
+    // A few zeros may have been used too. A sound file decodes without them, except for the one
+    // that follows each 0xFF.
+    const size_t last = file_.find_last_not_of('\0', used - 1);
+    const size_t needed = last + (file_[last] == '\xFF' ? 2 : 1);
+    if (needed >= used) return;
+    JpegReader shorter(file_.substr(0, needed));
+    PixelSink unused;
+    unused.begin(shorter.read_header());
+    shorter.stream_rows(unused);
   }
 
   /// libjpeg leaves by longjmp, so `calls` must hold nothing with a destructor.
