@@ -4,6 +4,17 @@
 
 namespace chromatex {
 
+void validate(const Options& options) {
+  validate(options.features.neutrosophic);
+  const Preparation& preparation = options.preparation;
+  if (options.table && preparation != Preparation{}) {
+    refuse("--bit-depth, --shrink, --crop and --tile need images, not a --table");
+  }
+  if (preparation.crop > 0 && preparation.tile > preparation.crop) {
+    refuse("--tile {} does not fit in --crop {}", preparation.tile, preparation.crop);
+  }
+}
+
 OptionTexts resolved_texts(OptionTexts texts, const StudyOptions& study) {
   for (auto& [name, text] : texts) {
     if (name == "metric") text = study.metric;

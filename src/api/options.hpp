@@ -32,6 +32,9 @@ struct Options {
   std::string simd;
 };
 
+/// Refuses options of the input that cannot go together.
+void validate(const Options& options);
+
 /// `texts` with what resolve_defaults() chose in place of "auto".
 OptionTexts resolved_texts(OptionTexts texts, const StudyOptions& study);
 

@@ -27,6 +27,7 @@ void Workspace::open(const Context& context, const Options& options, std::option
   take_stage_costs();  // The timing starts here.
   Workspace space(context, options, shard);
   context.comm.on_root([&] {
+    validate(options);
     if (!fs::exists(options.data)) refuse("{} does not exist", options.data.string());
     if (!options.dry_run) refuse_data_among_outputs(options.data, options.out);
     if (options.table) space.table_stamp_ = table_stamp(options.data);

@@ -41,7 +41,7 @@ void add_job_file(const Command& command, Settings& settings) {
       refuse("{}: `vary` needs the sweep command", setting.origin);
     }
     // A sweep merges the two lists of varied options itself. Only a job's results go to its `out`.
-    if (name == "out" && std::ranges::count(command.groups, Group::job) == 0) continue;
+    if (name == "out" && !std::ranges::contains(command.groups, Group::job)) continue;
     settings.emplace(name == "vary" ? "vary in job" : name, std::move(setting));
   }
 }
@@ -76,8 +76,10 @@ bool Invocation::is_on(const std::string& name) const { return read_switch(text(
 std::vector<const OptionSpec*> Command::options() const {
   std::vector<const OptionSpec*> specs;
   for (const OptionSpec& spec : own) specs.push_back(&spec);
-  for (const OptionSpec& spec : option_table()) {
-    if (std::ranges::count(groups, spec.group) > 0) specs.push_back(&spec);
+  for (const Group group : groups) {
+    for (const OptionSpec& spec : option_table()) {
+      if (spec.group == group) specs.push_back(&spec);
+    }
   }
   return specs;
 }
@@ -103,7 +105,7 @@ Invocation parse(const Command& command, const std::vector<std::string>& argumen
       const std::string name = negated ? key.substr(3) : key;
       const OptionSpec* spec = find_option(name);
       std::vector<std::string>& values = invocation.settings[name].values;
-      // The last wins, so that a script can add to a command line.
+      // The last value wins, so that a script can add to a command line.
       if (spec == nullptr || !spec->repeats) values.clear();
       values.emplace_back(negated ? "no" : token.value.empty() ? "yes" : token.value[0]);
     }
@@ -113,8 +115,7 @@ Invocation parse(const Command& command, const std::vector<std::string>& argumen
   if (invocation.settings.contains("job")) add_job_file(command, invocation.settings);
   invocation.options = interpret(invocation.settings);
   if (!invocation.operands.empty()) invocation.options.data = invocation.operands[0];
-  const std::vector<const OptionSpec*> specs = command.options();
-  const bool takes_out = std::ranges::count(specs, "out", &OptionSpec::name) > 0;
+  const bool takes_out = std::ranges::contains(command.options(), "out", &OptionSpec::name);
   if (takes_out && invocation.options.out.empty() && !invocation.options.dry_run) {
     refuse("`{}` needs --out. For example: {}", command.name, command.example);
   }

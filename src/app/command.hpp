@@ -5,14 +5,14 @@
 
 namespace chromatex {
 
-/// A command line, read, with the job file beneath it.
+/// A parsed command line. Its options override those of its job file.
 struct Invocation {
   std::vector<std::string> operands;
   Settings settings;
   Options options;  // the settings, with the first operand as the data
   bool help = false;
 
-  /// The text of one of a command's own options.
+  /// These three read an option that belongs to one command, and not to Options.
   std::string text(const std::string& name, const std::string& otherwise = "") const;
   int number(const std::string& name, int otherwise, int least, int most) const;
   bool is_on(const std::string& name) const;
@@ -24,9 +24,10 @@ struct Command {
   std::string summary;
   std::string example;
   std::vector<Group> groups;
-  /// Options beside the groups. A name that is in the option table is read as it is there.
+  /// The options that it takes beside its groups. A name that is in the option table is read as it
+  /// is there.
   std::vector<OptionSpec> own;
-  /// Whether signals stop it cleanly.
+  /// Whether the command saves its work when a signal stops it.
   bool resumes = false;
   std::function<void(const Context&, const Invocation&)> run;
 

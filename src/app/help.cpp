@@ -1,4 +1,6 @@
+#include <algorithm>
 #include <format>
+#include <utility>
 
 #include "app/command.hpp"
 
@@ -39,13 +41,12 @@ std::string help_for(const Command& command) {
         "\nDATA is a folder of class folders, a folder with train/ and test/, a plain folder of\n"
         "images, an Outex suite, or a CSV with the columns path, label, split, group and mask.\n";
   }
-  if (!command.own.empty()) text += "\nOptions:\n";
-  for (const OptionSpec& spec : command.own) text += option_lines(spec);
-  for (Group group : command.groups) {
-    text += std::format("\n{}:\n", title_of(group));
-    for (const OptionSpec& spec : option_table()) {
-      if (spec.group == group) text += option_lines(spec);
-    }
+  std::string heading;
+  for (const OptionSpec* spec : command.options()) {
+    const bool is_own = std::ranges::contains(command.own, spec->name, &OptionSpec::name);
+    const std::string next = is_own ? "Options" : spec->heading;
+    if (std::exchange(heading, next) != next) text += std::format("\n{}:\n", heading);
+    text += option_lines(*spec);
   }
   return text;
 }

@@ -1,4 +1,5 @@
 #include "api/inspect.hpp"
+#include "api/segment.hpp"
 #include "app/command.hpp"
 
 namespace chromatex {
@@ -13,6 +14,24 @@ Command export_command() {
           false,
           [](const Context& context, const Invocation& invocation) {
             context.comm.on_root([&] { export_features(invocation.operands[0]); });
+          }};
+}
+
+Command segment_command() {
+  std::vector<OptionSpec> own{{"out", "PNG", "the picture to write (required)"},
+                              *find_option("job"),
+                              *find_option("bit-depth")};
+  for (const auto& name : family_named("neutrosophic").option_names())
+    own.push_back(*find_option(name));
+  return {"segment",
+          "IMAGE",
+          "Draw the neutrosophic stages and the segments side by side",
+          "chromatex segment photo.jpg --out stages.png",
+          {Group::running},
+          own,
+          false,
+          [](const Context& context, const Invocation& invocation) {
+            context.comm.on_root([&] { segment(invocation.options); });
           }};
 }
 

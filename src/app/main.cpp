@@ -44,7 +44,7 @@ void run_command(const Runtime& runtime, StopSignal& stop, const Command& comman
     invocation = parse(command, arguments);
     if (options.threads > 0) set_thread_count(options.threads);
     if (!options.simd.empty()) use_simd_target(options.simd);
-    // The margin is for the step under way, and for saving.
+    // The margin leaves time to end the step under way, and to save it.
     if (options.time_limit > 0)
       stop.set_time_limit(options.time_limit - std::min(options.time_limit / 10, 60.0));
   });

@@ -8,7 +8,7 @@
 #include "core/text.hpp"
 #include "models/estimator.hpp"
 
-// The way from Options to one of its members, for reading and for writing.
+// An accessor for a member of Options, which serves both reading and writing.
 #define AT(member) ([](auto& options) -> auto& { return options.member; })
 
 namespace chromatex {
@@ -114,21 +114,42 @@ Codec<T> text(std::string shown) {
 class TableBuilder {
  public:
   std::vector<OptionSpec> specs;
-  Group group = Group::input;
+
+  /// The options that follow go under this heading, and have an effect where `applies` says so.
+  void begin(Group group, const char* heading, bool (*applies)(const Options&) = nullptr) {
+    section_ = {.name = "",
+                .value = "",
+                .help = "",
+                .group = group,
+                .heading = heading,
+                .applies = applies};
+  }
 
   template <class At, class T>
   OptionSpec& add(const char* name, At at, const Codec<T>& codec, const std::string& help) {
     OptionSpec& spec = add(name, codec.shown, help);
     spec.choices = codec.choices;
     spec.read = [=](Options& options, std::string_view value) { at(options) = codec.read(value); };
-    if (group < Group::sweep)
+    if (spec.group < Group::sweep)
       spec.write = [=](const Options& options) { return codec.write(at(options)); };
     return spec;
   }
 
   OptionSpec& add(const char* name, const std::string& shown, const std::string& help) {
-    return specs.emplace_back(OptionSpec{name, shown, help, group});
+    OptionSpec& spec = specs.emplace_back(section_);
+    std::tie(spec.name, spec.value, spec.help) = std::tie(name, shown, help);
+    if (spec.group == Group::features) spec.applies = std::bind_front(family_reads, spec.name);
+    return spec;
   }
+
+ private:
+  static bool family_reads(const std::string& option, const Options& options) {
+    return !options.table && std::ranges::any_of(options.features.families, [&](auto& family) {
+      return std::ranges::contains(family_named(family).option_names(), option);
+    });
+  }
+
+  OptionSpec section_;
 };
 
 /// Keeps an option that few jobs need out of result.json while it has its default.
@@ -140,7 +161,7 @@ void state_only_if_given(OptionSpec& spec) {
 }
 
 void add_feature_options(TableBuilder& table) {
-  table.group = Group::input;
+  table.begin(Group::input, "Input", [](const Options& options) { return !options.table; });
   table.add("table", AT(table), yes_no(), "DATA is a CSV of ready-made features").write = {};
   table.add("skip-bad", AT(skip_bad), yes_no(), "go on without images that cannot be read")
       .write = {};
@@ -159,14 +180,14 @@ void add_feature_options(TableBuilder& table) {
   table.add("features", AT(features.families), list(one_of(family_names())),
             "of " + joined(family_names(), ", "));
 
-  table.group = Group::texture;
+  table.begin(Group::features, "Haralick features");
   table.add("spaces", AT(features.spaces), spaces(), "colour spaces, such as rgb,lab,hsv");
   table.add("levels", AT(features.levels), list(number(2, 256)), "levels of each component");
   table.add("distances", AT(features.distances), list(number(1, 1024)), "pixels to a neighbour");
   table.add("illuminant", AT(features.illuminant), choice<Illuminant>({"d65", "a"}),
             "the light that the images were taken in");
 
-  table.group = Group::neutrosophic;
+  table.begin(Group::features, "Neutrosophic features");
   table.add("transform", AT(features.neutrosophic.transform), yes_no("yes|no"), "no: plain RGB");
   table.add("segments", AT(features.neutrosophic.segments), number(1, 64), "k-means segments");
   table.add("alpha", AT(features.neutrosophic.alpha), number(0.0, 1.0),
@@ -183,10 +204,14 @@ void add_feature_options(TableBuilder& table) {
 }
 
 void add_study_options(TableBuilder& table) {
-  table.group = Group::selection;
-  table.add("search", AT(study.searches),
-            or_word(list(choice<SearchKind>(search_names)), "auto", std::vector<SearchKind>()),
-            "of sfs, sffs, aco, none; auto is sfs,none, or none without labels");
+  table.begin(Group::study, "Selection", [](const Options& options) {
+    return options.study.searches != std::vector{SearchKind::none};
+  });
+  table
+      .add("search", AT(study.searches),
+           or_word(list(choice<SearchKind>(search_names)), "auto", std::vector<SearchKind>()),
+           "of sfs, sffs, aco, none; auto is sfs,none, or none without labels")
+      .applies = {};
   table.add("criterion", AT(study.selection.criterion),
             choice<CriterionKind>({"wilks", "trace", "knn", "precision"}),
             "what a search maximises");
@@ -197,18 +222,26 @@ void add_study_options(TableBuilder& table) {
       true;
   table.add("exclude", AT(study.exclude), patterns(), "features to leave out, such as 'lbp/*'")
       .repeats = true;
+  table.specs.back().applies = {};
 
-  table.group = Group::ants;
+  table.begin(Group::study, "Ant colony", [](const Options& options) {
+    return std::ranges::contains(options.study.searches, SearchKind::aco);
+  });
   table.add("ants", AT(study.selection.ants), number(1, 100000), "ants in a round");
   table.add("ant-rounds", AT(study.selection.ant_rounds), number(1, 1000000), "most rounds");
   table.add("evaporation", AT(study.selection.evaporation), number(0.001, 1.0),
             "share of pheromone lost in a round");
 
-  table.group = Group::evaluation;
+  table.begin(Group::study, "Evaluation");
   table.add("metric", AT(study.metric), or_word(one_of(estimator_names()), "auto", std::string()),
             "auto is lda, or pca without labels");
-  table.add("shrinkage", AT(study.shrinkage), or_auto(number(1e-5, 1e3)),
-            "of lda; auto validates it");
+  table
+      .add("shrinkage", AT(study.shrinkage), or_auto(number(1e-5, 1e3)),
+           "of lda; auto validates it")
+      .applies = [](const Options& options) {
+    return options.study.metric.empty() ||
+           find_estimator(options.study.metric).traits.shrinkages.size() > 1;
+  };
   table.add("neighbours", AT(study.neighbours), or_auto(number(1, 1000)),
             "how many vote; auto validates 1, 5 and 15");
   table.add("protocol", AT(study.protocol), choice<Protocol>({"honest", "paper"}),
@@ -226,7 +259,7 @@ void add_study_options(TableBuilder& table) {
 }
 
 void add_control_options(TableBuilder& table) {
-  table.group = Group::sweep;
+  table.begin(Group::sweep, "Sweep");
   table
       .add("vary", "OPTION=LIST",
            "values to try; + joins a list, and spaces=each gives all 28 in turn")
@@ -236,7 +269,7 @@ void add_control_options(TableBuilder& table) {
   table.add("extract-only", "", "stop when the features are stored");
   table.add("shard", "I/N", "run every Nth cell, from cell I, counted from 0");
 
-  table.group = Group::job;
+  table.begin(Group::job, "Job");
   table.add("out", AT(out), text<fs::path>("DIR"), "the folder for all results (required)");
   table.add("job", "FILE", "read options from an INI file; the command line wins");
   table.add("dry-run", AT(dry_run), yes_no(), "check the data and forecast the cost, then stop");
@@ -245,7 +278,7 @@ void add_control_options(TableBuilder& table) {
   table.add("checkpoint-interval", AT(checkpoint_interval), number(0.0, 86400.0),
             "seconds between saves (2)");
 
-  table.group = Group::running;
+  table.begin(Group::running, "Running");
   table.add("threads", AT(threads), number(1, 4096), "on each rank (the cores allotted to it)");
   table.add("memory", AT(memory), Codec<size_t>{"SIZE", read_size, {}},
             "for each rank, such as 500M or 8G (its share of what is allowed)");
@@ -254,41 +287,7 @@ void add_control_options(TableBuilder& table) {
   table.add("quiet", AT(quiet), yes_no(), "show no progress");
 }
 
-bool applies(const OptionSpec& spec, const Options& options) {
-  const auto reads_it = [&](const std::string& family) {
-    return std::ranges::contains(family_named(family).option_names(), spec.name);
-  };
-  switch (spec.group) {
-    case Group::input:
-      return !options.table;
-    case Group::texture:
-    case Group::neutrosophic:
-      return !options.table && std::ranges::any_of(options.features.families, reads_it);
-    case Group::ants:
-      return std::ranges::count(options.study.searches, SearchKind::aco) > 0;
-    case Group::selection:
-      return spec.name == "search" || spec.name == "exclude" ||
-             options.study.searches != std::vector{SearchKind::none};
-    default:
-      return spec.name != "shrinkage" || options.study.metric.empty() ||
-             find_estimator(options.study.metric).traits.shrinkages.size() > 1;
-  }
-}
-
 }  // namespace
-
-const char* title_of(Group group) {
-  constexpr const char* titles[] = {"Input",
-                                    "Haralick features",
-                                    "Neutrosophic features",
-                                    "Selection",
-                                    "Ant colony",
-                                    "Evaluation",
-                                    "Sweep",
-                                    "Job",
-                                    "Running"};
-  return titles[static_cast<int>(group)];
-}
 
 const std::vector<OptionSpec>& option_table() {
   static const std::vector<OptionSpec> specs = [] {
@@ -309,7 +308,7 @@ const OptionSpec* find_option(std::string_view name) {
 OptionTexts texts_of(const Options& options) {
   OptionTexts texts;
   for (const OptionSpec& spec : option_table()) {
-    if (!spec.write || !applies(spec, options)) continue;
+    if (!spec.write || (spec.applies && !spec.applies(options))) continue;
     if (std::string value = spec.write(options); !value.empty())
       texts.emplace_back(spec.name, std::move(value));
   }

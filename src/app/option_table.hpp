@@ -9,10 +9,8 @@
 
 namespace chromatex {
 
-/// Options fall into groups; a command takes some groups, and help lists them in this order.
-enum class Group { input, texture, neutrosophic, selection, ants, evaluation, sweep, job, running };
-
-const char* title_of(Group group);
+/// A command takes whole groups of options. Those before `sweep` bear on the results.
+enum class Group { input, features, study, sweep, job, running };
 
 /// The one description of an option, which parsing, job files, help, completion, sweeps and
 /// result.json all use.
@@ -21,17 +19,20 @@ struct OptionSpec {
   std::string value;  // how help shows it; empty for a switch
   std::string help;
   Group group = Group::input;
-  /// Unset where the command reads the text itself.
+  std::string heading = "Options";  // under which help lists it
+  /// Sets the option from text. It is unset if the command reads the text itself.
   std::function<void(Options&, std::string_view)> read = {};
-  /// One spelling of the value. Set for the options that bear on results, which a sweep may vary.
+  /// Gives the value in one spelling. It is set if the option bears on results.
   std::function<std::string(const Options&)> write = {};
+  /// Whether the option has any effect beside these others. If this is unset, it always has.
+  std::function<bool(const Options&)> applies = {};
   std::vector<std::string> choices = {};
   bool repeats = false;
 };
 
 const std::vector<OptionSpec>& option_table();
 
-/// Null if there is none.
+/// Returns null for an unknown name.
 const OptionSpec* find_option(std::string_view name);
 
 /// The options that bear on this run's results.

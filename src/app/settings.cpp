@@ -25,14 +25,7 @@ Options interpret(const Settings& settings) {
     if (spec == nullptr || !spec->read) continue;
     read_setting(name, setting, [&](const std::string& value) { spec->read(options, value); });
   }
-  validate(options.features.neutrosophic);
-  const Preparation& preparation = options.preparation;
-  if (options.table && preparation != Preparation{}) {
-    refuse("--bit-depth, --shrink, --crop and --tile need images, not a --table");
-  }
-  if (preparation.crop > 0 && preparation.tile > preparation.crop) {
-    refuse("--tile {} does not fit in --crop {}", preparation.tile, preparation.crop);
-  }
+  validate(options);
   options.texts = texts_of(options);
   return options;
 }

@@ -19,10 +19,10 @@ using Settings = std::map<std::string, Setting>;
 void read_setting(const std::string& name, const Setting& setting,
                   const std::function<void(const std::string& value)>& read);
 
-/// The settings over the defaults.
+/// The default options, changed by the settings. Refuses options that cannot go together.
 Options interpret(const Settings& settings);
 
-/// Lines of `option = value`. Refuses an unknown key, and a second value for one.
+/// Reads lines of `option = value`. Refuses an unknown key, and a second value for one.
 Settings read_job_file(const fs::path& path);
 
 }  // namespace chromatex

@@ -10,8 +10,7 @@ Command study_command(const char* name, const char* summary, const char* example
           "DATA",
           summary,
           example,
-          {Group::job, Group::input, Group::texture, Group::neutrosophic, Group::selection,
-           Group::ants, Group::evaluation, Group::running},
+          {Group::job, Group::input, Group::features, Group::study, Group::running},
           {},
           true,
           [job](const Context& context, const Invocation& invocation) {
@@ -32,7 +31,7 @@ Command retrieve_command() {
                        "chromatex retrieve photos --out index", retrieve);
 }
 
-// It takes the other two's options, so that their command lines serve it unchanged.
+// `extract` takes the options of `classify`, so that one command line serves both.
 Command extract_command() {
   return study_command("extract", "Fill the feature store only",
                        "chromatex extract photos --out results --spaces rgb,lab", extract);

@@ -36,7 +36,7 @@ Varied read_varied(std::string_view text) {
   return varied;
 }
 
-/// The command line's, after those of the job file that it does not set or vary itself.
+/// The options that the job file and the command line vary. The command line overrides the file.
 std::vector<Varied> varied_options(const Settings& settings) {
   std::vector<Varied> all;
   for (const std::string source : {"vary in job", "vary"}) {

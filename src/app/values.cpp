@@ -49,7 +49,7 @@ double read_duration(std::string_view text) {
     if (has_days) seconds += 86400 * read_number(text.substr(0, dash), 0, 365);
     if (seconds > 0 && (has_days ? fields.size() == 3 : fields.size() <= 3)) return seconds;
   } catch (const Error&) {
-    // One rule covers every form.
+    // Ignored: the message below names every form.
   }
   refuse("it must be a time, such as 90 (seconds), 15m, 2h, 01:30:00 or 2-00:00:00");
 }

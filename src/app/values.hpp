@@ -8,7 +8,8 @@
 #include "core/error.hpp"
 #include "core/text.hpp"
 
-// Options' values from text. A refusal gives the rule; the caller adds the option and the value.
+// These functions read the values of options. A refusal gives the rule; the caller adds the option
+// and the value.
 namespace chromatex {
 
 template <class Number>
