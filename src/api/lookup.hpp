@@ -1,9 +1,12 @@
 #pragma once
 
+#include <optional>
+
+#include "extraction/row_name.hpp"
 #include "parallel/context.hpp"
 #include "store/model.hpp"
 
-// New images against a saved model. All ranks call these; rank 0 prints CSV on standard output.
+// New images against a saved model. All ranks call these, and only rank 0's result is filled.
 namespace chromatex {
 
 struct LookupOptions {
@@ -11,15 +14,70 @@ struct LookupOptions {
   std::vector<std::string> inputs;  // images and folders, or one manifest or table
   bool table = false;
   bool skip_bad = false;
-  bool quiet = false;
-  int bit_depth = 0;
-  MaskOptions mask;
-  int top = 20;
-  fs::path maps;   // the folder for class maps of tiled images; empty for none
-  fs::path sheet;  // the contact sheet; empty for none
+  int bit_depth = 0;  // 0 for the model's
+  MaskOptions mask = {};
 };
 
-void predict(const Context& context, const LookupOptions& options);
-void query(const Context& context, const LookupOptions& options);
+/// The images that gave no result. They do not stop the others.
+struct BadImages {
+  std::vector<BadImage> images;
+  /// The error to end with, once the other results are safe. Empty if they are to be skipped.
+  std::string error;
+};
+
+struct PredictOptions : LookupOptions {
+  fs::path maps = {};  // the folder for maps of tiled images; empty for none
+  /// Whether `maps` is only a default, so that a model without tiles need not be refused.
+  bool maps_by_default = false;
+};
+
+/// What the model says of an image, a tile or a table's row.
+struct Classification {
+  int label = 0;    // a position in Predictions::classes
+  int nearest = 0;  // a position in Predictions::indexed
+  float distance = 0;
+  bool unfamiliar = false;
+  std::vector<float> probabilities;  // one for each class
+};
+
+struct TilePrediction : Classification {
+  Rectangle area;
+};
+
+/// With tiles, the class is their vote, and the nearest row is that of the closest agreeing tile.
+struct ImagePrediction : Classification {
+  std::string path = {};
+  std::vector<TilePrediction> tiles = {};
+  double share = 1;      // of the tiles that agree with the vote
+  std::string map = {};  // the picture of its map, or empty
+};
+
+struct Predictions {
+  std::vector<std::string> classes;
+  std::vector<RowName> indexed;  // the training rows that the model keeps
+  bool tiled = false;
+  std::vector<ImagePrediction> images;  // in the order of the input
+  BadImages bad;
+};
+
+Predictions predict(const Context& context, const PredictOptions& options);
+
+struct QueryOptions : LookupOptions {
+  int top = 20;
+  fs::path sheet = {};  // the contact sheet; empty for none
+};
+
+struct QueryAnswer {
+  RowName query;
+  std::vector<Neighbour> neighbours;  // rows of QueryAnswers::indexed, nearest first
+};
+
+struct QueryAnswers {
+  std::vector<RowName> indexed;
+  std::vector<QueryAnswer> answers;  // in the order of the input
+  BadImages bad;
+};
+
+QueryAnswers query(const Context& context, const QueryOptions& options);
 
 }  // namespace chromatex

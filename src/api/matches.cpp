@@ -29,6 +29,17 @@ bool is_listing(const std::vector<std::string>& inputs) {
   return inputs.size() == 1 && (extension == ".csv" || extension == ".tsv" || extension == ".txt");
 }
 
+/// Says which of the options have nothing to act on in this input.
+void warn_of_unused(const LookupOptions& options, const Input& input, Progress& progress) {
+  const auto is_deep = [](const FileFacts& file) { return file.header.sixteen_bit; };
+  if (options.bit_depth > 0 && std::ranges::none_of(input.scan.facts, is_deep))
+    progress.warn("--bit-depth has no effect, because no input is a 16-bit image");
+  if (options.mask != MaskOptions() && input.scan.masks.empty())
+    progress.warn("--mask-value and --mask-orientation have no effect, because no input has a mask");
+  if (options.skip_bad && !input.table.empty())
+    progress.warn("--skip-bad has no effect on a table");
+}
+
 }  // namespace
 
 Matches::Matches(const Context& context, const LookupOptions& options,
@@ -40,6 +51,7 @@ Matches::Matches(const Context& context, const LookupOptions& options,
   comm.agree([&] {
     model_ = load_model(options.model);
     count = depth(model_);
+    if (options.inputs.empty()) refuse("no input was given");
     table = options.table || model_.from_table;
     if (table && options.inputs.size() != 1) refuse("give one CSV of features");
     if (model_.from_table && !options.table && !is_listing(options.inputs)) {
@@ -55,6 +67,7 @@ Matches::Matches(const Context& context, const LookupOptions& options,
   for (const Column& column : model_.columns) features.only.push_back(column.name);
   input_ = table ? read_table_input(comm, options.inputs[0], features, {true, true}, progress_)
                  : read_image_input(context, list, {true, true});
+  warn_of_unused(options, input_, progress_);
   Preparation preparation = table ? Preparation{} : model_.preparation;
   if (options.bit_depth > 0) preparation.bit_depth = options.bit_depth;
   if (options.mask.value) preparation.mask.value = options.mask.value;
@@ -125,13 +138,21 @@ RowName Matches::indexed_name(size_t row) const {
           model_.preparation.tile > 0 ? std::optional(indexed_area(row)) : std::nullopt};
 }
 
-void Matches::account_for_bad_images() {
-  comm_.on_root([&] {
-    if (!options_.skip_bad) row_plan_->refuse_bad("The other images' results are printed");
-    for (const auto& [path, cause] : row_plan_->bad_images()) {
+std::vector<RowName> Matches::indexed_names() const {
+  std::vector<RowName> names;
+  for (size_t row = 0; row < model_.paths.size(); ++row) names.push_back(indexed_name(row));
+  return names;
+}
+
+BadImages Matches::bad_images() const {
+  BadImages bad{row_plan_->bad_images(), ""};
+  if (options_.skip_bad) {
+    for (const auto& [path, cause] : bad.images)
       progress_.warn(std::format("skipped {}: {}", path, cause));
-    }
-  });
+  } else {
+    bad.error = refusal_of([&] { row_plan_->refuse_bad("The other images' results are printed"); });
+  }
+  return bad;
 }
 
 }  // namespace chromatex

@@ -32,10 +32,11 @@ class Matches {
   /// Without neighbours for a bad image or a masked tile.
   const Match& operator[](size_t row) const { return rows_[row].match; }
   RowName indexed_name(size_t row) const;
+  std::vector<RowName> indexed_names() const;
   Rectangle indexed_area(size_t row) const;
 
-  /// Ends the command: lists the bad images, and refuses unless they are to be skipped.
-  void account_for_bad_images();
+  /// For rank 0. Warns of each bad image, if they are to be skipped.
+  BadImages bad_images() const;
 
  private:
   void search_images(size_t depth);

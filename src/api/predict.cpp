@@ -2,14 +2,12 @@
 #include <format>
 
 #include "api/matches.hpp"
-#include "core/text.hpp"
 #include "dataset/image_tree.hpp"
 #include "evaluation/scores.hpp"
 #include "image/class_map.hpp"
 #include "image/encode.hpp"
 #include "parallel/distribute.hpp"
 #include "parallel/threads.hpp"
-#include "report/tables.hpp"
 
 namespace chromatex {
 namespace {
@@ -21,16 +19,27 @@ struct ClassMap {
   static auto fields(auto& self) { return std::tie(self.sample, self.path, self.labels); }
 };
 
-std::vector<Prediction> predictions_for(const Matches& matches, Range rows) {
-  std::vector<Prediction> predictions;
-  for (size_t row = rows.begin; row < rows.end; ++row) {
-    const Match& match = matches[row];
-    if (match.neighbours.empty()) continue;
-    const Neighbour& nearest = match.neighbours[0];
-    predictions.push_back({int(row), match.predicted, nearest.row, nearest.distance,
-                           match.unfamiliar, match.probabilities});
+Classification classification_of(const Match& match) {
+  const Neighbour& nearest = match.neighbours[0];
+  return {match.predicted, nearest.row, nearest.distance, match.unfamiliar, match.probabilities};
+}
+
+/// Gives an image the vote of its tiles, and the mean of their probabilities.
+void take_vote(ImagePrediction& image) {
+  std::vector<Prediction> votes;
+  std::vector<double> sums(image.tiles[0].probabilities.size());
+  for (const TilePrediction& tile : image.tiles) {
+    votes.push_back({0, tile.label, tile.nearest, tile.distance, tile.unfamiliar, {}});
+    for (size_t k = 0; k < sums.size(); ++k) sums[k] += tile.probabilities[k];
   }
-  return predictions;
+  const ImageVote winner = vote_of_tiles(votes);
+  static_cast<Classification&>(image) =
+      *std::ranges::min_element(image.tiles, {}, [&](const TilePrediction& tile) {
+        return std::pair(tile.label != winner.predicted, tile.distance);
+      });
+  image.share = winner.share;
+  image.unfamiliar = 2 * std::ranges::count(votes, true, &Prediction::unfamiliar) > ssize(votes);
+  for (size_t k = 0; k < sums.size(); ++k) image.probabilities[k] = sums[k] / votes.size();
 }
 
 /// The number keeps images of one name, from different folders, apart.
@@ -38,64 +47,56 @@ std::string map_path(const fs::path& folder, int sample, const std::string& imag
   return folder / std::format("{}-{}.png", sample + 1, fs::path(image).stem().string());
 }
 
-std::vector<ClassMap> print_predictions(const Matches& matches, const fs::path& map_folder) {
+/// Fills `result`, and returns the maps to draw.
+std::vector<ClassMap> collect_predictions(const Matches& matches, const fs::path& map_folder,
+                                          Predictions& result) {
   const RowPlan& row_plan = matches.row_plan();
-  const std::vector<std::string>& classes = matches.model().classes;
-  const bool tiled = row_plan.preparation().tile > 0;
+  result = {matches.model().classes, matches.indexed_names(), row_plan.preparation().tile > 0,
+            {}, matches.bad_images()};
   std::vector<ClassMap> maps;
-  print_result(tiled ? "path,label,nearest,distance,unfamiliar,x,y,share,map\n"
-                     : "path,label,nearest,distance,unfamiliar\n");
   for (int sample : first_indices(row_plan.input().dataset.samples.size())) {
     if (row_plan.bad.contains(sample)) continue;
-    const std::string& path = row_plan.input().dataset.samples[sample].path;
-    const auto line = [&](const Prediction& prediction) {
-      return std::format("{},{},{},{},{:d}", csv_cell(path),
-                         csv_cell(classes[prediction.predicted]),
-                         csv_cell(row_path(matches.indexed_name(prediction.nearest))),
-                         prediction.distance, prediction.unfamiliar);
-    };
     const Range rows = row_plan.rows_of(sample);
-    const std::vector<Prediction> predictions = predictions_for(matches, rows);
-    if (!tiled) {
-      print_result(line(predictions[0]) + "\n");
+    ImagePrediction& image = result.images.emplace_back();
+    image.path = row_plan.input().dataset.samples[sample].path;
+    if (!result.tiled) {
+      static_cast<Classification&>(image) = classification_of(matches[rows.begin]);
       continue;
     }
-    // The vote's line comes first, with the closest tile that agrees.
-    const ImageVote winner = vote_of_tiles(predictions);
-    Prediction overall = std::ranges::min(predictions, {}, [&](const Prediction& tile) {
-      return std::pair(tile.predicted != winner.predicted, tile.distance);
-    });
-    overall.unfamiliar = 2 * std::ranges::count(predictions, true, &Prediction::unfamiliar) >
-                         std::ssize(predictions);
-    ClassMap map{sample, map_folder.empty() ? "" : map_path(map_folder, sample, path),
-                 Indices(row_plan.grid(sample).count(), -1)};
-    std::string lines =
-        std::format("{},,,{},{}\n", line(overall), winner.share, csv_cell(map.path));
-    for (const Prediction& tile : predictions) {
-      const Rectangle area = row_plan.area(tile.row);
-      lines += std::format("{},{},{},,\n", line(tile), area.x, area.y);
-      map.labels[row_plan.tile_of(tile.row)] = tile.predicted;
+    Indices labels(row_plan.grid(sample).count(), -1);
+    for (size_t row = rows.begin; row < rows.end; ++row) {
+      if (matches[row].neighbours.empty()) continue;
+      image.tiles.push_back({classification_of(matches[row]), row_plan.area(row)});
+      labels[row_plan.tile_of(row)] = matches[row].predicted;
     }
-    print_result(lines);
-    if (!map.path.empty()) maps.push_back(std::move(map));
+    take_vote(image);
+    if (map_folder.empty()) continue;
+    image.map = map_path(map_folder, sample, image.path);
+    maps.push_back({sample, image.map, std::move(labels)});
   }
   return maps;
 }
 
 }  // namespace
 
-void predict(const Context& context, const LookupOptions& options) {
+Predictions predict(const Context& context, const PredictOptions& options) {
   const ContextScope scope(context);
   const Communicator& comm = context.comm;
-  Matches matches(context, options, [&](const Model& model) {
+  const Matches matches(context, options, [&](const Model& model) {
     if (model.classes.empty()) {
       refuse("{} was built without labels, so it cannot predict; use `query`",
              options.model.string());
     }
+    const bool tiled = model.preparation.tile > 0 && !options.table;
+    if (!tiled && !options.maps.empty() && !options.maps_by_default) {
+      refuse("--maps needs tiles, but {} gives one class to each {}", options.model.string(),
+             options.table || model.from_table ? "row of a table" : "whole image");
+    }
     return 1;
   });
+  Predictions result;
   const std::vector<ClassMap> maps =
-      comm.from_root([&] { return print_predictions(matches, options.maps); });
+      comm.from_root([&] { return collect_predictions(matches, options.maps, result); });
   comm.on_root([&] {
     // A folder that was already there may hold the user's images.
     if (maps.empty() || fs::is_directory(options.maps)) return;
@@ -116,7 +117,7 @@ void predict(const Context& context, const LookupOptions& options) {
                                     .view()));
   };
   distribute(comm, {maps.size(), context.tasks_in_memory(largest), draw, {}});
-  matches.account_for_bad_images();
+  return result;
 }
 
 }  // namespace chromatex

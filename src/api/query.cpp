@@ -1,9 +1,7 @@
-#include <format>
-
 #include "api/matches.hpp"
 #include "core/text.hpp"
 #include "extraction/thumbnailer.hpp"
-#include "report/tables.hpp"
+#include "report/report.hpp"
 
 namespace chromatex {
 namespace {
@@ -31,7 +29,7 @@ std::string contact_sheet(const Context& context, const Matches& matches, const 
 
 }  // namespace
 
-void query(const Context& context, const LookupOptions& options) {
+QueryAnswers query(const Context& context, const QueryOptions& options) {
   const ContextScope scope(context);
   const Communicator& comm = context.comm;
   comm.on_root([&] {
@@ -39,25 +37,18 @@ void query(const Context& context, const LookupOptions& options) {
     if (options.sheet.empty() || extension == ".html" || extension == ".htm") return;
     refuse("--sheet {} must end in .html", options.sheet.string());
   });
-  Matches matches(context, options, [&](const Model&) { return options.top; });
+  const Matches matches(context, options, [&](const Model&) { return options.top; });
+  QueryAnswers result;
   comm.on_root([&] {
     const RowPlan& row_plan = matches.row_plan();
     Indices queries = first_indices(row_plan.rows());
     std::erase_if(queries, [&](int row) { return matches[row].neighbours.empty(); });
-    print_result("query,rank,path,distance,label\n");
-    for (int row : queries) {
-      const std::string name = csv_cell(row_path(row_plan.name(row)));
-      size_t rank = 0;
-      for (const auto& [distance, place] : matches[row].neighbours) {
-        const RowName found = matches.indexed_name(place);
-        print_result(std::format("{},{},{},{},{}\n", name, ++rank, csv_cell(row_path(found)),
-                                 distance, csv_cell(found.label)));
-      }
-    }
+    result = {matches.indexed_names(), {}, matches.bad_images()};
+    for (int row : queries) result.answers.push_back({row_plan.name(row), matches[row].neighbours});
     if (options.sheet.has_parent_path()) make_folder(options.sheet.parent_path());
     if (!options.sheet.empty()) write_file(options.sheet, contact_sheet(context, matches, queries));
   });
-  matches.account_for_bad_images();
+  return result;
 }
 
 }  // namespace chromatex

@@ -1,5 +1,6 @@
 #include "api/lookup.hpp"
 #include "app/command.hpp"
+#include "report/tables.hpp"
 
 namespace chromatex {
 namespace {
@@ -19,12 +20,61 @@ LookupOptions lookup_of(const Invocation& invocation) {
           {invocation.operands.begin() + 1, invocation.operands.end()},
           options.table,
           options.skip_bad,
-          options.quiet,
           options.preparation.bit_depth,
-          options.preparation.mask,
-          options.study.selection.top,
-          invocation.is_on("skip-maps") ? "" : invocation.text("maps", "class-maps"),
-          invocation.text("sheet")};
+          options.preparation.mask};
+}
+
+void print_predictions(const Predictions& result) {
+  print_result(result.tiled ? "path,label,nearest,distance,unfamiliar,x,y,share,map\n"
+                            : "path,label,nearest,distance,unfamiliar\n");
+  for (const ImagePrediction& image : result.images) {
+    const auto print = [&](const Classification& row, const auto&... more) {
+      print_result(csv_line(image.path, result.classes[row.label],
+                            row_path(result.indexed[row.nearest]), row.distance, row.unfamiliar,
+                            more...));
+    };
+    if (result.tiled) {
+      print(image, "", "", image.share, image.map);
+    } else {
+      print(image);
+    }
+    for (const TilePrediction& tile : image.tiles) print(tile, tile.area.x, tile.area.y, "", "");
+  }
+}
+
+void print_answers(const QueryAnswers& result) {
+  print_result("query,rank,path,distance,label\n");
+  for (const auto& [query, neighbours] : result.answers) {
+    size_t rank = 0;
+    for (const auto& [distance, row] : neighbours) {
+      const RowName& found = result.indexed[row];
+      print_result(csv_line(row_path(query), ++rank, row_path(found), distance, found.label));
+    }
+  }
+}
+
+void run_predict(const Context& context, const Invocation& invocation) {
+  PredictOptions options{lookup_of(invocation), invocation.text("maps", "class-maps"),
+                         invocation.text("maps").empty()};
+  if (invocation.is_on("skip-maps")) {
+    if (!options.maps_by_default) context.progress.warn("--maps has no effect with --skip-maps");
+    options.maps.clear();
+  }
+  const Predictions result = predict(context, options);
+  context.comm.on_root([&] {
+    print_predictions(result);
+    if (!result.bad.error.empty()) refuse("{}", result.bad.error);
+  });
+}
+
+void run_query(const Context& context, const Invocation& invocation) {
+  const QueryAnswers result = query(
+      context,
+      {lookup_of(invocation), invocation.options.study.selection.top, invocation.text("sheet")});
+  context.comm.on_root([&] {
+    print_answers(result);
+    if (!result.bad.error.empty()) refuse("{}", result.bad.error);
+  });
 }
 
 }  // namespace
@@ -38,9 +88,7 @@ Command predict_command() {
           lookup_options({{"maps", "DIR", "where a tiled model's class maps go (class-maps)"},
                           {"skip-maps", "", "draw no class maps"}}),
           false,
-          [](const Context& context, const Invocation& invocation) {
-            predict(context, lookup_of(invocation));
-          }};
+          run_predict};
 }
 
 Command query_command() {
@@ -51,9 +99,7 @@ Command query_command() {
           {Group::running},
           lookup_options({*find_option("top"), {"sheet", "HTML", "also write a contact sheet"}}),
           false,
-          [](const Context& context, const Invocation& invocation) {
-            query(context, lookup_of(invocation));
-          }};
+          run_query};
 }
 
 }  // namespace chromatex
