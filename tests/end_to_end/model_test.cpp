@@ -72,6 +72,18 @@ TEST_F(SavedModel, ATiledImageGetsEachTileTheVoteAndAMap) {
   EXPECT_THAT(read_file(rows[1][8]), testing::StartsWith("\x89PNG"));
 }
 
+TEST_F(SavedModel, NoOptionIsDroppedSilently) {
+  run_job("classify", textures, out, quick);
+  const fs::path image = files_below(textures)[0];
+  EXPECT_THAT(refused({"predict", out / "model.h5", image, "--maps", scratch / "maps"}),
+              HasSubstr("--maps needs tiles"));
+  const Ended ended =
+      run_chromatex({"predict", out / "model.h5", image, "--bit-depth", "12", "--mask-value", "3"});
+  EXPECT_EQ(ended.status, 0);
+  EXPECT_THAT(ended.err, HasSubstr("--bit-depth has no effect"));
+  EXPECT_THAT(ended.err, HasSubstr("no input has a mask"));
+}
+
 TEST_F(SavedModel, BadImagesAreListedAndTheRestPredicted) {
   run_job("classify", textures, out, quick);
   const Ended ended = run_chromatex(
