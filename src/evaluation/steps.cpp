@@ -54,15 +54,16 @@ Selection StepRunner::select(const SelectionProblem& problem, const SelectionOpt
     context_.progress.skip(1);
     return selection_of(found);
   }
-  SearchJournal journal;
-  if (context_.comm.is_root()) journal.resume_from = store_->find(state_key);
-  journal.after_round = [&](double done, const std::function<Record()>& state) {
+  SearchCheckpoints checkpoints;
+  context_.comm.on_root(
+      [&] { checkpoints.resume_from = store_->find(state_key).transform(search_state_of); });
+  checkpoints.after_round = [&](double done, const std::function<SearchState()>& state) {
     const bool stops = stop_requested();
-    if (stops || store_->due()) store_->put(state_key, state());
+    if (stops || store_->due()) store_->put(state_key, record_of(state()));
     if (stops) throw_if_stopped();
     context_.progress.advance(0, done);
   };
-  Selection selection = select_features(context_.comm, problem, options, journal);
+  Selection selection = select_features(context_.comm, problem, options, checkpoints);
   context_.comm.on_root([&] {
     store_->erase(state_key);
     store_->put(key, record_of(selection));

@@ -75,7 +75,7 @@ PairSample::PairSample(const Indices& places) {
     }
     return;
   }
-  // Each round joins the rows in a random ring, so that all rows weigh alike.
+  // Each round pairs the neighbours of a random ring of the rows, so that all rows weigh alike.
   RandomStream random(0, "training pairs");
   Indices ring = first_indices(rows);
   for (size_t pair = 0; pair < most_pairs; ++pair) {

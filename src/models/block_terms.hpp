@@ -33,7 +33,8 @@ struct UnitScaling {
   double factor = 1;
 };
 
-/// To 0..1 for `squared`, to z-scores for `euclidean`, else none. A constant becomes 0.
+/// Scales to 0..1 for `squared`, to z-scores for `euclidean`, and otherwise not at all. A constant
+/// becomes 0.
 UnitScaling fit_scaling(TermKind kind, std::span<const float> values);
 
 /// The values of one table column, for all the points.

@@ -11,7 +11,7 @@ namespace chromatex {
 /// What a search can choose: usually one column. Under the `blocks` metric a colour cell's share
 /// brings its centroid, and a histogram bin the bins below it.
 struct FeatureUnit {
-  int column;     // the one that names the unit
+  int column;     // the one by which searches and reports know the unit
   Indices needs;  // every column that its distance reads, `column` too, ascending
   Block block = Block::other;
 };

@@ -15,16 +15,16 @@ namespace chromatex {
 constexpr double barred = -std::numeric_limits<double>::infinity();
 
 /// Gives one more feature at each call, never the same twice, until it has none left.
-using Wishes = std::function<std::optional<int>()>;
+using Proposals = std::function<std::optional<int>()>;
 
-/// A long round is played in parts, whose scores add up.
+/// A long round is scored in parts, whose scores add up.
 struct Part {
   size_t index = 0;
   size_t count = 1;
 };
 
-/// Scores subsets; higher is better. Features are positions in the problem's candidates, and a
-/// `base` holds only visitors of the TrainingColumns. A score depends on the features and their
+/// Scores subsets; higher is better. Features are positions in the problem's candidates, and those
+/// of a `base` are replicated in the TrainingColumns. A score depends on the features and their
 /// order alone, never on earlier calls or on what else is scored with it.
 class Criterion {
  public:
@@ -33,8 +33,8 @@ class Criterion {
   /// How many parts keep the scoring of so many features to a few seconds each, on one core.
   virtual size_t parts(size_t features) const = 0;
 
-  /// Takes note of the columns' present visitors.
-  virtual void meet_visitors() = 0;
+  /// Must be called after TrainingColumns::replicate().
+  virtual void update_replicated() = 0;
 
   /// The score of `base` with each feature of this rank's share, or `barred`.
   virtual std::vector<double> with_each(const Indices& base, Part part) = 0;
@@ -42,9 +42,10 @@ class Criterion {
   /// The score of `base` without the feature at each of `positions`.
   virtual std::vector<double> without_each(const Indices& base, Range positions, Part part) = 0;
 
-  /// `base` and the first wishes that are allowed, up to `size` features in all. Threads may call
-  /// this together.
-  virtual Subset fill(const Indices& base, const Wishes& wishes, size_t size, Part part) const = 0;
+  /// `base` and the first proposals that are allowed, up to `size` features in all. Threads may
+  /// call this together.
+  virtual Subset fill(const Indices& base, const Proposals& proposals, size_t size,
+                      Part part) const = 0;
 };
 
 /// Wilks' or the trace criterion.

@@ -28,9 +28,10 @@ class NeighbourCriterion final : public Criterion {
         scatter_(columns, options.max_correlation, false),
         queries_(columns, options.criterion == CriterionKind::knn ? 1 : options.top),
         pairs_(inverse_of(columns.order())),
-        placed_(columns.units().size()) {
+        coordinates_(columns.units().size()) {
     const Range held = columns.held();
-    parallel_for(held.size(), [&](size_t at) { place(static_cast<int>(held.begin + at)); });
+    parallel_for(held.size(),
+                 [&](size_t at) { compute_coordinates(static_cast<int>(held.begin + at)); });
   }
 
   size_t parts(size_t features) const override {
@@ -41,19 +42,19 @@ class NeighbourCriterion final : public Criterion {
     return std::min(wanted + 1, columns_.padded_rows() / plane_step);
   }
 
-  void meet_visitors() override {
-    scatter_.meet_visitors();
-    for (int feature : columns_.visitors()) {
-      if (placed_[feature].planes.empty()) place(feature);
+  void update_replicated() override {
+    scatter_.update_replicated();
+    for (int feature : columns_.replicated()) {
+      if (coordinates_[feature].planes.empty()) compute_coordinates(feature);
     }
   }
 
   std::vector<double> with_each(const Indices& base, Part part) override {
-    const std::vector<char> admitted = scatter_.admitted_beside(base);
+    const std::vector<char> allowed = scatter_.allowed_with(base);
     const size_t first = columns_.share().begin;
     Indices added;
-    for (size_t at = 0; at < admitted.size(); ++at) {
-      if (admitted[at] != 0) added.push_back(static_cast<int>(first + at));
+    for (size_t at = 0; at < allowed.size(); ++at) {
+      if (allowed[at] != 0) added.push_back(static_cast<int>(first + at));
     }
     std::ranges::stable_sort(added, {}, [&](int feature) { return block_of(feature); });
     std::vector<float> weights(added.size());
@@ -66,10 +67,10 @@ class NeighbourCriterion final : public Criterion {
     const auto hits = sum_over_tiles(base, part, added.size(), [&](QueryTile& tile, int64_t* sums) {
       for (size_t at = 0; at < added.size(); ++at) {
         sums[at] +=
-            tile.hits_with(block_of(added[at]), placed_[added[at]].planes.data(), weights[at]);
+            tile.hits_with(block_of(added[at]), coordinates_[added[at]].planes.data(), weights[at]);
       }
     });
-    std::vector<double> scores(admitted.size(), barred);
+    std::vector<double> scores(allowed.size(), barred);
     for (size_t at = 0; at < added.size(); ++at) {
       scores[added[at] - first] = queries_.precision(hits[at], part);
     }
@@ -109,12 +110,13 @@ class NeighbourCriterion final : public Criterion {
     return scores;
   }
 
-  Subset fill(const Indices& base, const Wishes& wishes, size_t size, Part part) const override {
+  Subset fill(const Indices& base, const Proposals& proposals, size_t size,
+              Part part) const override {
     Indices features = base;
     while (features.size() < size) {
-      const std::optional<int> wish = wishes();
-      if (!wish) break;
-      if (scatter_.admitted_beside(features, *wish)) features.push_back(*wish);
+      const std::optional<int> proposal = proposals();
+      if (!proposal) break;
+      if (scatter_.allowed_with(features, *proposal)) features.push_back(*proposal);
     }
     const std::vector<BlockTerms> blocks = blocks_of(features);
     return {queries_.precision(QueryTile(queries_, blocks).hits_of(queries_.of(part)), part),
@@ -122,7 +124,7 @@ class NeighbourCriterion final : public Criterion {
   }
 
  private:
-  struct Placed {
+  struct Coordinates {
     std::vector<float> planes;
     std::vector<float> pair_terms;
   };
@@ -135,21 +137,21 @@ class NeighbourCriterion final : public Criterion {
     return blocks_ ? term_kind(static_cast<Block>(block)) : TermKind::squared;
   }
 
-  void place(int feature) {
+  void compute_coordinates(int feature) {
     const FeatureUnit& unit = columns_.units()[feature];
     const TermKind kind = kind_of(block_of(feature));
     const UnitScaling scaling = fit_scaling(kind, {columns_.column(unit.column), columns_.rows()});
-    Placed& placed = placed_[feature];
-    placed.planes = unit_planes(
+    Coordinates& own = coordinates_[feature];
+    own.planes = unit_planes(
         unit, kind, scaling, [&](int column) { return columns_.column(column); }, columns_.rows());
-    if (blocks_) placed.pair_terms = pairs_.terms(kind, placed.planes);
+    if (blocks_) own.pair_terms = pairs_.terms(kind, own.planes);
   }
 
   float weight(size_t block, const Indices& subset) const {
     if (!blocks_) return 1;
     std::vector<const float*> terms;
     for (int feature : subset) {
-      if (block_of(feature) == block) terms.push_back(placed_[feature].pair_terms.data());
+      if (block_of(feature) == block) terms.push_back(coordinates_[feature].pair_terms.data());
     }
     return pairs_.weight(kind_of(block), terms);
   }
@@ -160,7 +162,7 @@ class NeighbourCriterion final : public Criterion {
       blocks.push_back({kind_of(block), weight(block, subset), {}});
     }
     for (int feature : subset)
-      blocks[block_of(feature)].units.push_back(placed_[feature].planes.data());
+      blocks[block_of(feature)].units.push_back(coordinates_[feature].planes.data());
     return blocks;
   }
 
@@ -193,7 +195,7 @@ class NeighbourCriterion final : public Criterion {
   Scatter scatter_;
   Queries queries_;
   PairSample pairs_;
-  std::vector<Placed> placed_;  // by feature; empty for one that has never been here
+  std::vector<Coordinates> coordinates_;  // by feature; empty for one that this rank has never held
 };
 
 }  // namespace

@@ -69,7 +69,7 @@ HWY_INLINE Keys merge_nearest(size_t depth, const NeighbourTile& tile, size_t be
 /// Visits rows until none that is left can be among the nearest, and keeps those that could be when
 /// they were visited. Returns how many it kept.
 template <TermKind kind, bool with_unit>
-size_t visit_rows(const NeighbourRows& rows, NeighbourTile tile, NeighbourTrial trial) {
+size_t visit_rows(const NeighbourRows& rows, NeighbourTile tile, TrialDistance trial) {
   const TileTag d;
   const size_t stride = rows.count;
   const size_t depth = rows.depth;
@@ -104,7 +104,7 @@ size_t visit_rows(const NeighbourRows& rows, NeighbourTile tile, NeighbourTrial 
 }
 
 size_t visit_any_rows(const NeighbourRows& rows, const NeighbourTile& tile,
-                      const NeighbourTrial& trial) {
+                      const TrialDistance& trial) {
   using enum TermKind;
   if (trial.unit == nullptr) {
     return trial.kind == euclidean ? visit_rows<euclidean, false>(rows, tile, trial)
@@ -130,7 +130,7 @@ HWY_INLINE void count_up_to(Keys last, const NeighbourRows& rows, const Neighbou
 }
 
 int64_t count_tile_hits(const NeighbourRows& rows, const NeighbourTile& tile,
-                        const NeighbourTrial& trial) {
+                        const TrialDistance& trial) {
   const KeyTag d;
   const size_t kept = visit_any_rows(rows, tile, trial);
   int32_t* last_keys = tile.nearest + (rows.depth - 1) * width;
@@ -186,13 +186,13 @@ HWY_EXPORT(count_tile_hits);
 HWY_EXPORT(measure_margins);
 HWY_EXPORT(measure_bounds);
 
-void bar_own_groups(const NeighbourRows& rows, size_t real_rows, size_t first_query,
-                    size_t first_row, float* out) {
+void exclude_own_groups(const NeighbourRows& rows, size_t real_rows, size_t first_query,
+                        size_t first_row, float* out) {
   HWY_DYNAMIC_DISPATCH(mark_own_groups)(rows, real_rows, first_query, first_row, out);
 }
 
 int64_t count_hits(const NeighbourRows& rows, const NeighbourTile& tile,
-                   const NeighbourTrial& trial) {
+                   const TrialDistance& trial) {
   return HWY_DYNAMIC_DISPATCH(count_tile_hits)(rows, tile, trial);
 }
 

@@ -1,4 +1,4 @@
-// Kernels on tiles of distances (learning/block_kernels.hpp) whose lanes are queries.
+// Kernels on tiles of distances (models/block_kernels.hpp) whose lanes are queries.
 #pragma once
 
 #include <cstdint>
@@ -23,7 +23,7 @@ struct NeighbourTile {
   const int* order;
   /// For each step and lane, the least base distance to a row of this step or a later one.
   const float* bounds;
-  /// Room for the kernel: a tile, a row number for each row, and `depth` rows of a tile.
+  /// Scratch space for the kernel: a tile, a row number for each row, and `depth` rows of a tile.
   int32_t* kept;
   int* kept_rows;
   int32_t* nearest;
@@ -31,7 +31,7 @@ struct NeighbourTile {
 
 /// The distance rest + weight * (the block's distance for sums + the unit's term).
 /// A `squared` unit has no other blocks beside it, so its distance is sums + its term.
-struct NeighbourTrial {
+struct TrialDistance {
   TermKind kind;
   const float* rest;
   const float* sums;
@@ -43,13 +43,13 @@ struct NeighbourTrial {
 
 /// Fills a tile from `first_row` on with 0, or infinity where the row is in the query's group or is
 /// padding.
-void bar_own_groups(const NeighbourRows& rows, size_t real_rows, size_t first_query,
-                    size_t first_row, float* out);
+void exclude_own_groups(const NeighbourRows& rows, size_t real_rows, size_t first_query,
+                        size_t first_row, float* out);
 
 /// The number of the queries' `depth` nearest rows that have their query's label. Leaves the
 /// distances of the last of them, as bits, in row depth - 1 of tile.nearest.
 int64_t count_hits(const NeighbourRows& rows, const NeighbourTile& tile,
-                   const NeighbourTrial& trial);
+                   const TrialDistance& trial);
 
 /// After count_hits() on the tile `base`: for each row, by how much it misses being among the
 /// nearest of any query, as the bits of a float that is not negative.

@@ -84,7 +84,7 @@ void QueryTile::sum_terms(size_t block, Range units, const float* start, float* 
 
 void QueryTile::begin_tile(size_t first_query) {
   view_.first_query = first_query;
-  // Starting with the queries' own class leaves few later rows to be kept.
+  // The queries' own class is visited first, so that few later rows can be among the nearest.
   const int own_class = queries_.rows().labels[first_query];
   std::iota(order_.begin(), order_.end() - own_class, own_class);
   std::iota(order_.end() - own_class, order_.end(), 0);
@@ -105,7 +105,7 @@ int64_t QueryTile::hits_of(Range part) {
   for (size_t first = part.begin; first < part.end; first += width_) {
     begin_tile(first);
     const size_t known = mirrored ? first / plane_step * plane_step : 0;
-    bar_own_groups(rows, queries_.count(), first, known, distances);
+    exclude_own_groups(rows, queries_.count(), first, known, distances);
     std::copy_n(earlier_rows(known > 0 ? first : 0), known * width_, distances);
     add_distances(base_, {rows.count, first, known, rows.count}, distances + known * width_);
     for (size_t later = first + width_; mirrored && later < queries_.count(); later += width_) {
@@ -119,7 +119,7 @@ int64_t QueryTile::hits_of(Range part) {
 
 void QueryTile::move_to(size_t first_query) {
   begin_tile(first_query);
-  bar_own_groups(queries_.rows(), queries_.count(), first_query, 0, tile(own_groups_tile));
+  exclude_own_groups(queries_.rows(), queries_.count(), first_query, 0, tile(own_groups_tile));
   for (size_t block = 0; block < base_.size(); ++block) {
     const size_t units = base_[block].units.size();
     if (units > 0) sum_terms(block, {0, units}, nullptr, sums(block));

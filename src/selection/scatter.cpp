@@ -55,10 +55,10 @@ void Scatter::measure(int feature) {
   within_[feature] = total > 0 ? within / total : 0;
 }
 
-Probe Scatter::probe(int feature, double* room, ScatterRow& row) const {
+Probe Scatter::probe(int feature, double* buffer, ScatterRow& row) const {
   const auto [values, mean, scale] = scaled_[feature];
-  double* about_mean = room;
-  double* about_class = room + columns_.padded_rows();
+  double* about_mean = buffer;
+  double* about_class = buffer + columns_.padded_rows();
   for (size_t at = 0; at < columns_.rows(); ++at) about_mean[at] = (values[at] - mean) * scale;
   for (const Range& members : columns_.classes()) {
     const double class_mean = std::reduce(about_mean + members.begin, about_mean + members.end) /
@@ -73,68 +73,68 @@ Probe Scatter::probe(int feature, double* room, ScatterRow& row) const {
   return {about_mean, about_class, row.total.data(), row.within.data()};
 }
 
-void Scatter::meet_visitors() {
-  const Indices& present = columns_.visitors();
-  std::erase_if(visitors_,
+void Scatter::update_replicated() {
+  const Indices& present = columns_.replicated();
+  std::erase_if(replicated_,
                 [&](const auto& entry) { return std::ranges::count(present, entry.first) == 0; });
-  Indices arrivals;
+  Indices added;
   for (int feature : present) {
-    if (!visitors_.try_emplace(feature).second) continue;
+    if (!replicated_.try_emplace(feature).second) continue;
     measure(feature);
-    arrivals.push_back(feature);
+    added.push_back(feature);
   }
   if (!keep_rows_ && !limited()) return;
 
   constexpr size_t probes_per_pass = 16;
   const size_t rows = columns_.padded_rows();
   const auto share = std::span(scaled_).subspan(columns_.share().begin, columns_.share().size());
-  for (size_t first = 0; first < arrivals.size(); first += probes_per_pass) {
-    const size_t count = std::min(probes_per_pass, arrivals.size() - first);
-    const Aligned<double> room = aligned_array<double>(count * 2 * rows);
+  for (size_t first = 0; first < added.size(); first += probes_per_pass) {
+    const size_t count = std::min(probes_per_pass, added.size() - first);
+    const Aligned<double> buffer = aligned_array<double>(count * 2 * rows);
     std::vector<Probe> probes;
-    for (int feature : std::span(arrivals).subspan(first, count)) {
-      ScatterRow& row = visitors_[feature].row;
+    for (int feature : std::span(added).subspan(first, count)) {
+      ScatterRow& row = replicated_[feature].row;
       row.total = row.within = std::vector<double>(round_up(share.size(), panel_width));
-      probes.push_back(probe(feature, room.get() + probes.size() * 2 * rows, row));
+      probes.push_back(probe(feature, buffer.get() + probes.size() * 2 * rows, row));
     }
     parallel_runs(share.size(), columns_per_task(rows), [&](size_t begin, size_t end) {
       cross_products(share, begin, end, probes, rows);
     });
   }
-  for (int feature : arrivals) {
-    Visitor& visitor = visitors_[feature];
+  for (int feature : added) {
+    Replicated& entry = replicated_[feature];
     for (size_t at = 0; limited() && at < share.size(); ++at) {
-      if (clashes(visitor.row.total[at])) visitor.clashes.push_back(static_cast<int>(at));
+      if (over_limit(entry.row.total[at])) entry.over_limit.push_back(static_cast<int>(at));
     }
   }
 }
 
 ScatterRow Scatter::row_over(int feature, const Indices& others) const {
   ScatterRow row{std::vector<double>(others.size()), std::vector<double>(others.size())};
-  const Aligned<double> room = aligned_array<double>(2 * columns_.padded_rows());
-  const Probe probes[] = {probe(feature, room.get(), row)};
+  const Aligned<double> buffer = aligned_array<double>(2 * columns_.padded_rows());
+  const Probe probes[] = {probe(feature, buffer.get(), row)};
   cross_products(pick(scaled_, others), 0, others.size(), probes, columns_.padded_rows());
   return row;
 }
 
-std::vector<char> Scatter::admitted_beside(const Indices& base) const {
+std::vector<char> Scatter::allowed_with(const Indices& base) const {
   const Range share = columns_.share();
-  std::vector<char> admitted(share.size());
+  std::vector<char> allowed(share.size());
   for (size_t at = 0; at < share.size(); ++at) {
-    admitted[at] = static_cast<char>(scaled_[share.begin + at].scale > 0);
+    allowed[at] = static_cast<char>(scaled_[share.begin + at].scale > 0);
   }
   for (int feature : base) {
     const size_t at = feature - share.begin;
-    if (at < share.size()) admitted[at] = 0;
-    for (int clash : visitors_.at(feature).clashes) admitted[clash] = 0;
+    if (at < share.size()) allowed[at] = 0;
+    for (int position : replicated_.at(feature).over_limit) allowed[position] = 0;
   }
-  return admitted;
+  return allowed;
 }
 
-bool Scatter::admitted_beside(const Indices& base, int feature) const {
+bool Scatter::allowed_with(const Indices& base, int feature) const {
   if (!varies(feature) || std::ranges::count(base, feature) > 0) return false;
   return !limited() || std::ranges::none_of(row_over(feature, base).total,
-                                            [&](double total) { return clashes(total); });
+                                            [&](double total) { return over_limit(total); });
 }
 
 }  // namespace chromatex

@@ -17,46 +17,46 @@ struct ScatterRow {
 
 /// The scatter matrices of standardised features, computed only where they are needed. An element
 /// of the total scatter is a correlation, so this class also holds the correlation limit.
-/// A feature stands for the column that names it.
+/// A feature's values are those of its FeatureUnit::column.
 class Scatter {
  public:
   /// Without `keep_rows`, row_over_share() is not available.
   Scatter(const TrainingColumns& columns, double max_correlation, bool keep_rows);
 
-  /// One pass over the share serves all new visitors.
-  void meet_visitors();
+  /// Computes the rows of all newly replicated features, in one pass over the share.
+  void update_replicated();
 
   bool varies(int feature) const { return scaled_[feature].scale > 0; }
   /// The feature's diagonal element of the within-class scatter.
   double within(int feature) const { return within_[feature]; }
-  /// A visitor's row over the share, with zeros up to a whole panel.
-  const ScatterRow& row_over_share(int visitor) const { return visitors_.at(visitor).row; }
+  /// A replicated feature's row over the share, with zeros up to a whole panel.
+  const ScatterRow& row_over_share(int feature) const { return replicated_.at(feature).row; }
   ScatterRow row_over(int feature, const Indices& others) const;
 
   /// For each feature of the share, whether it varies, is new to `base` and is under the
   /// correlation limit with all of it.
-  std::vector<char> admitted_beside(const Indices& base) const;
+  std::vector<char> allowed_with(const Indices& base) const;
   /// The same for one held feature.
-  bool admitted_beside(const Indices& base, int feature) const;
+  bool allowed_with(const Indices& base, int feature) const;
 
  private:
-  struct Visitor {
+  struct Replicated {
     ScatterRow row;
-    Indices clashes;  // positions in the share that are over the limit
+    Indices over_limit;  // positions in the share that are over the limit
   };
 
   void measure(int feature);
-  /// `room` takes two padded columns.
-  Probe probe(int feature, double* room, ScatterRow& row) const;
+  /// `buffer` must have room for two padded columns.
+  Probe probe(int feature, double* buffer, ScatterRow& row) const;
   bool limited() const { return max_correlation_ < 1; }
-  bool clashes(double correlation) const { return std::abs(correlation) >= max_correlation_; }
+  bool over_limit(double correlation) const { return std::abs(correlation) >= max_correlation_; }
 
   const TrainingColumns& columns_;
   double max_correlation_;
   bool keep_rows_;
   std::vector<ScaledColumn> scaled_;
   std::vector<double> within_;
-  std::map<int, Visitor> visitors_;
+  std::map<int, Replicated> replicated_;
 };
 
 }  // namespace chromatex

@@ -34,14 +34,14 @@ class FactoredSubset {
   const Pivot& pivot(size_t position) const { return pivots_[position]; }
   double score() const { return scores_.back(); }
 
-  /// Keeps the work on the features that `base` starts with.
-  void become(const Indices& base) {
+  /// Makes this the subset `base`, and reuses the factors of the features that both start with.
+  void assign(const Indices& base) {
     const size_t kept = std::ranges::mismatch(features_, base).in1 - features_.begin();
     features_.resize(kept);
     pivots_.resize(kept);
     scores_.resize(kept + 1);
     for (int feature : std::span(base).subspan(kept)) {
-      // The margin covers rounding in a feature that was admitted. A forced feature below it
+      // The margin covers rounding in a feature that was allowed. A forced feature below it
       // tells nothing new: it stays in the subset, with a pivot of zeros.
       if (add_if_above(singular / 2, feature)) continue;
       const std::vector<double> zeros(features_.size());
@@ -133,10 +133,10 @@ class ScatterCriterion final : public Criterion {
         panels_(share_.size(), 64) {}
 
   size_t parts(size_t /*features*/) const override { return 1; }
-  void meet_visitors() override { scatter_.meet_visitors(); }
+  void update_replicated() override { scatter_.update_replicated(); }
 
   std::vector<double> with_each(const Indices& base, Part /*part*/) override {
-    subset_.become(base);
+    subset_.assign(base);
     if (base.size() > panels_.steps()) {
       panels_ = Panels(share_.size(), 2 * base.size());
       eliminated_.clear();
@@ -149,7 +149,7 @@ class ScatterCriterion final : public Criterion {
       steps.push_back({&subset_.pivot(steps.size()), row.total.data(), row.within.data()});
     }
 
-    const std::vector<char> admitted = scatter_.admitted_beside(base);
+    const std::vector<char> allowed = scatter_.allowed_with(base);
     std::vector<double> scores(share_.size(), barred);
     parallel_runs(share_.size(), 8 * panel_width, [&](size_t begin, size_t end) {
       for (size_t at = begin; at < end; ++at) {
@@ -157,7 +157,7 @@ class ScatterCriterion final : public Criterion {
           if (eliminated_.empty()) start_panel(at);
           eliminate(steps, eliminated_.size(), at, panels_.panel_of(at));
         }
-        if (admitted[at] == 0 || panels_.rest_total(at) <= singular) continue;
+        if (allowed[at] == 0 || panels_.rest_total(at) <= singular) continue;
         scores[at] =
             subset_.score() + scatter_gain(trace_, panels_.rest_total(at), panels_.rest_within(at));
       }
@@ -170,7 +170,7 @@ class ScatterCriterion final : public Criterion {
   // -inverse(W)[i][i], the reciprocals of its residuals given all the others. For the trace
   // criterion, rows of zeros leave the within-class scatter along row i of inverse(T).
   std::vector<double> without_each(const Indices& base, Range positions, Part /*part*/) override {
-    subset_.become(base);
+    subset_.assign(base);
     const size_t width = round_up(base.size(), panel_width);
     std::vector<double> impulse(2 * width + 1);
     impulse[width] = 1;
@@ -194,14 +194,15 @@ class ScatterCriterion final : public Criterion {
     return scores;
   }
 
-  Subset fill(const Indices& base, const Wishes& wishes, size_t size,
+  Subset fill(const Indices& base, const Proposals& proposals, size_t size,
               Part /*part*/) const override {
     FactoredSubset subset(scatter_, trace_);
-    subset.become(base);
+    subset.assign(base);
     while (subset.features().size() < size) {
-      const std::optional<int> wish = wishes();
-      if (!wish) break;
-      if (scatter_.admitted_beside(subset.features(), *wish)) subset.add_if_above(singular, *wish);
+      const std::optional<int> proposal = proposals();
+      if (!proposal) break;
+      if (scatter_.allowed_with(subset.features(), *proposal))
+        subset.add_if_above(singular, *proposal);
     }
     return {subset.score(), subset.features()};
   }

@@ -5,6 +5,12 @@
 
 namespace chromatex {
 
+bool SearchSpace::contains(const Indices& subset) const {
+  return subset.size() <= size && distinct(subset).size() == subset.size() &&
+         std::ranges::all_of(subset, [&](size_t feature) { return feature < features; }) &&
+         std::ranges::mismatch(forced, subset).in1 == forced.end();
+}
+
 const Outcome& first_best(const std::vector<Outcome>& outcomes) {
   const double best = std::ranges::max_element(outcomes, {}, &Outcome::score)->score;
   return *std::ranges::find_if(outcomes,

@@ -1,6 +1,5 @@
-// The one driver of all searches. Each rank scores its share of a round's candidates; the best are
-// reduced to rank 0, which announces them, so that every rank's copy of the search takes the same
-// step.
+// The one driver of all searches. Each rank scores its share of a round's candidates, and all ranks
+// gather the scores, so that every rank's copy of the search takes the same step.
 
 #include "selection/select.hpp"
 
@@ -8,7 +7,6 @@
 
 #include "parallel/threads.hpp"
 #include "selection/search.hpp"
-#include "selection/tally.hpp"
 
 namespace chromatex {
 namespace {
@@ -50,6 +48,18 @@ std::vector<FeatureUnit> candidate_units(const SelectionProblem& problem,
   return units;
 }
 
+/// The positions of the `count` best allowed scores, and of all that tie with one of them, best
+/// first.
+Indices best_positions(const std::vector<double>& scores, size_t count) {
+  std::vector<double> best(std::min(count, scores.size()));
+  std::ranges::partial_sort_copy(scores, best, std::greater());
+  Indices positions = first_indices(scores.size());
+  std::erase_if(positions,
+                [&](int at) { return scores[at] == barred || scores[at] < best.back() - tie; });
+  std::ranges::stable_sort(positions, std::greater(), [&](int at) { return scores[at]; });
+  return positions;
+}
+
 class Driver {
  public:
   Driver(const Communicator& comm, const SelectionProblem& problem, const SelectionOptions& options)
@@ -67,22 +77,25 @@ class Driver {
                                         static_cast<size_t>(options.criterion), columns_.rows(),
                                         space_.features, space_.size})) {}
 
-  void restore(const Record& record) {
-    const SavedState state(record, space_);
-    SavedState::require(state.numbers("problem") == signature_, "problem");
-    evaluations_ = static_cast<int64_t>(state.whole("evaluations", size_t{1} << 52));
+  void restore(const SearchState& state) {
+    require_state(state.signature == signature_, "problem");
     search_->restore(state);
     const Round round = search_->ask();
-    part_ = state.whole("part", parts(round) - 1);
-    earlier_parts_ = state.numbers("earlier_parts", part_ > 0 ? candidates(round) : 0);
+    require_state(state.part < parts(round) &&
+                      state.partial_scores.size() == (state.part > 0 ? candidates(round) : 0),
+                  "part");
+    evaluations_ = state.evaluations;
+    part_ = state.part;
+    partial_scores_ = state.partial_scores;
   }
 
-  Selection run(const SearchJournal& journal) {
+  Selection run(const SearchCheckpoints& checkpoints) {
     while (!search_->finished()) {
-      play(search_->ask());
+      score_part(search_->ask());
       if (search_->finished()) break;
       comm_.on_root([&] {
-        if (journal.after_round) journal.after_round(search_->done(), [&] { return save(); });
+        if (checkpoints.after_round)
+          checkpoints.after_round(search_->done(), [&] { return save(); });
       });
     }
     Selection selection = search_->result();
@@ -91,13 +104,8 @@ class Driver {
   }
 
  private:
-  Record save() const {
-    Record state = search_->save();
-    state["problem"] = signature_;
-    state["evaluations"] = {static_cast<double>(evaluations_)};
-    state["part"] = {static_cast<double>(part_)};
-    state["earlier_parts"] = earlier_parts_;
-    return state;
+  SearchState save() const {
+    return {search_->save().search, signature_, evaluations_, part_, partial_scores_};
   }
 
   size_t candidates(const Round& round) const {
@@ -111,49 +119,62 @@ class Driver {
   }
 
   /// A pass over columns that overflow the cache costs little more for several features than for
-  /// one, so the runners-up, who are the likely next winners, then visit with the winner.
-  size_t foresight() const {
+  /// one. So this many runners-up, which are the likely next winners, are fetched with the winner.
+  size_t lookahead() const {
     constexpr size_t cached_values = size_t{1} << 24;
     return columns_.rows() * space_.features > cached_values ? 8 : 0;
   }
 
-  /// Plays the round's next part.
-  void play(const Round& round) {
+  /// Scores the round's next part, and after the last one tells the search.
+  void score_part(const Round& round) {
     const Part part{part_, parts(round)};
     const Range mine = comm_.share(candidates(round));
     std::vector<double> scores;
     std::vector<Indices> filled(round.move == Round::Move::fill ? mine.size() : 0);
-    columns_.invite(comm_, round.base, likely_);
+    columns_.replicate(comm_, round.base, likely_);
     comm_.agree([&] { scores = score(round, mine, part, filled); });
-    for (size_t at = 0; part_ > 0 && at < mine.size(); ++at) {
-      scores[at] += earlier_parts_[mine.begin + at];
-    }
+    scores = comm_.all_gather(scores);
+    if (part_ > 0) std::ranges::transform(scores, partial_scores_, scores.begin(), std::plus());
     part_ = (part_ + 1) % part.count;
     if (part_ > 0) {
-      // What is barred in one part is barred in the last.
+      // A checkpoint holds only finite numbers. The last part bars the same candidates again.
       std::ranges::replace(scores, barred, 0.0);
-      earlier_parts_ = comm_.all_gather(scores);
+      partial_scores_ = std::move(scores);
       return;
     }
-    earlier_parts_.clear();
+    partial_scores_.clear();
+    evaluations_ += std::ssize(scores) - std::ranges::count(scores, barred);
+    if (round.move == Round::Move::add && lookahead() > 0) {
+      likely_ = best_positions(scores, lookahead());
+      likely_.resize(std::min(likely_.size(), lookahead()));
+    }
+    if (round.move == Round::Move::fill) filled = gather_subsets(filled);
 
-    const size_t foreseen = round.move == Round::Move::add ? foresight() : 0;
-    SearchTally tally(scores, std::max(round.wanted, foreseen), [&](size_t at) {
-      const size_t index = mine.begin + at;
-      const int candidate = round.move == Round::Move::remove
-                                ? round.base[space_.forced.size() + index]
-                                : static_cast<int>(index);
-      return Outcome{candidate, scores[at], filled.empty() ? Indices() : filled[at]};
-    });
-    tally.reduce(comm_);
-    evaluations_ += tally.evaluations();
-    if (foreseen > 0) likely_ = tally.leaders(foreseen);
-    search_->tell(tally.best(round.wanted));
+    std::vector<Outcome> outcomes;
+    for (int at : best_positions(scores, round.wanted)) {
+      const bool removes = round.move == Round::Move::remove;
+      outcomes.push_back({removes ? round.base[space_.forced.size() + at] : at, scores[at],
+                          filled.empty() ? Indices() : filled[at]});
+    }
+    std::ranges::sort(outcomes, {}, &Outcome::candidate);
+    search_->tell(outcomes);
+  }
+
+  std::vector<Indices> gather_subsets(const std::vector<Indices>& own) const {
+    const Indices sizes =
+        own | std::views::transform(std::ranges::size) | std::ranges::to<Indices>();
+    const Indices features = comm_.all_gather(own | std::views::join | std::ranges::to<Indices>());
+    std::vector<Indices> all;
+    for (auto next = features.begin(); int size : comm_.all_gather(sizes)) {
+      all.emplace_back(next, next + size);
+      next += size;
+    }
+    return all;
   }
 
   std::vector<double> score(const Round& round, Range mine, Part part,
                             std::vector<Indices>& filled) {
-    criterion_->meet_visitors();
+    criterion_->update_replicated();
     if (round.move == Round::Move::add) return criterion_->with_each(round.base, part);
     if (round.move == Round::Move::remove) {
       const size_t forced = space_.forced.size();
@@ -162,7 +183,7 @@ class Driver {
     std::vector<double> scores(mine.size());
     parallel_for(mine.size(), [&](size_t at) {
       Subset subset =
-          criterion_->fill(round.base, round.wishes(mine.begin + at), space_.size, part);
+          criterion_->fill(round.base, round.proposals(mine.begin + at), space_.size, part);
       scores[at] = subset.score;
       filled[at] = std::move(subset.features);
     });
@@ -174,27 +195,27 @@ class Driver {
   std::unique_ptr<Search> search_;
   TrainingColumns columns_;
   std::unique_ptr<Criterion> criterion_;
-  std::vector<double> signature_;  // keeps out the state of a plainly different search
+  std::vector<double> signature_;
   int64_t evaluations_ = 0;
-  size_t part_ = 0;                    // of the present round
-  std::vector<double> earlier_parts_;  // their sum, for each of its candidates
+  size_t part_ = 0;
+  std::vector<double> partial_scores_;
   Indices likely_;
 };
 
 }  // namespace
 
 Selection select_features(const Communicator& comm, const SelectionProblem& problem,
-                          const SelectionOptions& options, const SearchJournal& journal) {
+                          const SelectionOptions& options, const SearchCheckpoints& checkpoints) {
   std::optional<Driver> driver;
   comm.agree([&] {
     check_selection(problem, options);
     driver.emplace(comm, problem, options);
   });
-  if (comm.any(comm.is_root() && journal.resume_from.has_value())) {
-    const Record state = comm.from_root([&] { return *journal.resume_from; });
-    comm.agree([&] { driver->restore(state); });
+  if (comm.any(comm.is_root() && checkpoints.resume_from.has_value())) {
+    const Record state = comm.from_root([&] { return record_of(*checkpoints.resume_from); });
+    comm.agree([&] { driver->restore(search_state_of(state)); });
   }
-  Selection selection = driver->run(journal);
+  Selection selection = driver->run(checkpoints);
   for (Subset& subset : selection.path) subset.features = pick(problem.candidates, subset.features);
   return selection;
 }

@@ -6,9 +6,9 @@
 #include <string>
 #include <vector>
 
-#include "core/record.hpp"
 #include "features/feature_table.hpp"
 #include "parallel/communicator.hpp"
+#include "selection/search_state.hpp"
 
 namespace chromatex {
 
@@ -32,7 +32,7 @@ struct SelectionOptions {
   double evaporation = 0.2;
 };
 
-/// A feature is known by the table column that names its FeatureUnit.
+/// Features are given by their FeatureUnit::column in the table.
 struct SelectionProblem {
   const FeatureTable& table;
   Indices rows;        // the training rows
@@ -42,11 +42,6 @@ struct SelectionProblem {
   Indices forced;      // candidates that every subset holds, whatever their correlation
 };
 
-struct Subset {
-  double score = 0;  // the criterion on the training rows; higher is better
-  Indices features;
-};
-
 struct Selection {
   std::vector<Subset> path;      // the best subset found at each size, by rising size
   std::string stop_reason;       // in the user's words
@@ -54,18 +49,19 @@ struct Selection {
   int64_t evaluations = 0;       // subsets scored
 };
 
-/// How a search outlives its process. Only rank 0's is used.
-struct SearchJournal {
+/// How a search is saved and resumed. Only rank 0's is used.
+struct SearchCheckpoints {
   /// A state that `after_round` gave for the same problem and options, on any rank count.
-  std::optional<Record> resume_from;
-  /// Called between rounds, and within long ones, with the share of the work done; `state` costs
-  /// nothing unless called. It may throw, as it does to stop: all ranks then throw that error.
-  std::function<void(double done, const std::function<Record()>& state)> after_round;
+  std::optional<SearchState> resume_from;
+  /// Is called between rounds, and within long ones, with the share of the work that is done.
+  /// `state` costs nothing unless it is called. If this throws, all ranks throw the same error.
+  std::function<void(double done, const std::function<SearchState()>& state)> after_round;
 };
 
-/// Runs one search on all ranks of `team`. All pass the same problem and options, and all get the
-/// same result, whatever the rank and thread counts. Errors are agreed.
+/// Runs one search on all ranks of `comm`. All pass the same problem and options, and all get the
+/// same result or the same error, whatever the rank and thread counts.
 Selection select_features(const Communicator& comm, const SelectionProblem& problem,
-                          const SelectionOptions& options, const SearchJournal& journal = {});
+                          const SelectionOptions& options,
+                          const SearchCheckpoints& checkpoints = {});
 
 }  // namespace chromatex

@@ -53,18 +53,20 @@ void TrainingColumns::read(const SelectionProblem& problem, const Indices& colum
   }
 }
 
-void TrainingColumns::invite(const Communicator& comm, const Indices& features,
-                             const Indices& likely) {
-  const auto visits = [&](int feature) { return std::ranges::count(visitors_, feature) > 0; };
-  if (std::ranges::all_of(features, visits)) return;
-  Indices invited = features;
-  invited.insert(invited.end(), likely.begin(), likely.end());
-  constexpr size_t spare_visitors = 32;
-  if (visitors_.size() > 2 * features.size() + spare_visitors) dismiss_all_but(invited);
-  for (int feature : invited) {
-    if (visits(feature)) continue;
+void TrainingColumns::replicate(const Communicator& comm, const Indices& features,
+                                const Indices& likely) {
+  const auto is_replicated = [&](int feature) {
+    return std::ranges::count(replicated_, feature) > 0;
+  };
+  if (std::ranges::all_of(features, is_replicated)) return;
+  Indices wanted = features;
+  wanted.insert(wanted.end(), likely.begin(), likely.end());
+  constexpr size_t spare_features = 32;
+  if (replicated_.size() > 2 * features.size() + spare_features) drop_all_but(wanted);
+  for (int feature : wanted) {
+    if (is_replicated(feature)) continue;
     if (!hold_all_) receive(comm, feature);
-    visitors_.push_back(feature);
+    replicated_.push_back(feature);
   }
 }
 
@@ -79,10 +81,11 @@ void TrainingColumns::receive(const Communicator& comm, int feature) {
   }
 }
 
-void TrainingColumns::dismiss_all_but(const Indices& features) {
-  std::erase_if(visitors_, [&](int feature) { return std::ranges::count(features, feature) == 0; });
+void TrainingColumns::drop_all_but(const Indices& features) {
+  std::erase_if(replicated_,
+                [&](int feature) { return std::ranges::count(features, feature) == 0; });
   std::set<int> needed;
-  for (int feature : visitors_) {
+  for (int feature : replicated_) {
     needed.insert(units_[feature].needs.begin(), units_[feature].needs.end());
   }
   std::erase_if(received_, [&](const auto& entry) {

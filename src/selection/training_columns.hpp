@@ -11,7 +11,7 @@
 namespace chromatex {
 
 /// The training rows of the features that one rank works on: those that it holds for the whole
-/// search, and visitors, which all ranks have for a while. Rows are sorted by class.
+/// search, and the few that are replicated on all ranks for a while. Rows are sorted by class.
 class TrainingColumns {
  public:
   /// Columns end in zeros, up to a multiple of this many rows.
@@ -31,18 +31,18 @@ class TrainingColumns {
   const std::vector<FeatureUnit>& units() const { return units_; }
   Range share() const { return share_; }
   Range held() const { return held_; }
-  const Indices& visitors() const { return visitors_; }
-  /// A table column that a held feature or a visitor needs.
+  const Indices& replicated() const { return replicated_; }
+  /// A table column that a held or a replicated feature needs.
   const float* column(int column) const { return places_[column]; }
 
-  /// Collective: makes visitors of `features`. If one is new, so become those in `likely`.
-  /// Earlier visitors may leave.
-  void invite(const Communicator& comm, const Indices& features, const Indices& likely);
+  /// Collective: replicates `features`, and if one of them is new, those in `likely` too. Features
+  /// that were replicated earlier may be dropped.
+  void replicate(const Communicator& comm, const Indices& features, const Indices& likely);
 
  private:
   void read(const SelectionProblem& problem, const Indices& columns);
   void receive(const Communicator& comm, int feature);
-  void dismiss_all_but(const Indices& features);
+  void drop_all_but(const Indices& features);
 
   Indices order_;
   std::vector<Range> classes_;
@@ -51,7 +51,7 @@ class TrainingColumns {
   Range share_;
   Range held_;
   bool hold_all_;
-  Indices visitors_;
+  Indices replicated_;
   std::vector<float*> places_;  // by table column
   Aligned<float> held_values_;
   std::map<int, Aligned<float>> received_;  // by table column

@@ -41,7 +41,7 @@ Images generated(int count, int width, int height, double wavelength, double noi
   return images;
 }
 
-/// Up to 48 images, spread over the folder.
+/// Up to 48 images, sums over the folder.
 Images read_folder(const fs::path& folder) {
   std::vector<fs::path> paths(fs::directory_iterator(folder), {});
   std::sort(paths.begin(), paths.end());
@@ -53,7 +53,7 @@ Images read_folder(const fs::path& folder) {
   return images;
 }
 
-/// Leaves inside the ellipse that touches the sides.
+/// Leaves inside the ellipse that touches the pair.
 Images masked(Images images) {
   for (Image& image : images) {
     for (int y = 0; y < image.height; ++y) {

@@ -88,10 +88,10 @@ class RandomSubsets {
 
   double operator()() {
     random_.shuffle(order_);
-    const auto wishes = [this, next = size_t{0}]() mutable {
+    const auto proposals = [this, next = size_t{0}]() mutable {
       return next < order_.size() ? std::optional(order_[next++]) : std::nullopt;
     };
-    return criterion_->fill({}, wishes, size_, {}).score;
+    return criterion_->fill({}, proposals, size_, {}).score;
   }
 
  private:

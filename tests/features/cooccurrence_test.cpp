@@ -20,7 +20,7 @@ std::vector<uint8_t> plane_of(const ImageView& image, Component component, int l
   return plane;
 }
 
-std::vector<uint32_t> plain_counts(const ImageView& image, const MatrixName& name, int levels) {
+std::vector<uint32_t> plain_counts(const ImageView& image, const MatrixKey& name, int levels) {
   const std::vector<uint8_t> centres = plane_of(image, name.centre, levels);
   const std::vector<uint8_t> neighbours = plane_of(image, name.neighbour, levels);
   const auto inside = [&](int x, int y) {
@@ -41,10 +41,10 @@ std::vector<uint32_t> plain_counts(const ImageView& image, const MatrixName& nam
   return counts;
 }
 
-/// Whether every target counts as plain loops do. One tally serves all calls, as in a real run.
+/// Whether every target counts as plain loops do. One counts serves all calls, as in a real run.
 bool counts_plainly(const ImageView& image, int levels, const std::vector<int>& distances) {
   using enum Component;
-  std::vector<MatrixName> names;
+  std::vector<MatrixKey> names;
   for (int distance : distances) {
     names.insert(names.end(), {{distance, red, red},
                                {distance, red, h2},
@@ -54,12 +54,12 @@ bool counts_plainly(const ImageView& image, int levels, const std::vector<int>& 
   }
   std::vector<std::vector<uint32_t>> expected;
   expected.reserve(names.size());
-  for (const MatrixName& name : names) expected.push_back(plain_counts(image, name, levels));
+  for (const MatrixKey& name : names) expected.push_back(plain_counts(image, name, levels));
 
-  static RunningCounts tally;
+  static RunningCounts counts;
   bool equal = true;
   on_every_simd_target([&] {
-    const auto matrices = CooccurrenceCounter(names, levels, Illuminant::d65).count(image, tally);
+    const auto matrices = CooccurrenceCounter(names, levels, Illuminant::d65).count(image, counts);
     for (size_t index = 0; index < names.size(); ++index) {
       const CountMatrix& matrix = matrices[index];
       for (int cell = 0; cell < levels * levels; ++cell) {
@@ -118,16 +118,16 @@ TEST(Cooccurrence, ReadsOnlyItsPartOfAnImage) {
 TEST(Cooccurrence, HoldsTheCountsOfFlatImagesAtThePixelLimit) {
   constexpr int side = 1 << 14;
   constexpr uint32_t pairs = 8U * side * side - 12 * side + 4;
-  const std::array names{MatrixName{1, Component::red, Component::red}};
+  const std::array names{MatrixKey{1, Component::red, Component::red}};
   const CooccurrenceCounter counter(names, 16, Illuminant::d65);
-  RunningCounts tally;
+  RunningCounts counts;
   std::vector<uint8_t> row(3 * side, 255);
   const ImageView image{row.data(), nullptr, side, side, 0};  // every row is the same memory
-  EXPECT_EQ(counter.count(image, tally)[0].row(15)[15], pairs);
+  EXPECT_EQ(counter.count(image, counts)[0].row(15)[15], pairs);
 
   // Half black: neither level is the typical one, so both are really summed.
   std::fill_n(row.begin(), row.size() / 2, 0);
-  const CountMatrix matrix = counter.count(image, tally)[0];
+  const CountMatrix matrix = counter.count(image, counts)[0];
   EXPECT_EQ(matrix.row(0)[15], 3 * side - 2);
   EXPECT_EQ(matrix.row(0)[0], pairs / 2 - (3 * side - 2));
 }

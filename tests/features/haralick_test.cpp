@@ -7,7 +7,7 @@
 #include <cmath>
 #include <map>
 
-#include "features/haralick/haralick_statistics.hpp"
+#include "features/haralick/statistics_kernels.hpp"
 #include "features/patchwork.hpp"
 #include "support/support.hpp"
 

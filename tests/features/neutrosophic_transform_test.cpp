@@ -27,26 +27,26 @@ struct PlainTransform {
   int rounds = 0;
 
   PlainTransform(Image image, const NeutrosophicOptions& options) : window_(options.window) {
-    std::array<cv::Mat, 3> doubt;
+    std::array<cv::Mat, 3> indeterminacy;
     cv::split(cv::Mat(image.height, image.width, CV_8UC3, image.rgb.data()), truth.data());
     for (int c = 0; c < 3; ++c) {
       truth[c].convertTo(truth[c], CV_64F, 1 / 255.0);
-      doubt[c] = indeterminacy(truth[c]);
+      indeterminacy[c] = indeterminacy(truth[c]);
       truth[c] = stretched(local_mean(truth[c]));
     }
-    double previous = entropy(greatest(doubt));
+    double previous = entropy(greatest(indeterminacy));
     while (rounds < options.max_rounds) {
       ++rounds;
       for (int c = 0; c < 3; ++c) {
         cv::Mat& t = truth[c];
-        local_mean(t).copyTo(t, doubt[c] >= options.alpha);
+        local_mean(t).copyTo(t, indeterminacy[c] >= options.alpha);
         cv::Mat sharper = 1 - 2 * (1 - t).mul(1 - t);
         cv::Mat(2 * t.mul(t)).copyTo(sharper, t <= 0.5);
         sharper.copyTo(t, indeterminacy(t) >= options.beta);
-        doubt[c] = indeterminacy(t);
+        indeterminacy[c] = indeterminacy(t);
       }
-      doubt.fill(greatest(doubt));
-      const double now = entropy(doubt[0]);
+      indeterminacy.fill(greatest(indeterminacy));
+      const double now = entropy(indeterminacy[0]);
       if (std::abs(now - std::exchange(previous, now)) < options.tolerance) break;
     }
   }

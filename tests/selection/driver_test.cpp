@@ -21,10 +21,10 @@ void expect_same_bits(const Selection& actual, const Selection& expected) {
   EXPECT_EQ(actual.evaluations, expected.evaluations);
 }
 
-SearchJournal journal_into(std::vector<Record>& states) {
-  return {std::nullopt, [&states](double done, const std::function<Record()>& state) {
+SearchCheckpoints saving_into(std::vector<Record>& states) {
+  return {std::nullopt, [&states](double done, const std::function<SearchState()>& state) {
             EXPECT_TRUE(done >= 0 && done <= 1);
-            states.push_back(state());
+            states.push_back(record_of(state()));
           }};
 }
 
@@ -54,15 +54,15 @@ TEST(SelectionOnRanks, ResumesFromEveryRoundOnAnotherRankCount) {
   for_every_pairing([&](const TestProblem& problem, const SelectionOptions& options) {
     std::vector<Record> states;
     std::vector<Record> shared_states;
-    const Selection expected = problem.select(options, Communicator::solo(), journal_into(states));
-    expect_same_bits(problem.select(options, world, journal_into(shared_states)), expected);
+    const Selection expected = problem.select(options, Communicator::solo(), saving_into(states));
+    expect_same_bits(problem.select(options, world, saving_into(shared_states)), expected);
     EXPECT_EQ(shared_states, world.is_root() ? states : std::vector<Record>());
     ASSERT_FALSE(states.empty());
     for (auto state = states.begin(); state != states.end(); ++state) {
       std::vector<Record> later;
-      SearchJournal journal = journal_into(later);
-      if (world.is_root()) journal.resume_from = *state;
-      expect_same_bits(problem.select(options, world, journal), expected);
+      SearchCheckpoints checkpoints = saving_into(later);
+      if (world.is_root()) checkpoints.resume_from = search_state_of(*state);
+      expect_same_bits(problem.select(options, world, checkpoints), expected);
       EXPECT_EQ(later, std::vector(world.is_root() ? state + 1 : states.end(), states.end()));
     }
   });
@@ -104,8 +104,8 @@ TEST(SelectionOnRanks, ThreadsChangeNothing) {
   set_thread_count(threads);
 }
 
-// The runners-up are copies of the winner, so most visit in vain and are dismissed.
-TEST(SelectionOnRanks, ForesightOnALargeTableChangesNothing) {
+// The runners-up are copies of the winner, so most are fetched in vain and dropped.
+TEST(SelectionOnRanks, LookaheadOnALargeTableChangesNothing) {
   constexpr size_t rows = 2100;
   const TestProblem small = random_problem(rows, 40, 13);
   TestProblem large(Matrix<float>(rows, 8000), small.labels);
@@ -122,7 +122,7 @@ TEST(SelectionOnRanks, ForesightOnALargeTableChangesNothing) {
 }
 
 // Constant columns count towards a round's length, but take no time.
-TEST(SelectionOnRanks, LongRoundsArePlayedAndResumedInParts) {
+TEST(SelectionOnRanks, LongRoundsAreScoredAndResumedInParts) {
   constexpr size_t rows = 2100;
   const TestProblem small = random_problem(rows, 3, 14);
   TestProblem large(Matrix<float>(rows, 5000), small.labels);
@@ -132,10 +132,12 @@ TEST(SelectionOnRanks, LongRoundsArePlayedAndResumedInParts) {
   }
   const SelectionOptions options = options_for(SearchKind::sfs, CriterionKind::knn, 2);
   std::vector<Record> states;
-  const Selection expected = large.select(options, Communicator::solo(), journal_into(states));
+  const Selection expected = large.select(options, Communicator::solo(), saving_into(states));
   EXPECT_NEAR(expected.path.back().score, small.select(options).path.back().score, 1e-15);
   ASSERT_EQ(states.size(), 3);
-  expect_same_bits(large.select(options, Communicator::world(), {states.front(), {}}), expected);
+  expect_same_bits(
+      large.select(options, Communicator::world(), {search_state_of(states.front()), {}}),
+      expected);
 }
 
 /// Notes which columns are read, and fails on one.
@@ -166,8 +168,8 @@ TEST(SelectionOnRanks, ARankReadsOnlyItsShareAndAllHearOfErrors) {
   select_features(world, problem, options);
   EXPECT_EQ(table.seen.size(), world.share(40).size());
 
-  const SearchJournal stopping{std::nullopt,
-                               [](double, const auto&) { throw Error(Status::stopped, "stop"); }};
+  const SearchCheckpoints stopping{
+      std::nullopt, [](double, const auto&) { throw Error(Status::stopped, "stop"); }};
   EXPECT_THAT([&] { select_features(world, problem, options, stopping); },
               testing::ThrowsMessage<AgreedError>("stop"));
   table.unreadable = 39;
@@ -179,9 +181,11 @@ TEST(SelectionOnRanks, RefusesAnotherSearchesState) {
   const TestProblem problem = random_problem(20, 9, 11);
   std::vector<Record> states;
   problem.select(options_for(SearchKind::sfs, CriterionKind::wilks, 4), Communicator::solo(),
-                 journal_into(states));
+                 saving_into(states));
   const SelectionOptions other = options_for(SearchKind::sfs, CriterionKind::trace, 4);
-  EXPECT_THAT(refusal([&] { problem.select(other, Communicator::world(), {states.back(), {}}); }),
+  EXPECT_THAT(refusal([&] {
+                problem.select(other, Communicator::world(), {search_state_of(states.back()), {}});
+              }),
               HasSubstr("checkpoint"));
 }
 
@@ -201,13 +205,14 @@ TEST(Selection, ADamagedStateIsRefusedOrStillGivesSubsets) {
     const TestProblem problem = random_problem(20, 9, 12);
     const SelectionOptions options = options_for(search, CriterionKind::wilks, 5);
     std::vector<Record> states;
-    problem.select(options, Communicator::solo(), journal_into(states));
+    problem.select(options, Communicator::solo(), saving_into(states));
     for (const Record& state : states) {
       for (const auto& field : state) {
         for (const Record& damaged : damaged_copies(state, field.first)) {
           try {
             for (const Subset& subset :
-                 problem.select(options, Communicator::solo(), {damaged, {}}).path) {
+                 problem.select(options, Communicator::solo(), {search_state_of(damaged), {}})
+                     .path) {
               EXPECT_EQ(std::set(subset.features.begin(), subset.features.end()).size(),
                         subset.features.size());
             }

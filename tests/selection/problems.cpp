@@ -117,13 +117,13 @@ TestProblem::TestProblem(Matrix<float> table_values, Indices row_labels)
 }
 
 Selection TestProblem::select(const SelectionOptions& options, const Communicator& comm,
-                              const SearchJournal& journal) const {
+                              const SearchCheckpoints& checkpoints) const {
   const MemoryTable table(values, columns);
   SelectionProblem problem{table, first_indices(labels.size()), labels, groups, {}, forced};
   for (const FeatureUnit& unit : feature_units(columns, options.blocks)) {
     problem.candidates.push_back(unit.column);
   }
-  return select_features(comm, problem, options, journal);
+  return select_features(comm, problem, options, checkpoints);
 }
 
 double TestProblem::plain_score(const Indices& subset, const SelectionOptions& options) const {

@@ -10,7 +10,7 @@ struct TestProblem {
 
   /// Selects on all rows and units.
   Selection select(const SelectionOptions& options, const Communicator& comm = Communicator::solo(),
-                   const SearchJournal& journal = {}) const;
+                   const SearchCheckpoints& checkpoints = {}) const;
   /// The criterion by its definition, in double precision.
   double plain_score(const Indices& subset, const SelectionOptions& options) const;
   double correlation(int first, int second) const;

@@ -41,12 +41,13 @@ std::map<size_t, Subset> plain_search(const TestProblem& problem, const Selectio
   while (std::ssize(subset) < options.max_features) {
     std::vector<Indices> larger;
     for (const FeatureUnit& unit : feature_units(problem.columns, options.blocks)) {
-      const auto clashes = [&](int chosen) {
+      const auto over_limit = [&](int chosen) {
         return chosen == unit.column ||
                (options.max_correlation < 1 &&
                 std::abs(problem.correlation(chosen, unit.column)) >= options.max_correlation);
       };
-      if (std::ranges::none_of(subset, clashes)) larger.emplace_back(subset).push_back(unit.column);
+      if (std::ranges::none_of(subset, over_limit))
+        larger.emplace_back(subset).push_back(unit.column);
     }
     if (larger.empty()) break;
     Subset next = plain_best(problem, options, larger);

@@ -12,11 +12,11 @@ namespace chromatex {
 
 /// Cell (i, j) counts pixels at level i of `centre` that have, among their 8 neighbours at
 /// `distance`, one at level j of `neighbour`.
-struct MatrixName {
+struct MatrixKey {
   int distance = 1;
   Component centre{};
   Component neighbour{};
-  auto operator<=>(const MatrixName&) const = default;  // NOLINT(modernize-use-nullptr)
+  auto operator<=>(const MatrixKey&) const = default;  // NOLINT(modernize-use-nullptr)
 };
 
 /// The levels first .. end - 1.
@@ -29,9 +29,9 @@ struct LevelRange {
 /// of the cache's sets.
 constexpr size_t row_stride(int levels) { return levels % 128 == 0 ? levels + 16 : levels; }
 
-/// Borrowed counts, which sum to less than 2^31. Cells outside the two ranges are 0.
+/// A view of counts that sum to less than 2^31. Cells outside the two ranges are 0.
 struct CountMatrix {
-  /// Zeros after the last cell, for vectors to overhang.
+  /// This many zeros follow the last cell, so that vectors may read past it.
   static constexpr size_t slack = 32;
 
   const uint32_t* cells = nullptr;
@@ -42,7 +42,7 @@ struct CountMatrix {
   const uint32_t* row(int level) const { return cells + level * row_stride(levels); }
 };
 
-/// Running counts. One object can serve image after image, and keeps its memory.
+/// The counts so far. One object can serve image after image, and keeps its memory.
 struct RunningCounts {
   std::vector<uint32_t> cells;        // [matrix][centre level][neighbour level]
   std::vector<uint32_t> marginals;    // [source][level]: pairs whose centre has that level
@@ -57,36 +57,36 @@ class CooccurrenceCounter {
   static constexpr int near = 8;
 
   /// `names` are distinct. Their distances are all near, or all the same.
-  CooccurrenceCounter(std::span<const MatrixName> names, int levels, Illuminant illuminant);
+  CooccurrenceCounter(std::span<const MatrixKey> names, int levels, Illuminant illuminant);
 
-  /// The matrices, in the order of the names; they live in `tally`. Refuses an image smaller than
-  /// the neighbourhood, and a mask that leaves no pair.
-  std::span<const CountMatrix> count(const ImageView& image, RunningCounts& tally) const;
+  /// The matrices, in the order of the names; they point into `counts`. Refuses an image smaller
+  /// than the neighbourhood, and a mask that leaves no pair.
+  std::span<const CountMatrix> count(const ImageView& image, RunningCounts& counts) const;
 
-  struct Partner {
+  struct CentrePlane {
     size_t matrix;
-    size_t plane;  // of the centres
+    size_t plane;  // of the centre pixels
   };
   /// A plane at a distance, with the matrices that take their neighbours from it.
   struct Source {
     size_t plane;
     int distance;
-    std::vector<Partner> partners;
+    std::vector<CentrePlane> centres;
   };
 
  private:
-  struct Sides {
-    size_t centre;  // both are sources
+  struct SourcePair {
+    size_t centre;  // both are positions in sources_
     size_t neighbour;
   };
 
-  void clear(RunningCounts& tally) const;
-  void complete(RunningCounts& tally, const uint8_t* implied) const;
+  void clear(RunningCounts& counts) const;
+  void complete(RunningCounts& counts, const uint8_t* implied) const;
 
   std::vector<Component> components_;
   Quantiser quantiser_;
   std::vector<Source> sources_;  // by distance
-  std::vector<Sides> sides_;
+  std::vector<SourcePair> source_pairs_;
   int farthest_ = 1;
 };
 

@@ -8,7 +8,7 @@
 #include "core/error.hpp"
 #include "core/text.hpp"
 #include "features/haralick/cooccurrence.hpp"
-#include "features/haralick/haralick_statistics.hpp"
+#include "features/haralick/statistics_kernels.hpp"
 
 namespace chromatex {
 namespace {
@@ -32,8 +32,8 @@ constexpr std::array<std::string_view, haralick_statistic_names.size()> statisti
     "First information measure",
     "Second information measure"};
 
-/// The matrices of one pass over the image. More would fall out of the cache between strips, and
-/// fewer would convert the same colours more often.
+/// The most matrix cells in one pass over the image. More would fall out of the cache between
+/// strips, and fewer would convert the same colours more often.
 constexpr size_t cells_per_pass = size_t{1} << 19;
 
 std::string illuminant_settings(Illuminant illuminant) {
@@ -72,7 +72,7 @@ CountMatrix coarsened(const CountMatrix& fine, int levels, std::vector<uint32_t>
 class HaralickExtractor : public Extractor {
  public:
   HaralickExtractor(std::span<const Column> columns, Illuminant illuminant) {
-    std::map<MatrixName, Uses> wanted;
+    std::map<MatrixKey, Uses> wanted;
     for (size_t position = 0; const Column& column : columns) {
       const auto [space, levels, distance] = column.parameters;
       const std::array<Component, 3> components = components_of(colour_space_names()[space]);
@@ -83,7 +83,7 @@ class HaralickExtractor : public Extractor {
 
     // A matrix is counted only at levels that divide no other of its level counts. Counts of one
     // size can share a pass if their distances can.
-    std::map<std::pair<int, int>, std::map<MatrixName, Uses>> counted;
+    std::map<std::pair<int, int>, std::map<MatrixKey, Uses>> counted;
     for (auto& [matrix, uses] : wanted) {
       const int far = matrix.distance > CooccurrenceCounter::near ? matrix.distance : 0;
       for (auto& use : uses) {
@@ -97,10 +97,10 @@ class HaralickExtractor : public Extractor {
   }
 
   void extract(const ImageView& image, std::span<float> values) const override {
-    thread_local RunningCounts tally;
+    thread_local RunningCounts counts;
     thread_local std::array<std::vector<uint32_t>, 2> coarse;
     for (const Pass& pass : passes_) {
-      const std::span matrices = pass.counter.count(image, tally);
+      const std::span matrices = pass.counter.count(image, counts);
       for (size_t index = 0; index < pass.uses.size(); ++index) {
         const CountMatrix& finest = matrices[index];
         CountMatrix matrix = finest;
@@ -129,12 +129,12 @@ class HaralickExtractor : public Extractor {
     std::vector<Uses> uses;
   };
 
-  void add_passes(std::map<MatrixName, Uses>& matrices, int levels, Illuminant illuminant) {
-    std::vector<MatrixName> order;
+  void add_passes(std::map<MatrixKey, Uses>& matrices, int levels, Illuminant illuminant) {
+    std::vector<MatrixKey> order;
     order.reserve(matrices.size());
     for (const auto& entry : matrices) order.push_back(entry.first);
     // Matrices that take their neighbours from one plane share most of their work.
-    std::stable_sort(order.begin(), order.end(), [](const MatrixName& a, const MatrixName& b) {
+    std::stable_sort(order.begin(), order.end(), [](const MatrixKey& a, const MatrixKey& b) {
       return a.neighbour < b.neighbour;
     });
     const size_t most = cells_per_pass / (size_t(levels) * levels);
@@ -143,7 +143,7 @@ class HaralickExtractor : public Extractor {
       const std::span names(order.begin() + pass * order.size() / count,
                             order.begin() + (pass + 1) * order.size() / count);
       passes_.push_back({CooccurrenceCounter(names, levels, illuminant), {}});
-      for (const MatrixName& name : names) passes_.back().uses.push_back(std::move(matrices[name]));
+      for (const MatrixKey& name : names) passes_.back().uses.push_back(std::move(matrices[name]));
     }
   }
 

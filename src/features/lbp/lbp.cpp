@@ -50,7 +50,7 @@ constexpr auto bin_cells = [] {
   return cells;
 }();
 
-struct Tally {
+struct Counts {
   std::array<std::array<uint32_t, bins - 1>, histograms> uniform{};
   std::array<uint32_t, radii.size()> codes{};
 };
@@ -107,14 +107,14 @@ struct Centres {
 
 // Grows `buffer` to hold `pixels` and what the kernels read on either side; returns pixel 0.
 template <class T>
-T* with_room(AlignedVector<T>& buffer, size_t pixels) {
+T* padded_buffer(AlignedVector<T>& buffer, size_t pixels) {
   constexpr size_t lead = 64;
   buffer.resize(std::max(buffer.size(), lead + pixels + pixel_step));
   return buffer.data() + lead;
 }
 
-// Adds the codes centred in `block` to `tally`.
-void count_block(const ImageView& image, const Rectangle& block, Wanted wanted, Tally& tally) {
+// Adds the codes centred in `block` to `sums`.
+void count_block(const ImageView& image, const Rectangle& block, Wanted wanted, Counts& sums) {
   thread_local struct {
     AlignedVector<uint8_t> rgb, mask;
     std::array<AlignedVector<int8_t>, 3> channels;
@@ -128,14 +128,14 @@ void count_block(const ImageView& image, const Rectangle& block, Wanted wanted, 
   const ImageView part = image.part(held);
   const size_t width = held.width;
   const size_t pixels = width * held.height;
-  uint8_t* rgb = with_room(work.rgb, 3 * pixels);
-  uint8_t* mask = image.mask != nullptr ? with_room(work.mask, pixels) : nullptr;
+  uint8_t* rgb = padded_buffer(work.rgb, 3 * pixels);
+  uint8_t* mask = image.mask != nullptr ? padded_buffer(work.mask, pixels) : nullptr;
   for (int y = 0; y < held.height; ++y) {
     std::memcpy(rgb + 3 * width * y, part.row(y), 3 * width);
     if (mask != nullptr) std::memcpy(mask + width * y, part.mask_row(y), width);
   }
   std::array<int8_t*, 3> channels;
-  for (size_t c = 0; c < 3; ++c) channels[c] = with_room(work.channels[c], pixels);
+  for (size_t c = 0; c < 3; ++c) channels[c] = padded_buffer(work.channels[c], pixels);
   split_channels(rgb, pixels, channels);
 
   Wanted wanted_planes;
@@ -146,7 +146,7 @@ void count_block(const ImageView& image, const Rectangle& block, Wanted wanted, 
     Rectangle area = clipped(block, image, radii[r]);
     area.x -= held.x;
     area.y -= held.y;
-    tally.codes[r] += work.centres[r].choose(area, held.width, radii[r], mask);
+    sums.codes[r] += work.centres[r].choose(area, held.width, radii[r], mask);
   }
 
   const auto count_plane = [&](size_t plane, const auto* values) {
@@ -156,33 +156,33 @@ void count_block(const ImageView& image, const Rectangle& block, Wanted wanted, 
       const RunCounts counts =
           count_runs(values + centres.begin, centres.offsets, centres.pixels, centres.bitmap());
       for (size_t bin = 0; bin < bin_cells.size(); ++bin) {
-        tally.uniform[r * planes + plane][bin] += counts[bin_cells[bin][0]][bin_cells[bin][1]];
+        sums.uniform[r * planes + plane][bin] += counts[bin_cells[bin][0]][bin_cells[bin][1]];
       }
     }
   };
   for (size_t c = 0; c < 3; ++c) count_plane(c, channels[c]);
   for (size_t m = 0; m < mixes.size(); ++m) {
     if (!wanted_planes[3 + m]) continue;
-    int16_t* mixed = with_room(work.mixed, pixels);
+    int16_t* mixed = padded_buffer(work.mixed, pixels);
     mix_channels(channels, mixes[m], pixels, mixed);
     count_plane(3 + m, mixed);
   }
 }
 
-Tally count_image(const ImageView& image, Wanted wanted) {
+Counts count_image(const ImageView& image, Wanted wanted) {
   const size_t across = (image.width + block_width - 1) / block_width;
   const size_t down = (image.height + block_height - 1) / block_height;
-  Tally total;
+  Counts total;
   std::mutex adding;  // The order of integer sums changes nothing.
   parallel_for(across * down, [&](size_t index) {
     const Rectangle block = {int(index % across) * block_width, int(index / across) * block_height,
                              block_width, block_height};
-    Tally tally;
-    count_block(image, block, wanted, tally);
+    Counts sums;
+    count_block(image, block, wanted, sums);
     const std::lock_guard lock(adding);
-    for (size_t r = 0; r < radii.size(); ++r) total.codes[r] += tally.codes[r];
+    for (size_t r = 0; r < radii.size(); ++r) total.codes[r] += sums.codes[r];
     for (size_t h = 0; h < histograms; ++h) {
-      for (size_t bin = 0; bin < bins - 1; ++bin) total.uniform[h][bin] += tally.uniform[h][bin];
+      for (size_t bin = 0; bin < bins - 1; ++bin) total.uniform[h][bin] += sums.uniform[h][bin];
     }
   });
   return total;
@@ -204,18 +204,18 @@ class PatternExtractor : public Extractor {
       refuse("{}x{} pixels are too few: local binary patterns of radius {} need {}x{}", image.width,
              image.height, radii[widest_], side, side);
     }
-    const Tally tally = count_image(image, wanted_);
+    const Counts sums = count_image(image, wanted_);
     std::array<float, histograms * bins> shares;
     for (size_t h = 0; h < histograms; ++h) {
       if (!wanted_[h]) continue;
-      const uint32_t codes = tally.codes[h / planes];
+      const uint32_t codes = sums.codes[h / planes];
       if (codes == 0) {
         refuse(
             "the mask leaves no pixel whose eight neighbours at radius {} are inside too, as "
             "local binary patterns need",
             radii[h / planes]);
       }
-      const auto& uniform = tally.uniform[h];
+      const auto& uniform = sums.uniform[h];
       for (size_t bin = 0; bin < bins - 1; ++bin) {
         shares[h * bins + bin] = static_cast<int32_t>(uniform[bin]) / double(codes);
       }

@@ -1,6 +1,6 @@
-// No code is ever put together. Each comparison gives a bitmap; a uniform code is one that has a
-// single run of ones, so its pixels are (a run starts at bit i) AND (a run ends at bit j), and a
-// population count gives its bin. The time is then the same for any picture.
+// The codes themselves are never computed. Each comparison gives a bitmap; a uniform code is one
+// that has a single run of ones, so its pixels are (a run starts at bit i) AND (a run ends at bit
+// j), and a population count gives its bin. The time is then the same for any picture.
 #include "features/lbp/lbp_kernels.hpp"
 
 #include <algorithm>
@@ -128,25 +128,16 @@ void count_batch(const Bitmaps& zeros, const uint8_t* counted, size_t bytes,
   add(no_ones, totals[1][0]);
 
   for (size_t first = 0; first < 8; ++first) {
-    const auto run = [&](size_t length, size_t i) HWY_ATTR {
-      const auto end = hn::Load(d, ends[(first + length - 1) % 8] + i);
-      return hn::PopulationCount(hn::And(hn::Load(d, starts[first] + i), end));
-    };
-    // Named, since some targets' vectors cannot be put in arrays.
-    auto n1 = hn::Zero(d), n2 = n1, n3 = n1, n4 = n1, n5 = n1, n6 = n1, n7 = n1;
+    hn::Vec<decltype(d)> runs[7];
+    for (auto& count : runs) count = hn::Zero(d);
     for (size_t i = 0; i < bytes; i += hn::Lanes(d)) {
-      n1 = hn::Add(n1, run(1, i));
-      n2 = hn::Add(n2, run(2, i));
-      n3 = hn::Add(n3, run(3, i));
-      n4 = hn::Add(n4, run(4, i));
-      n5 = hn::Add(n5, run(5, i));
-      n6 = hn::Add(n6, run(6, i));
-      n7 = hn::Add(n7, run(7, i));
+      const auto start = hn::Load(d, starts[first] + i);
+      HWY_UNROLL(7)
+      for (size_t k = 0; k < 7; ++k) {
+        runs[k] += hn::PopulationCount(hn::And(start, hn::Load(d, ends[(first + k) % 8] + i)));
+      }
     }
-    size_t last = first;
-    const auto add_each = [&](auto... counts)
-                              HWY_ATTR { (add(counts, totals[first][last++ % 8]), ...); };
-    add_each(n1, n2, n3, n4, n5, n6, n7);
+    for (size_t k = 0; k < 7; ++k) add(runs[k], totals[first][(first + k) % 8]);
   }
 }
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <limits>
 #include <numeric>
+#include <span>
 
 namespace chromatex::neutrosophic {
 namespace {
@@ -58,7 +59,7 @@ void Plane::repeat_edges(const Rectangle& changed) {
 
 void Plane::stretch(float low, float span) {
   for (int y = 0; y < size_; ++y) {
-    neutrosophic::stretch(row(y), round_up(size_, tile_width), low, span);
+    for (float& value : std::span(row(y), size_)) value = (value - low) / span;
   }
   repeat_edges({0, 0, size_, size_});
 }
@@ -96,7 +97,8 @@ void Deviations::invalidate(const Rectangle& changed) {
 
 void Deviations::refresh(Plane& plane) {
   for (int tile : stale_) {
-    const Range range = deviate(plane.tile(tile), window_, &values_[size_t(tile) * tile_pixels]);
+    const Range range =
+        measure_deviations(plane.tile(tile), window_, &values_[size_t(tile) * tile_pixels]);
     lows_[tile] = range.low;
     highs_[tile] = range.high;
     is_stale_[tile] = 0;

@@ -20,7 +20,7 @@ class Plane {
   float* row(int y) { return values_.data() + (y + window_ / 2) * stride_ + margin_; }
   Tile tile(int index);
 
-  /// To be called after the pixels in `changed` are written.
+  /// Brings the repeated edges up to date with the pixels in `changed`.
   void repeat_edges(const Rectangle& changed);
 
   /// Sets every value to (value - low) / span.
@@ -50,7 +50,7 @@ class Deviations {
   float highest_in(int tile) const { return highs_[tile]; }
   float lowest() const { return range_.low; }
 
-  /// What an absolute deviation above lowest() is multiplied by to give the indeterminacy.
+  /// The indeterminacy is (|deviation| - lowest()) * scale().
   double scale() const;
 
   /// The absolute deviation at which the indeterminacy reaches `level`.

@@ -31,7 +31,7 @@ size_t region_cell(size_t segment, size_t octant, size_t channel, size_t bin) {
 
 std::vector<RegionCell> sum_region_cells(const Truth& truth, std::span<const uint8_t> labels,
                                          int segments) {
-  // Side by side, the compiler would add the two as one vector, which is slow on a repeated cell.
+  // In one struct, the compiler would add these two as a vector, which is slow on a repeated cell.
   std::vector<uint64_t> counts_and_sums(region_cell(segments, 0, 0, 0));
   std::vector<uint64_t> squares(counts_and_sums.size());
   constexpr size_t run_length = 64;
@@ -65,7 +65,7 @@ std::vector<RegionCell> sum_region_cells(const Truth& truth, std::span<const uin
   return cells;
 }
 
-// In eight running sums, so that it compiles to vector code with a fixed order.
+// Eight running sums let this compile to vector code with a fixed order.
 double norm_from_squares(std::span<const float> squares) {
   std::array<float, 8> sums{};
   for (size_t i = 0; i < squares.size(); i += sums.size()) {

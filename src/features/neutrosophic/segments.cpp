@@ -12,7 +12,8 @@ namespace kmeans {
 namespace {
 
 constexpr int most_rounds = 30;
-constexpr double settled_shift = 1e-3;
+constexpr double converged_shift = 1e-3;
+constexpr int brightness_bins = 3 * 1024 + 1;
 constexpr uint8_t no_band = 255;
 
 using Centre = std::array<double, 3>;
@@ -24,7 +25,8 @@ AlignedVector<uint8_t> brightness_bands(const Truth& truth, size_t bands) {
   thread_local AlignedVector<uint16_t> bin_of_pixel;
   bin_of_pixel.resize(truth.planes[0].size());
   uint16_t* bins = bin_of_pixel.data();
-  bin_brightness(truth, bins);
+  const auto& [r, g, b] = truth.planes;
+  for (size_t i = 0; i < pixels; ++i) bins[i] = static_cast<int>(1024 * (r[i] + g[i] + b[i]));
   std::array<uint32_t, brightness_bins> counts{};
   for (size_t i = 0; i < pixels; ++i) ++counts[bins[i]];
 
@@ -47,7 +49,6 @@ AlignedVector<uint8_t> brightness_bands(const Truth& truth, size_t bands) {
 
   AlignedVector<uint8_t> labels(truth.planes[0].size(), no_band);
   uint8_t* label = labels.data();
-  const auto& [r, g, b] = truth.planes;
   for (size_t i = 0; i < pixels; ++i) {
     const uint8_t band = band_of_bin[bins[i]];
     label[i] = band;
@@ -80,18 +81,18 @@ double move_centres(std::span<const Moments> moments, std::span<Centre> centres)
   return shift;
 }
 
-std::vector<Rival> rivals_of_first(std::span<const Centre> centres) {
-  std::vector<Rival> rivals;
+std::vector<Discriminant> discriminants_of(std::span<const Centre> centres) {
+  std::vector<Discriminant> discriminants;
   for (const Centre& centre : centres.subspan(1)) {
-    Rival& rival = rivals.emplace_back();
+    Discriminant& discriminant = discriminants.emplace_back();
     double bias = 0;
     for (size_t c = 0; c < 3; ++c) {
-      rival.weights[c] = static_cast<float>(2 * (centres[0][c] - centre[c]));
+      discriminant.weights[c] = static_cast<float>(2 * (centres[0][c] - centre[c]));
       bias += centre[c] * centre[c] - centres[0][c] * centres[0][c];
     }
-    rival.bias = static_cast<float>(bias);
+    discriminant.bias = static_cast<float>(bias);
   }
-  return rivals;
+  return discriminants;
 }
 
 void renumber_by_brightness(std::span<const Centre> centres, std::span<uint8_t> labels) {
@@ -116,8 +117,8 @@ AlignedVector<uint8_t> find_segments(const Truth& truth, int segments) {
   kmeans::add_moments(truth, labels.data(), moments);
   kmeans::move_centres(moments, centres);
   for (int round = 0; round < kmeans::most_rounds; ++round) {
-    kmeans::reassign(truth, kmeans::rivals_of_first(centres), labels.data(), moments);
-    if (kmeans::move_centres(moments, centres) < kmeans::settled_shift) break;
+    kmeans::reassign(truth, kmeans::discriminants_of(centres), labels.data(), moments);
+    if (kmeans::move_centres(moments, centres) < kmeans::converged_shift) break;
   }
   labels.resize(truth.pixels());
   kmeans::renumber_by_brightness(centres, labels);

@@ -22,18 +22,6 @@ constexpr hn::Rebind<uint8_t, Floats> bytes;
 // Pixels in a batch: it stays in the first-level cache, and its sums fit in 31 bits.
 constexpr size_t batch = 1024;
 
-void bin(const Truth& truth, uint16_t* bins) {
-  const hn::Rebind<uint16_t, Floats> words;
-  const float* r = truth.planes[0].data();
-  const float* g = truth.planes[1].data();
-  const float* b = truth.planes[2].data();
-  for (size_t i = 0, end = truth.planes[0].size(); i < end; i += hn::Lanes(d)) {
-    const auto sum = hn::Add(hn::Add(hn::Load(d, r + i), hn::Load(d, g + i)), hn::Load(d, b + i));
-    const auto level = hn::ConvertTo(integers, hn::Mul(sum, hn::Set(d, 1024)));
-    hn::StoreU(hn::DemoteTo(words, level), words, bins + i);
-  }
-}
-
 void add(const Truth& truth, const uint8_t* labels, std::span<Moments> moments) {
   const auto total = [](auto sums) HWY_ATTR { return hn::GetLane(hn::SumOfLanes(integers, sums)); };
   for (size_t begin = 0; begin < truth.planes[0].size(); begin += batch) {
@@ -65,36 +53,27 @@ void add(const Truth& truth, const uint8_t* labels, std::span<Moments> moments) 
   }
 }
 
-HWY_INLINE void find_nearest(const std::array<const float*, 3>& pixels, size_t count,
-                             std::span<const Rival> rivals, int32_t* nearest) {
+HWY_INLINE void find_nearest(std::array<const float*, 3> pixels, size_t count,
+                             std::span<const Discriminant> discriminants, int32_t* nearest) {
   const size_t lanes = hn::Lanes(d);
-  const float* r = pixels[0];
-  const float* g = pixels[1];
-  const float* b = pixels[2];
   for (size_t i = 0; i < count; i += 4 * lanes) {
     // Four vectors share the loads of each centre.
-    auto least0 = hn::Zero(d), least1 = least0, least2 = least0, least3 = least0;
-    auto label = hn::Zero(integers), label0 = label, label1 = label, label2 = label, label3 = label;
-    for (const Rival& rival : rivals) {
-      label = hn::Add(label, hn::Set(integers, 1));
-      const auto challenge = [&](size_t at, auto& least, auto& winner) HWY_ATTR {
-        const auto term = [&](const float* plane, int c) HWY_ATTR {
-          return hn::Mul(hn::Load(d, plane + at), hn::Set(d, rival.weights[c]));
+    hn::Vec<Floats> least[4];
+    hn::Vec<decltype(integers)> winner[4];
+    for (size_t v = 0; v < 4; ++v) least[v] = hn::Zero(d), winner[v] = hn::Zero(integers);
+    for (int label = 1; const auto& [weights, bias] : discriminants) {
+      for (size_t v = 0; v < 4; ++v) {
+        const auto term = [&](int c) HWY_ATTR {
+          return hn::Load(d, pixels[c] + i + v * lanes) * hn::Set(d, weights[c]);
         };
-        const auto excess =
-            hn::Add(hn::Add(term(r, 0), term(g, 1)), hn::Add(term(b, 2), hn::Set(d, rival.bias)));
-        winner = hn::IfThenElse(hn::RebindMask(integers, hn::Lt(excess, least)), label, winner);
-        least = hn::Min(least, excess);
-      };
-      challenge(i, least0, label0);
-      challenge(i + lanes, least1, label1);
-      challenge(i + 2 * lanes, least2, label2);
-      challenge(i + 3 * lanes, least3, label3);
+        const auto excess = (term(0) + term(1)) + (term(2) + hn::Set(d, bias));
+        winner[v] = hn::IfThenElse(hn::RebindMask(integers, excess < least[v]),
+                                   hn::Set(integers, label), winner[v]);
+        least[v] = hn::Min(least[v], excess);
+      }
+      ++label;
     }
-    hn::Store(label0, integers, nearest + i);
-    hn::Store(label1, integers, nearest + i + lanes);
-    hn::Store(label2, integers, nearest + i + 2 * lanes);
-    hn::Store(label3, integers, nearest + i + 3 * lanes);
+    for (size_t v = 0; v < 4; ++v) hn::Store(winner[v], integers, nearest + i + v * lanes);
   }
 }
 
@@ -111,7 +90,7 @@ HWY_INLINE size_t list_differences(const uint8_t* a, const int32_t* b, size_t co
       hn::StoreMaskBits(integers, mask, reinterpret_cast<uint8_t*>(&bits));
       different |= bits << i;
     }
-    // Four at a time, needed or not, spares a branch that no predictor could learn.
+    // Writing four at a time, needed or not, spares a branch that would often mispredict.
     uint32_t* next = positions + found;
     found += hwy::PopCount(different);
     do {
@@ -123,7 +102,7 @@ HWY_INLINE size_t list_differences(const uint8_t* a, const int32_t* b, size_t co
   return found;
 }
 
-void assign(const Truth& truth, std::span<const Rival> rivals, uint8_t* labels,
+void assign(const Truth& truth, std::span<const Discriminant> discriminants, uint8_t* labels,
             std::span<Moments> moments) {
   for (size_t begin = 0; begin < truth.pixels(); begin += batch) {
     const size_t count = std::min(batch, truth.pixels() - begin);
@@ -131,7 +110,7 @@ void assign(const Truth& truth, std::span<const Rival> rivals, uint8_t* labels,
                                                 &truth.planes[2][begin]};
     alignas(64) int32_t nearest[batch];
     uint8_t* current = labels + begin;
-    find_nearest(pixels, round_up(count, 64), rivals, nearest);
+    find_nearest(pixels, round_up(count, 64), discriminants, nearest);
     std::copy(current + count, current + round_up(count, 64), nearest + count);  // the padding
     uint32_t moved[batch + 4];
     for (uint32_t at : std::span(moved, list_differences(current, nearest, count, moved))) {
@@ -155,19 +134,16 @@ HWY_AFTER_NAMESPACE();
 #if HWY_ONCE
 namespace chromatex::kmeans {
 
-HWY_EXPORT(bin);
 HWY_EXPORT(add);
 HWY_EXPORT(assign);
-
-void bin_brightness(const Truth& truth, uint16_t* bins) { HWY_DYNAMIC_DISPATCH(bin)(truth, bins); }
 
 void add_moments(const Truth& truth, const uint8_t* labels, std::span<Moments> moments) {
   HWY_DYNAMIC_DISPATCH(add)(truth, labels, moments);
 }
 
-void reassign(const Truth& truth, std::span<const Rival> rivals, uint8_t* labels,
+void reassign(const Truth& truth, std::span<const Discriminant> discriminants, uint8_t* labels,
               std::span<Moments> moments) {
-  HWY_DYNAMIC_DISPATCH(assign)(truth, rivals, labels, moments);
+  HWY_DYNAMIC_DISPATCH(assign)(truth, discriminants, labels, moments);
 }
 
 }  // namespace chromatex::kmeans

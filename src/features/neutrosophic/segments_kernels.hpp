@@ -9,8 +9,6 @@
 // Arrays with an element for each pixel are as long as the padded planes of the Truth.
 namespace chromatex::kmeans {
 
-constexpr int brightness_bins = 3 * 1024 + 1;
-
 /// The pixel count and the channels' sums, in steps of 1 / truth_steps.
 struct Moments {
   int64_t count = 0;
@@ -18,20 +16,17 @@ struct Moments {
 };
 
 /// A pixel's squared distance from a centre, less that from centre 0, is weights . pixel + bias.
-struct Rival {
+struct Discriminant {
   std::array<float, 3> weights;
   float bias;
 };
 
-/// floor(1024 (r + g + b)).
-void bin_brightness(const Truth& truth, uint16_t* bins);
-
-/// Adds each pixel to the moments of its label, if there are any for it.
+/// Adds each pixel to the moments of its label, unless it is padding.
 void add_moments(const Truth& truth, const uint8_t* labels, std::span<Moments> moments);
 
 /// Gives each pixel to the nearest centre, the first of equals, and moves it between `moments`.
-/// `rivals` are centres 1 and up.
-void reassign(const Truth& truth, std::span<const Rival> rivals, uint8_t* labels,
+/// `discriminants` are those of centres 1 and up.
+void reassign(const Truth& truth, std::span<const Discriminant> discriminants, uint8_t* labels,
               std::span<Moments> moments);
 
 }  // namespace chromatex::kmeans

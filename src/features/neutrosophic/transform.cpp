@@ -39,17 +39,18 @@ void smooth(Plane& plane, const Deviations& deviations) {
   plane.stretch(sums.low, sums.high - sums.low);
 }
 
-// Of the greatest indeterminacy of the three channels, in 256 bins.
-double doubt_entropy(const ChannelDeviations& doubts, const Plane& shape) {
+// The entropy of each pixel's greatest indeterminacy over the three channels, in 256 bins.
+double indeterminacy_entropy(const ChannelDeviations& guide, const Plane& shape) {
   std::array<const float*, 3> values;
   std::array<float, 3> lows;
   std::array<float, 3> scales;
   for (size_t c = 0; c < 3; ++c) {
-    values[c] = doubts[c].of_tile(0);
-    lows[c] = doubts[c].lowest();
-    scales[c] = static_cast<float>(256 * doubts[c].scale());
+    values[c] = guide[c].of_tile(0);
+    lows[c] = guide[c].lowest();
+    scales[c] = static_cast<float>(256 * guide[c].scale());
   }
-  std::array<uint32_t, 256> counts = count_doubts(values, lows, scales, shape.tile_count());
+  std::array<uint32_t, 256> counts =
+      indeterminacy_histogram(values, lows, scales, shape.tile_count());
   const int pixels = shape.size() * shape.size();
   counts[0] -= shape.tile_count() * tile_pixels - pixels;  // the zeros past the image
   double entropy = 0;
@@ -60,25 +61,25 @@ double doubt_entropy(const ChannelDeviations& doubts, const Plane& shape) {
   return entropy;
 }
 
-// Revises the pixels whose indeterminacy, by `doubts`, reaches `level`: in that channel alone, or
-// in all three if `shared`. Then brings `deviations`, which may be `doubts`, up to date.
+// Revises the pixels whose indeterminacy in `guide` reaches `level`: in that channel alone, or
+// in all three if `shared`. Then brings `deviations`, which may be `guide`, up to date.
 void revise_planes(Planes& planes, ChannelDeviations& deviations, Revision revision,
-                   const ChannelDeviations& doubts, double level, bool shared) {
+                   const ChannelDeviations& guide, double level, bool shared) {
   std::array<float, 3> thresholds;
-  for (size_t c = 0; c < 3; ++c) thresholds[c] = doubts[c].threshold(level);
+  for (size_t c = 0; c < 3; ++c) thresholds[c] = guide[c].threshold(level);
   for (int tile = 0; tile < planes[0].tile_count(); ++tile) {
-    const auto reached = [&](size_t c) { return doubts[c].highest_in(tile) >= thresholds[c]; };
+    const auto reached = [&](size_t c) { return guide[c].highest_in(tile) >= thresholds[c]; };
     if (!reached(0) && !reached(1) && !reached(2)) continue;
     for (size_t c = 0; c < 3; ++c) {
       if (!shared && !reached(c)) continue;
-      Doubted doubted;
+      PixelChoice choice;
       for (size_t k = 0; k < 3; ++k) {
-        doubted.deviations[k] = doubts[shared ? k : c].of_tile(tile);
-        doubted.thresholds[k] = thresholds[shared ? k : c];
+        choice.deviations[k] = guide[shared ? k : c].of_tile(tile);
+        choice.thresholds[k] = thresholds[shared ? k : c];
       }
       Plane& plane = planes[c];
       Rectangle changed =
-          revise(plane.tile(tile), revision, doubted, plane.window(), deviations[c].of_tile(tile));
+          revise(plane.tile(tile), revision, choice, plane.window(), deviations[c].of_tile(tile));
       if (changed.width == 0) continue;
       changed.x += plane.area(tile).x;
       changed.y += plane.area(tile).y;
@@ -99,14 +100,14 @@ int run_rounds(Planes& planes, const NeutrosophicOptions& options) {
     smooth(planes[c], of_image[c]);
     of_truth[c].measure(planes[c], 1);
   }
-  double entropy = doubt_entropy(of_image, planes[0]);
+  double entropy = indeterminacy_entropy(of_image, planes[0]);
   for (int round = 1; round <= options.max_rounds; ++round) {
     const bool first = round == 1;
     revise_planes(planes, of_truth, Revision::alpha_mean, first ? of_image : of_truth,
                   options.alpha, !first);
     revise_planes(planes, of_truth, Revision::beta_enhancement, of_truth, options.beta, false);
     if (round == options.max_rounds || options.tolerance == 0) continue;
-    const double previous = std::exchange(entropy, doubt_entropy(of_truth, planes[0]));
+    const double previous = std::exchange(entropy, indeterminacy_entropy(of_truth, planes[0]));
     if (std::abs(entropy - previous) < options.tolerance) return round;
   }
   return options.max_rounds;

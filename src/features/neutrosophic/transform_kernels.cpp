@@ -28,7 +28,7 @@ HWY_INLINE Vector sum_of(const float* values, size_t step, int count) {
   return sum;
 }
 
-HWY_INLINE Range deviate_by(Tile tile, int window, float* deviations) {
+HWY_INLINE Range deviations_in_window(Tile tile, int window, float* deviations) {
   const int half = window / 2;
   const Vector area = hn::Set(d, window * window);
   Vector low = hn::Set(d, infinity);
@@ -52,9 +52,10 @@ HWY_INLINE Range deviate_by(Tile tile, int window, float* deviations) {
   return range_of_lanes(low, high);
 }
 
-Range deviate_tile(const Tile& tile, int window, float* deviations) {
+Range tile_deviations(const Tile& tile, int window, float* deviations) {
   // The usual window gets unrolled loops.
-  return window == 5 ? deviate_by(tile, 5, deviations) : deviate_by(tile, window, deviations);
+  return window == 5 ? deviations_in_window(tile, 5, deviations)
+                     : deviations_in_window(tile, window, deviations);
 }
 
 Range sum_tile(const Tile& tile, int window, const float* deviations) {
@@ -82,7 +83,7 @@ HWY_INLINE Vector enhanced(Vector truth) {
   return hn::IfThenElse(hn::Le(truth, hn::Set(d, 0.5F)), square, hn::Sub(one, square));
 }
 
-Rectangle revise_tile(const Tile& tile, Revision revision, const Doubted& doubted, int window,
+Rectangle revise_tile(const Tile& tile, Revision revision, const PixelChoice& choice, int window,
                       const float* deviations) {
   const Vector per_area = hn::Set(d, 1.0F / (window * window));
   uint32_t columns = 0;  // a bit for each that changed
@@ -93,8 +94,8 @@ Rectangle revise_tile(const Tile& tile, Revision revision, const Doubted& doubte
     for (int y = 0; y < tile.height; ++y, values += tile.stride) {
       const int at = y * tile_width + x;
       const auto reaches = [&](int c) HWY_ATTR {
-        return hn::Ge(hn::Abs(hn::Load(d, doubted.deviations[c] + at)),
-                      hn::Set(d, doubted.thresholds[c]));
+        return hn::Ge(hn::Abs(hn::Load(d, choice.deviations[c] + at)),
+                      hn::Set(d, choice.thresholds[c]));
       };
       const auto picked = hn::And(inside, hn::Or(hn::Or(reaches(0), reaches(1)), reaches(2)));
       const Vector old = hn::Load(d, values);
@@ -127,13 +128,6 @@ Range join(const float* lows, const float* highs, size_t count) {
   return range_of_lanes(low, high);
 }
 
-void stretch_values(float* values, size_t count, float low, float span) {
-  for (size_t i = 0; i < count; i += hn::Lanes(d)) {
-    const Vector above = hn::Sub(hn::Load(d, values + i), hn::Set(d, low));
-    hn::Store(hn::Div(above, hn::Set(d, span)), d, values + i);
-  }
-}
-
 std::array<uint32_t, 256> count(const std::array<const float*, 3>& deviations,
                                 const std::array<float, 3>& lows,
                                 const std::array<float, 3>& scales, size_t tiles) {
@@ -144,11 +138,11 @@ std::array<uint32_t, 256> count(const std::array<const float*, 3>& deviations,
   for (size_t c = 0; c < 3; ++c) offsets[c] = 256 - lows[c] * scales[c];
   const auto find_bins = [&](size_t tile, uint32_t* bins) HWY_ATTR {
     for (size_t i = 0; i < tile_pixels; i += hn::Lanes(d)) {
-      const auto doubt = [&](int c) HWY_ATTR {
+      const auto indeterminacy = [&](int c) HWY_ATTR {
         const Vector size = hn::Abs(hn::Load(d, deviations[c] + tile * tile_pixels + i));
         return hn::Add(hn::Mul(size, hn::Set(d, scales[c])), hn::Set(d, offsets[c]));
       };
-      const Vector most = hn::Max(hn::Max(doubt(0), doubt(1)), doubt(2));
+      const Vector most = hn::Max(hn::Max(indeterminacy(0), indeterminacy(1)), indeterminacy(2));
       const auto fraction = hn::BitCast(bits, hn::Clamp(most, hn::Set(d, 256), hn::Set(d, 511)));
       hn::Store(hn::And(hn::ShiftRight<15>(fraction), hn::Set(bits, 255)), bits, bins + i);
     }
@@ -197,38 +191,34 @@ HWY_AFTER_NAMESPACE();
 #if HWY_ONCE
 namespace chromatex::neutrosophic {
 
-HWY_EXPORT(deviate_tile);
+HWY_EXPORT(tile_deviations);
 HWY_EXPORT(sum_tile);
 HWY_EXPORT(revise_tile);
 HWY_EXPORT(join);
-HWY_EXPORT(stretch_values);
 HWY_EXPORT(count);
 HWY_EXPORT(split);
 
-Range deviate(const Tile& tile, int window, float* deviations) {
-  return HWY_DYNAMIC_DISPATCH(deviate_tile)(tile, window, deviations);
+Range measure_deviations(const Tile& tile, int window, float* deviations) {
+  return HWY_DYNAMIC_DISPATCH(tile_deviations)(tile, window, deviations);
 }
 
 Range replace_by_sums(const Tile& tile, int window, const float* deviations) {
   return HWY_DYNAMIC_DISPATCH(sum_tile)(tile, window, deviations);
 }
 
-Rectangle revise(const Tile& tile, Revision revision, const Doubted& doubted, int window,
+Rectangle revise(const Tile& tile, Revision revision, const PixelChoice& choice, int window,
                  const float* deviations) {
-  return HWY_DYNAMIC_DISPATCH(revise_tile)(tile, revision, doubted, window, deviations);
+  return HWY_DYNAMIC_DISPATCH(revise_tile)(tile, revision, choice, window, deviations);
 }
 
 Range joint_range(const float* lows, const float* highs, size_t count) {
   return HWY_DYNAMIC_DISPATCH(join)(lows, highs, count);
 }
 
-void stretch(float* values, size_t count, float low, float span) {
-  HWY_DYNAMIC_DISPATCH(stretch_values)(values, count, low, span);
-}
-
-std::array<uint32_t, 256> count_doubts(const std::array<const float*, 3>& deviations,
-                                       const std::array<float, 3>& lows,
-                                       const std::array<float, 3>& scales, size_t tiles) {
+std::array<uint32_t, 256> indeterminacy_histogram(const std::array<const float*, 3>& deviations,
+                                                  const std::array<float, 3>& lows,
+                                                  const std::array<float, 3>& scales,
+                                                  size_t tiles) {
   return HWY_DYNAMIC_DISPATCH(count)(deviations, lows, scales, tiles);
 }
 

@@ -28,35 +28,32 @@ struct Range {
   float high;
 };
 
-/// Picks the pixels where any of three absolute deviations reaches its threshold.
-struct Doubted {
+/// Chooses the pixels where any of three absolute deviations reaches its threshold.
+struct PixelChoice {
   std::array<const float*, 3> deviations;
   std::array<float, 3> thresholds;
 };
 
 /// Fills a tile's deviations, and returns the range of their absolute values.
-Range deviate(const Tile& tile, int window, float* deviations);
+Range measure_deviations(const Tile& tile, int window, float* deviations);
 
 /// Replaces each value by the sum over its window, and returns the range of the sums.
 Range replace_by_sums(const Tile& tile, int window, const float* deviations);
 
 enum class Revision { alpha_mean, beta_enhancement };
 
-/// Revises the doubted pixels of a tile. Returns the bounds of those that changed: none has width
-/// 0.
-Rectangle revise(const Tile& tile, Revision revision, const Doubted& doubted, int window,
+/// Revises the chosen pixels of a tile. Returns the bounds of those that changed, with a width of
+/// 0 if none did.
+Rectangle revise(const Tile& tile, Revision revision, const PixelChoice& choice, int window,
                  const float* deviations);
 
 /// The least of `lows` and the greatest of `highs`. `count` is a multiple of 16.
 Range joint_range(const float* lows, const float* highs, size_t count);
 
-/// Sets `count` values, a multiple of 16, to (value - low) / span.
-void stretch(float* values, size_t count, float low, float span);
-
 /// The histogram of max((|deviation| - low) * scale) over the channels, cut off at 0 and 255.
-std::array<uint32_t, 256> count_doubts(const std::array<const float*, 3>& deviations,
-                                       const std::array<float, 3>& lows,
-                                       const std::array<float, 3>& scales, size_t tiles);
+std::array<uint32_t, 256> indeterminacy_histogram(const std::array<const float*, 3>& deviations,
+                                                  const std::array<float, 3>& lows,
+                                                  const std::array<float, 3>& scales, size_t tiles);
 
 /// One row's channels as floats.
 void split_row(const uint8_t* rgb, size_t pixels, const std::array<float*, 3>& rows);

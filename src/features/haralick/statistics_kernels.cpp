@@ -6,10 +6,10 @@
 #include <numbers>
 #include <utility>
 
-#include "features/haralick/haralick_statistics.hpp"
+#include "features/haralick/statistics_kernels.hpp"
 
 #undef HWY_TARGET_INCLUDE
-#define HWY_TARGET_INCLUDE "features/haralick/haralick_kernels.cpp"
+#define HWY_TARGET_INCLUDE "features/haralick/statistics_kernels.cpp"
 #include <hwy/foreach_target.h>
 #include <hwy/highway.h>
 
@@ -71,9 +71,9 @@ HWY_INLINE Ints compress(Ints values, hn::Mask<decltype(ints)> kept) {
 
 /// The sums of p^2 and of -p ln p over probabilities p, in fixed point: the last bit of 4 + x is
 /// worth 2^-50.
-class Spread {
+class EnergyAndEntropy {
  public:
-  /// Takes each count `times` times. A vector of zeros must follow them.
+  /// Adds the terms of each count `times` times. A vector of zeros must follow the counts.
   HWY_INLINE void add(const int32_t* counts, size_t size, double per_pair, uint64_t times = 1) {
     const hn::Rebind<int32_t, decltype(doubles)> narrow;
     const auto four = hn::BitCast(longs, all(4));
@@ -101,10 +101,10 @@ HWY_INLINE const int32_t* used_cells(const CountMatrix& matrix, int level) {
 }
 
 /// With many levels nearly all cells hold 0 or 1, so only the others get a logarithm each.
-Spread spread_of_cells(const CountMatrix& matrix, double per_pair) {
+EnergyAndEntropy sum_cell_terms(const CountMatrix& matrix, double per_pair) {
   constexpr size_t batch = 1024;
   const int width = matrix.columns.end - matrix.columns.first;
-  Spread spread;
+  EnergyAndEntropy sums;
   int32_t larger[batch + 256 + slack];
   size_t size = 0;
   size_t ones = 0;
@@ -118,12 +118,12 @@ Spread spread_of_cells(const CountMatrix& matrix, double per_pair) {
     }
     if (size >= batch || i + 1 == matrix.rows.end) {
       hn::StoreU(hn::Zero(ints), ints, larger + size);
-      spread.add(larger, std::exchange(size, 0), per_pair);
+      sums.add(larger, std::exchange(size, 0), per_pair);
     }
   }
   static constexpr int32_t one[slack] = {1};
-  spread.add(one, 1, per_pair, ones);
-  return spread;
+  sums.add(one, 1, per_pair, ones);
+  return sums;
 }
 
 /// Counts of the values first .. first + size - 1.
@@ -143,13 +143,13 @@ struct Histogram {
   }
 
   HWY_INLINE double entropy(double per_pair) const {
-    Spread spread;
-    spread.add(counts, size, per_pair);
-    return spread.entropy();
+    EnergyAndEntropy sums;
+    sums.add(counts, size, per_pair);
+    return sums.entropy();
   }
 };
 
-/// Exact, so that a variance loses nothing to cancellation.
+/// Integer sums, so that a variance loses nothing to cancellation.
 struct Moments {
   int64_t total = 0;
   int64_t sum = 0;
@@ -180,7 +180,7 @@ double one_minus_exp(double x) {
 
 }  // namespace
 
-void describe_matrix(const CountMatrix& matrix, HaralickStatistics& statistics) {
+void compute_statistics(const CountMatrix& matrix, HaralickStatistics& statistics) {
   const LevelRange rows = matrix.rows;
   const LevelRange columns = matrix.columns;
   const int height = rows.end - rows.first;
@@ -204,7 +204,7 @@ void describe_matrix(const CountMatrix& matrix, HaralickStatistics& statistics) 
   const Moments of_x(x);
   const double per_pair = 1 / static_cast<double>(of_x.total);
 
-  const Spread joint = spread_of_cells(matrix, per_pair);
+  const EnergyAndEntropy joint = sum_cell_terms(matrix, per_pair);
 
   Histogram differences(0, std::max(-offsets.first + 1, offsets.first + offsets.size));
   for (int at = 0; at < offsets.size; ++at) {
@@ -251,11 +251,11 @@ HWY_AFTER_NAMESPACE();
 #if HWY_ONCE
 namespace chromatex {
 
-HWY_EXPORT(describe_matrix);
+HWY_EXPORT(compute_statistics);
 
 HaralickStatistics haralick_statistics(const CountMatrix& matrix) {
   HaralickStatistics statistics;
-  HWY_DYNAMIC_DISPATCH(describe_matrix)(matrix, statistics);
+  HWY_DYNAMIC_DISPATCH(compute_statistics)(matrix, statistics);
   return statistics;
 }
 

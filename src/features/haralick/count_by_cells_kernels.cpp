@@ -5,10 +5,10 @@
 #include <array>
 #include <utility>
 
-#include "features/haralick/cooccurrence_ways.hpp"
+#include "features/haralick/strip_counting.hpp"
 
 #undef HWY_TARGET_INCLUDE
-#define HWY_TARGET_INCLUDE "features/haralick/cooccurrence_cells_kernels.cpp"
+#define HWY_TARGET_INCLUDE "features/haralick/count_by_cells_kernels.cpp"
 #include <hwy/foreach_target.h>
 #include <hwy/highway.h>
 
@@ -65,7 +65,7 @@ void list_levels(const Strip& strip, size_t plane, PresentLevels& present) {
   const Bytes table = hn::LoadDup128(bytes, bit_of);
   present.count = 0;
   for (int base = low; base <= high; base += 8) {
-    // Past this many levels, looking costs more than it can save: list the rest unseen.
+    // Past this many levels, the search costs more than it saves, so all the rest are listed.
     const bool enough = present.count > 2 * hn::Lanes(bytes);
     Bytes seen = hn::Set(bytes, enough ? 255 : 0);
     for (size_t at = 0; at < count && !enough; at += hn::Lanes(bytes)) {
@@ -229,15 +229,15 @@ void sum_cells(const CountingTask& task) {
     count_neighbours(task, columns, width, counts);
 
     size_t height = 0;
-    for (const auto& partner : task.source.partners) {
-      const PresentLevels& centres = task.present[partner.plane];
+    for (const auto& centre : task.source.centres) {
+      const PresentLevels& centres = task.present[centre.plane];
       if (height + centres.count > std::size(rows)) {
         sum_rows({rows, std::exchange(height, 0)}, counts, columns, task.strip.length);
       }
-      const uint8_t* plane = task.strip.plane(partner.plane);
-      uint32_t* matrix = task.matrix(partner.matrix);
+      const uint8_t* plane = task.strip.plane(centre.plane);
+      uint32_t* matrix = task.matrix(centre.matrix);
       // Of a symmetric matrix, only the cells with j <= i.
-      const bool symmetric = partner.plane == task.source.plane;
+      const bool symmetric = centre.plane == task.source.plane;
       for (size_t i = centres.count; i-- > (symmetric ? first : 0);) {
         const uint8_t level = centres.levels[i];
         rows[height++] = {plane, matrix + level * stride, level,
@@ -271,9 +271,9 @@ void find_levels(const Strip& strip, size_t plane, PresentLevels& present) {
 void count_marginal_by_cells(const CountingTask& task) { HWY_DYNAMIC_DISPATCH(sum_marginal)(task); }
 
 double cost_by_cells(const CountingTask& task) {
-  size_t rows = 10;  // stands for count_neighbours()
-  for (const auto& partner : task.source.partners) {
-    rows += task.present[partner.plane].count / (partner.plane == task.source.plane ? 2 : 1);
+  size_t rows = 10;  // count_neighbours() costs about as much as 10 rows
+  for (const auto& centre : task.source.centres) {
+    rows += task.present[centre.plane].count / (centre.plane == task.source.plane ? 2 : 1);
   }
   // Only AVX-512 adds under a mask in one instruction.
   const size_t lanes = counting_lanes();

@@ -1,4 +1,4 @@
-#include "features/haralick/cooccurrence_ways.hpp"
+#include "features/haralick/strip_counting.hpp"
 
 #include <algorithm>
 #include <bit>
@@ -11,7 +11,7 @@ std::array<ptrdiff_t, 8> neighbour_offsets(ptrdiff_t across, ptrdiff_t down) {
           across,         down - across, down,           down + across};
 }
 
-/// Returns their sum.
+/// Sets `pairs` to the number of each centre's neighbours that are inside, and returns their sum.
 uint32_t count_pairs(const Strip& strip, std::array<ptrdiff_t, 8> offsets,
                      uint8_t* __restrict pairs) {
   const uint8_t* inside = strip.inside;
@@ -45,9 +45,9 @@ void count_by_pixels(const CountingTask& task) {
     for (size_t k = 0; k < 8; ++k) around[at][k] = plane[ptrdiff_t(at) + offsets[k]];
   }
   const uint8_t* pairs = task.pairs.at;
-  for (const auto& partner : task.source.partners) {
-    const uint8_t* centres = strip.plane(partner.plane);
-    uint32_t* matrix = task.matrix(partner.matrix);
+  for (const auto& centre : task.source.centres) {
+    const uint8_t* centres = strip.plane(centre.plane);
+    uint32_t* matrix = task.matrix(centre.matrix);
     for (size_t at = 0; at < length; ++at) {
       if (pairs[at] == 0) continue;
       uint32_t* row = matrix + centres[at] * stride;
@@ -61,7 +61,7 @@ void count_by_pixels(const CountingTask& task) {
 void count_the_cheapest_way(const CountingTask& task) {
   const double by_cells = cost_by_cells(task);
   const double by_rows = cost_by_rows(task);
-  const double by_pixels = 1 + 8.5 * static_cast<double>(task.source.partners.size());
+  const double by_pixels = 1 + 8.5 * static_cast<double>(task.source.centres.size());
   if (by_cells <= std::min(by_rows, by_pixels)) {
     count_by_cells(task);
   } else if (by_rows <= by_pixels) {
@@ -74,7 +74,7 @@ void count_the_cheapest_way(const CountingTask& task) {
 }  // namespace
 
 void count_strip(const Strip& strip, std::span<const CooccurrenceCounter::Source> sources,
-                 RunningCounts& tally) {
+                 RunningCounts& counts) {
   const size_t lanes = counting_lanes();
   const bool vectors = lanes >= 16;
   PresentLevels present[component_count];
@@ -91,12 +91,12 @@ void count_strip(const Strip& strip, std::span<const CooccurrenceCounter::Source
       pair_count = count_pairs(strip, offsets, pairs.at);
     }
     if (pair_count == 0) continue;
-    tally.pairs[index] += pair_count;
-    uint32_t* marginal = &tally.marginals[index * strip.levels];
-    const CountingTask task{strip, source, offsets, pairs, present, marginal, tally.cells.data()};
+    counts.pairs[index] += pair_count;
+    uint32_t* marginal = &counts.marginals[index * strip.levels];
+    const CountingTask task{strip, source, offsets, pairs, present, marginal, counts.cells.data()};
     const bool few = vectors && present[source.plane].count <= 2 * lanes;
     (few ? count_marginal_by_cells : count_marginal_by_pixels)(task);
-    if (!source.partners.empty()) (vectors ? count_the_cheapest_way : count_by_pixels)(task);
+    if (!source.centres.empty()) (vectors ? count_the_cheapest_way : count_by_pixels)(task);
   }
 }
 

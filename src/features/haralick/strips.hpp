@@ -40,7 +40,7 @@ class StripCutter {
   StripCutter(const ImageView& image, const Quantiser& quantiser, size_t plane_count, int reach,
               int step);
 
-  size_t area_count() const { return bands_ * tiers_; }
+  size_t area_count() const { return band_columns_ * band_rows_; }
   const uint8_t* implied() const { return implied_.data(); }
 
   /// Over all areas, each pixel inside the mask is a centre once.
@@ -60,8 +60,8 @@ class StripCutter {
   std::vector<int> rows_;
   int width_;
   int height_;
-  size_t bands_;
-  size_t tiers_;
+  size_t band_columns_;
+  size_t band_rows_;
   std::array<uint8_t, 3 * Quantiser::batch> typical_{};  // one colour, repeated
   std::array<uint8_t, component_count> implied_{};
 };

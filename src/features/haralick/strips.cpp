@@ -1,15 +1,16 @@
-#include "features/haralick/cooccurrence_strips.hpp"
+#include "features/haralick/strips.hpp"
 
 #include <algorithm>
 #include <cstring>
-#include <memory>
+
+#include "core/aligned.hpp"
 
 namespace chromatex {
 namespace {
 
 // The narrower a band, the squarer its strips and the fewer levels each holds.
 constexpr size_t widest_band = 160;
-constexpr size_t tallest_tier = 512;
+constexpr size_t tallest_band = 512;
 constexpr size_t farthest_reach = CooccurrenceCounter::near;
 static_assert(farthest_reach * (widest_band + 3 * farthest_reach + 1) <= Strip::longest_halo);
 constexpr auto strip_batch = static_cast<ptrdiff_t>(Quantiser::batch);
@@ -67,8 +68,8 @@ StripCutter::StripCutter(const ImageView& image, const Quantiser& quantiser, siz
       rows_(interleaved_axis(image.height, step)),
       width_(step == 1 ? image.width : static_cast<int>(columns_.size())),
       height_(step == 1 ? image.height : static_cast<int>(rows_.size())),
-      bands_(parts_of(width_, widest_band)),
-      tiers_(parts_of(height_, tallest_tier)) {
+      band_columns_(parts_of(width_, widest_band)),
+      band_rows_(parts_of(height_, tallest_band)) {
   const std::array<uint8_t, 3> colour = typical_colour(image);
   for (size_t at = 0; at < typical_.size(); ++at) typical_[at] = colour[at % 3];
   alignas(strip_batch) std::array<uint8_t, component_count * strip_batch> levels;
@@ -77,7 +78,7 @@ StripCutter::StripCutter(const ImageView& image, const Quantiser& quantiser, siz
     implied_[plane] = levels[plane * strip_batch];
 }
 
-/// Leaves pixels outside the mask as they are.
+/// Pixels outside the mask keep the typical colour.
 void StripCutter::copy_pixels(int x, int y, size_t count, uint8_t* rgb, uint8_t* inside) const {
   if (!rows_.empty()) y = rows_[y];
   if (y < 0) return;
@@ -92,7 +93,7 @@ void StripCutter::copy_pixels(int x, int y, size_t count, uint8_t* rgb, uint8_t*
     const ptrdiff_t column = columns_.empty() ? ptrdiff_t(x + at) : columns_[x + at];
     if (column < 0) continue;
     inside[at] = mask == nullptr || mask[column] != 0 ? 1 : 0;
-    const std::array choices{typical_.data(), source + 3 * column};  // ragged masks defeat a branch
+    const std::array choices{typical_.data(), source + 3 * column};  // a branch would mispredict
     std::memcpy(rgb + 3 * at, choices[inside[at]], 3);
   }
 }
@@ -122,10 +123,10 @@ void StripCutter::gather(const Window& window, ptrdiff_t begin, ptrdiff_t end, u
 
 void StripCutter::cut(size_t area, const std::function<void(const Strip&)>& visit) const {
   const auto edge = [](size_t index, size_t parts, int size) { return int(index * size / parts); };
-  const int x = edge(area % bands_, bands_, width_);
-  const int y = edge(area / bands_, tiers_, height_);
-  const int x_end = edge(area % bands_ + 1, bands_, width_);
-  const int y_end = edge(area / bands_ + 1, tiers_, height_);
+  const int x = edge(area % band_columns_, band_columns_, width_);
+  const int y = edge(area / band_columns_, band_rows_, height_);
+  const int x_end = edge(area % band_columns_ + 1, band_columns_, width_);
+  const int y_end = edge(area / band_columns_ + 1, band_rows_, height_);
   const int left = std::max(x - reach_, 0);
   const int right = std::min(x_end + reach_, width_);
   // At an edge of the image, a gap keeps each row from touching the next.
@@ -139,9 +140,9 @@ void StripCutter::cut(size_t area, const std::function<void(const Strip&)>& visi
   const size_t stride = (length + 2 * halo) | strip_batch;
 
   // The planes, then `inside` and `centres`, then room for three bytes a pixel.
-  thread_local std::vector<uint8_t> memory;
+  thread_local AlignedVector<uint8_t> memory;
   memory.resize(std::max(memory.size(), (plane_count_ + 5) * stride + strip_batch));
-  uint8_t* planes = memory.data() + -reinterpret_cast<uintptr_t>(memory.data()) % strip_batch;
+  uint8_t* planes = memory.data();
   uint8_t* inside = planes + plane_count_ * stride;
   uint8_t* centres = inside + stride;
   uint8_t* rgb = centres + stride;

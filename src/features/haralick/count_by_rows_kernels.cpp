@@ -3,10 +3,10 @@
 #include <algorithm>
 #include <array>
 
-#include "features/haralick/cooccurrence_ways.hpp"
+#include "features/haralick/strip_counting.hpp"
 
 #undef HWY_TARGET_INCLUDE
-#define HWY_TARGET_INCLUDE "features/haralick/cooccurrence_rows_kernels.cpp"
+#define HWY_TARGET_INCLUDE "features/haralick/count_by_rows_kernels.cpp"
 #include <hwy/foreach_target.h>
 #include <hwy/highway.h>
 
@@ -31,14 +31,15 @@ alignas(64) constexpr auto one_hot = [] {
   return table;
 }();
 
-/// One matrix's share of a sweep. Vectors work out each pixel's place beforehand.
+/// One matrix's sums during a sweep, and the row that each pixel adds to.
 struct Rows {
   alignas(64) uint16_t sums[256 * row_size];
   alignas(64) uint16_t of_pixel[Strip::longest];
 
   void start(const CountingTask& task, size_t plane) {
     const PresentLevels& present = task.present[plane];
-    const uint8_t implied = task.strip.implied[plane];  // takes the pixels that are no centres
+    const uint8_t implied =
+        task.strip.implied[plane];  // its row takes the pixels that are not centres
     std::fill_n(sums + implied * row_size, row_size, 0);
     for (size_t i = 0; i < present.count; ++i) {
       std::fill_n(sums + present.levels[i] * row_size, row_size, 0);
@@ -60,13 +61,13 @@ struct Rows {
   }
 };
 
-/// Counts one vector of columns, from the level `base` on, for the partners from `first` on.
+/// Counts one vector of columns, from the level `base` on, for the centres from `first` on.
 template <size_t Matrices>
 void sweep(const CountingTask& task, size_t first, int base) {
   const Strip& strip = task.strip;
-  const auto* partners = &task.source.partners[first];
+  const auto* centres = &task.source.centres[first];
   Rows rows[Matrices];
-  for (size_t m = 0; m < Matrices; ++m) rows[m].start(task, partners[m].plane);
+  for (size_t m = 0; m < Matrices; ++m) rows[m].start(task, centres[m].plane);
 
   const auto length = static_cast<ptrdiff_t>(strip.length);
   const auto halo = static_cast<ptrdiff_t>(strip.halo);
@@ -107,8 +108,8 @@ void sweep(const CountingTask& task, size_t first, int base) {
   }
 
   for (size_t m = 0; m < Matrices; ++m) {
-    rows[m].add_to(task.matrix(partners[m].matrix) + base, row_stride(strip.levels),
-                   task.present[partners[m].plane]);
+    rows[m].add_to(task.matrix(centres[m].matrix) + base, row_stride(strip.levels),
+                   task.present[centres[m].plane]);
   }
 }
 
@@ -116,7 +117,7 @@ void sweep(const CountingTask& task, size_t first, int base) {
 template <class Visit>
 void for_each_sweep(const CountingTask& task, Visit visit) {
   const PresentLevels& columns = task.present[task.source.plane];
-  const size_t matrices = task.source.partners.size();
+  const size_t matrices = task.source.centres.size();
   for (size_t j = 0, end = 0; j < columns.count; ++j) {
     if (columns.levels[j] < end) continue;
     end = columns.levels[j] + row_lanes;

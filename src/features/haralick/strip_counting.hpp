@@ -6,7 +6,7 @@
 #include <span>
 
 #include "features/haralick/cooccurrence.hpp"
-#include "features/haralick/cooccurrence_strips.hpp"
+#include "features/haralick/strips.hpp"
 
 // Three ways to count a strip: by cells, by rows and by pixels, for few, more and many levels. Each
 // plane takes the one that is cheapest for the levels that occur there. Costs are in rough cycles a
@@ -16,15 +16,14 @@ namespace chromatex {
 /// Adds the strip's pairs, with the sources' distances in steps. It may add anything to the rows
 /// and columns of implied levels, and above the diagonal of a plane's matrix with itself.
 void count_strip(const Strip& strip, std::span<const CooccurrenceCounter::Source> sources,
-                 RunningCounts& tally);
+                 RunningCounts& counts);
 
 /// A byte for each pixel of a strip.
 struct alignas(Quantiser::batch) PixelCounts {
   uint8_t at[Strip::longest];
 };
 
-/// In rising order, at least the levels of a plane in a strip and its halo, but for the implied
-/// one.
+/// The levels of a plane that may occur in a strip or its halo, ascending, without the implied one.
 struct PresentLevels {
   size_t count;
   std::array<uint8_t, 256> levels;
@@ -35,8 +34,8 @@ struct CountingTask {
   const Strip& strip;
   const CooccurrenceCounter::Source& source;
   const std::array<ptrdiff_t, 8>& offsets;  // of the neighbours
-  const PixelCounts& pairs;                 // how many of them are inside; 0 for what is no centre
-  const PresentLevels* present;             // by plane
+  const PixelCounts& pairs;      // how many of them are inside; 0 unless the pixel is a centre
+  const PresentLevels* present;  // by plane
   uint32_t* marginal;
   uint32_t* cells;
 
