@@ -85,7 +85,7 @@ Codec<bool> yes_no(std::string shown = "") {
 }
 
 Codec<std::string> one_of(const Words& all) {
-  return {"", [=](std::string_view text) { return all[read_choice(text, all)]; },
+  return {joined(all, "|"), [=](std::string_view text) { return all[read_choice(text, all)]; },
           [](const std::string& name) { return name; }, all};
 }
 
