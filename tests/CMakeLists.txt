@@ -92,7 +92,7 @@ chromatex_test(app LINK chromatex_app)
 chromatex_test(architecture)
 
 # These run the program itself, as a user does.
-foreach(folder end_to_end resume slurm)
+foreach(folder end_to_end released resume slurm)
   chromatex_test(${folder} LINK chromatex_image)
   add_dependencies(${folder}_test chromatex)
 endforeach()

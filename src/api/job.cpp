@@ -74,15 +74,16 @@ RunSummary study_and_report(Workspace& space, const RowPlan& row_plan,
     StudyOutcome outcome = run_study(runner, validator, true);
     const Stage reporting("report");
     return space.comm.from_root([&] {
-      return to_record(publish_results(space.context, options, row_plan, validator,
-                                       std::move(outcome), outputs));
+      return publish_results(space.context, options, row_plan, validator, std::move(outcome),
+                             outputs);
     });
   };
-  const Record record =
-      run_or_resume(space.context, {options.out / "checkpoint.h5", options.checkpoint_interval, key,
-                                    [&] { return outputs.stamp(); }, work});
-  space.timing.saving += record.at("saving")[0];
-  RunSummary summary = space.comm.from_root([&] { return from_record<RunSummary>(record); });
+  auto [summary, seconds_saving] =
+      run_or_resume<RunSummary>(space.context,
+                                {options.out / "checkpoint.h5", options.checkpoint_interval, key,
+                                 [&] { return outputs.stamp(); }},
+                                work);
+  space.timing.saving += seconds_saving;
   summary.text += std::format("Report: {}\n", (options.out / "report.html").string());
   return summary;
 }
@@ -99,7 +100,7 @@ RunSummary run_stages(Workspace& space, std::optional<Task> task) {
     if (task) planned.push_back(space.plan_study(row_plan, options.study, parts, true));
   });
   const auto store = space.extract("features.h5", row_plan, parts, planned);
-  if (options.dry_run) return {};
+  if (options.dry_run) return {0, 0, {}, {}, space.comm.from_root([&] { return space.preview; })};
   if (!task) {
     const size_t rows = std::ranges::count(store->states(), RowState::done);
     return {rows,

@@ -12,7 +12,7 @@ struct RunSummary {
   /// The accuracy, or the precision of retrieval, on the test rows if there are any.
   std::optional<double> rate;
   std::optional<double> validation;
-  /// A few lines for the user. Empty after a dry run.
+  /// A few lines for the user. After a dry run, they describe the data and forecast the cost.
   std::string text;
 
   static auto fields(auto& self) {

@@ -62,9 +62,4 @@ void refuse_data_among_outputs(const fs::path& data, const fs::path& folder) {
 
 std::string Outputs::stamp() const { return stamp_of(folder_, published()); }
 
-void Outputs::print_summary() const {
-  print_result(std::format("{}Report: {}\n", read_file(folder_ / "summary.txt"),
-                           (folder_ / "report.html").string()));
-}
-
 }  // namespace chromatex

@@ -19,7 +19,6 @@ class Outputs {
   void publish(const Files& files, Progress& progress) const;
   /// Changes when any published file does.
   std::string stamp() const;
-  void print_summary() const;
 
  private:
   std::vector<std::string> published() const;

@@ -1,10 +1,11 @@
 #include "api/resume.hpp"
 
-#include <print>
+#include "store/checkpoint.hpp"
 
 namespace chromatex {
 
-Record run_or_resume(const Context& context, const ResumableJob& job) {
+Resumed<Record> run_or_resume_record(const Context& context, const ResumableJob& job,
+                                     const std::function<Record(const StepRunner&)>& work) {
   const Communicator& comm = context.comm;
   std::optional<Checkpoint> checkpoint;
   Fingerprint key;
@@ -12,15 +13,15 @@ Record run_or_resume(const Context& context, const ResumableJob& job) {
   const bool finished = comm.from_root([&] {
     make_folder(job.checkpoint.parent_path());
     checkpoint.emplace(job.checkpoint, job.interval);
-    if (!checkpoint->warning().empty()) std::print(stderr, "{}\n", checkpoint->warning());
-    key = job.key();
+    if (!checkpoint->warning().empty()) context.progress.warn(checkpoint->warning());
+    key = Fingerprint::of("summary", job.key());
     record = checkpoint->find(key).value_or(Record{});
     return record["outputs"] == to_field(job.stamp());
   });
   const auto save = [&] { checkpoint->save(); };
   if (!finished) {
-    comm.saving_on_failure(
-        save, [&] { record = job.work({context, checkpoint ? &*checkpoint : nullptr}); });
+    comm.saving_on_failure(save,
+                           [&] { record = work({context, checkpoint ? &*checkpoint : nullptr}); });
     comm.on_root([&] {
       record["outputs"] = to_field(job.stamp());
       checkpoint->prune();
@@ -28,8 +29,7 @@ Record run_or_resume(const Context& context, const ResumableJob& job) {
       save();
     });
   }
-  record["saving"] = {checkpoint ? checkpoint->seconds_saving() : 0};
-  return record;
+  return comm.from_root([&] { return Resumed<Record>{record, checkpoint->seconds_saving()}; });
 }
 
 std::string stamp_of(const fs::path& folder, const std::vector<std::string>& names) {

@@ -121,9 +121,14 @@ std::unique_ptr<FeatureStore> Workspace::open_store(const fs::path& path,
 std::unique_ptr<FeatureStore> Workspace::update_store(const fs::path& path, RowPlan& row_plan,
                                                       const std::vector<ColumnPart>& parts,
                                                       std::span<const PlannedStudy> studies) {
+  // Every run must list a table's rows again, which may use up a short time limit. So only the
+  // import itself stops, after it has saved something.
+  std::optional<StopScope> unstoppable;
+  if (options.table) unstoppable.emplace(nullptr);
   const StoreHeader header =
       comm.from_root([&] { return arrange_store(path, store_layout(row_plan, parts), progress); });
   const Backlog backlog = find_backlog(comm, *open_store(path, header));
+  unstoppable.reset();
   if (backlog.rows.empty()) return open_store(path, header);
   if (backlog.damaged)
     progress.warn("Some stored features are damaged, and will be computed again.");
@@ -185,8 +190,8 @@ std::unique_ptr<FeatureStore> Workspace::extract(const std::string& name, RowPla
 }
 
 void Workspace::tell(const std::string& text) {
-  if (options.dry_run) return print_result(text + "\n");
-  progress.note(text);
+  preview += text + "\n";
+  if (!options.dry_run) progress.note(text);
 }
 
 PlannedStudy Workspace::plan_study(const RowPlan& row_plan, const StudyOptions& study,

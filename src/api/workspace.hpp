@@ -32,6 +32,8 @@ class Workspace {
   Progress& progress;
   Input input;
   Timing timing;
+  /// All that tell() was given, which is the result of a dry run.
+  std::string preview;
 
   bool writable() const { return !options.dry_run && !shard_; }
 
@@ -45,7 +47,7 @@ class Workspace {
   /// The parts of a table, or those that the options give for images.
   std::vector<ColumnPart> parts(const FeatureOptions& features) const;
 
-  /// On rank 0: tells the user what is ahead. For a dry run, that is the result.
+  /// On rank 0: tells the user what is ahead.
   void tell(const std::string& text);
 
   /// Fills in a study's defaults, and refuses now what would stop it after extraction.

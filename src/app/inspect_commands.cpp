@@ -1,8 +1,35 @@
-#include "api/inspect.hpp"
+#include <format>
+
+#include "api/export.hpp"
 #include "api/segment.hpp"
+#include "api/status.hpp"
 #include "app/command.hpp"
 
 namespace chromatex {
+namespace {
+
+void print_features(const fs::path& folder, Progress& progress) {
+  if (const size_t missing = export_features(folder, print_result)) {
+    progress.warn(
+        std::format("{} rows are left out: their images are bad, or not yet extracted.", missing));
+  }
+}
+
+void print_status(const fs::path& folder) {
+  const auto [running, store, jobs] = folder_status(folder);
+  print_result(running ? "A job is running.\n" : "No job is running.\n");
+  if (store) {
+    print_result(std::format("features: {} of {} rows done, {} left; {} columns\n",
+                             store->rows - store->rows_left, store->rows, store->rows_left,
+                             store->columns));
+  }
+  for (const auto& [name, state, killed] : jobs) {
+    print_result(std::format("{}: {}{}\n", name, state,
+                             killed ? ", then killed; run the same command again to resume" : ""));
+  }
+}
+
+}  // namespace
 
 Command export_command() {
   return {"export",
@@ -13,7 +40,7 @@ Command export_command() {
           {},
           false,
           [](const Context& context, const Invocation& invocation) {
-            context.comm.on_root([&] { export_features(invocation.operands[0]); });
+            context.comm.on_root([&] { print_features(invocation.operands[0], context.progress); });
           }};
 }
 

@@ -67,9 +67,9 @@ Shard read_shard(std::string_view text) {
   return {read_number(parts[0], 0, count - 1), count};
 }
 
-Sweep plan_sweep(const Invocation& invocation) {
+SweepOptions plan_sweep(const Invocation& invocation) {
   Settings settings = invocation.settings;
-  Sweep sweep{varied_options(settings), {}, invocation.is_on("extract-only"), {}};
+  SweepOptions sweep{varied_options(settings), {}, invocation.is_on("extract-only"), {}};
   if (settings.contains("shard")) {
     read_setting("shard", settings.at("shard"),
                  [&](const std::string& text) { sweep.shard = read_shard(text); });
@@ -83,7 +83,7 @@ Sweep plan_sweep(const Invocation& invocation) {
       settings.emplace("features", Setting{{"haralick"}, ""});
   }
   for (size_t number = 0; number < count; ++number) {
-    Sweep::Cell& cell = sweep.cells.emplace_back();
+    SweepOptions::Cell& cell = sweep.cells.emplace_back();
     size_t stride = count;
     for (const auto& [name, values] : sweep.varied) {
       stride /= values.size();
@@ -96,7 +96,7 @@ Sweep plan_sweep(const Invocation& invocation) {
   }
   // Cells that differ only in an option that nothing uses would look like a finding.
   for (const auto& varied : sweep.varied) {
-    const auto uses = [&](const Sweep::Cell& cell) {
+    const auto uses = [&](const SweepOptions::Cell& cell) {
       return std::ranges::count(cell.options.texts, varied.first, &OptionTexts::value_type::first) >
              0;
     };
@@ -117,9 +117,10 @@ Command sweep_command() {
       "chromatex sweep photos --out grid --vary levels=8,16,32 --vary spaces=rgb,lab,all";
   command.groups.insert(command.groups.begin(), Group::sweep);
   command.run = [](const Context& context, const Invocation& invocation) {
-    Sweep sweep;
+    SweepOptions sweep;
     context.comm.agree([&] { sweep = plan_sweep(invocation); });
-    run_sweep(context, sweep);
+    const SweepSummary summary = run_sweep(context, sweep);
+    context.comm.on_root([&] { print_result(summary.text); });
   };
   return command;
 }

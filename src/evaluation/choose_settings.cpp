@@ -121,8 +121,9 @@ double total_weight(const Fold& fold) {
 }  // namespace
 
 Choice choose_settings(const CrossValidator& validator, std::vector<Candidate> candidates,
-                       const std::vector<Hyperparameters>& settings, std::span<const ValidatedFold> folds,
-                       const ValidatedFold* on_test, size_t training_rows) {
+                       const std::vector<Hyperparameters>& settings,
+                       std::span<const ValidatedFold> folds, const ValidatedFold* on_test,
+                       size_t training_rows) {
   std::vector<std::vector<GridPoint>> grids;
   for (size_t k = 0; k < candidates.size(); ++k) {
     grids.push_back(score_grid(validator, settings.size(), folds, k));

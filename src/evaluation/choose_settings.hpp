@@ -32,8 +32,9 @@ struct Choice {
 /// its balanced Brier score, and any other by its rate. Under the paper protocol, `on_test` holds
 /// the results on the test rows, and those choose the candidate; otherwise it is null.
 Choice choose_settings(const CrossValidator& validator, std::vector<Candidate> candidates,
-                       const std::vector<Hyperparameters>& settings, std::span<const ValidatedFold> folds,
-                       const ValidatedFold* on_test, size_t training_rows);
+                       const std::vector<Hyperparameters>& settings,
+                       std::span<const ValidatedFold> folds, const ValidatedFold* on_test,
+                       size_t training_rows);
 
 /// The position of the best of several searches' choices.
 size_t best_choice(std::span<const Choice> choices);

@@ -122,7 +122,8 @@ CrossValidator::Reader CrossValidator::table_reader(const Indices& columns) cons
 }
 
 TrainedModel CrossValidator::fit(const Context& context, const Indices& rows,
-                                 const Indices& features, const std::vector<Hyperparameters>& settings,
+                                 const Indices& features,
+                                 const std::vector<Hyperparameters>& settings,
                                  const Reader& read) const {
   const Indices columns = pool.columns_for(features);
   Renumbered classes = renumber(pick(data.plan.labels, rows));
@@ -183,10 +184,9 @@ void CrossValidator::index(const Context& context, std::span<TrainedModel> by_se
   }
 }
 
-std::vector<FoldResult> CrossValidator::validate_subset(const Context& context, const Fold& fold,
-                                                        const Indices& features,
-                                                        const std::vector<Hyperparameters>& settings,
-                                                        const Reader& read) const {
+std::vector<FoldResult> CrossValidator::validate_subset(
+    const Context& context, const Fold& fold, const Indices& features,
+    const std::vector<Hyperparameters>& settings, const Reader& read) const {
   std::vector models(settings.size(), fit(context, fold.train, features, settings, read));
   const TrainedModel& first = models[0];
   const Indices labels = pick(data.plan.labels, fold.held);

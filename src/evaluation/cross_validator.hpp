@@ -101,7 +101,8 @@ class CrossValidator {
 
   /// The settings that validation tries.
   std::vector<Hyperparameters> settings() const;
-  FitCost cost(size_t rows, const Indices& features, const std::vector<Hyperparameters>& settings) const;
+  FitCost cost(size_t rows, const Indices& features,
+               const std::vector<Hyperparameters>& settings) const;
   Fold fold(Indices train, const Indices& held) const;
 
   /// The results by subset, and then by setting.
@@ -122,7 +123,8 @@ class CrossValidator {
   using Reader = std::function<Matrix<float>(std::span<const int> rows)>;
 
   bool retrieves() const { return options.task == Task::retrieve; }
-  FitOptions fit_options(const Indices& features, const std::vector<Hyperparameters>& settings) const;
+  FitOptions fit_options(const Indices& features,
+                         const std::vector<Hyperparameters>& settings) const;
   Reader table_reader(const Indices& columns) const;
   TrainedModel fit(const Context& context, const Indices& rows, const Indices& features,
                    const std::vector<Hyperparameters>& settings, const Reader& read) const;

@@ -1,9 +1,8 @@
-#include "api/inspect.hpp"
+#include "api/export.hpp"
 
 #include <algorithm>
 #include <charconv>
 #include <format>
-#include <print>
 #include <set>
 #include <unordered_map>
 
@@ -11,7 +10,6 @@
 #include "parallel/threads.hpp"
 #include "report/tables.hpp"
 #include "store/feature_store.hpp"
-#include "store/folder_lock.hpp"
 #include "store/store_layout.hpp"
 
 namespace chromatex {
@@ -59,7 +57,7 @@ std::string row_line(const RowLabels& labels, size_t row, std::span<const float>
 
 }  // namespace
 
-void export_features(const fs::path& folder) {
+size_t export_features(const fs::path& folder, const std::function<void(std::string_view)>& write) {
   const fs::path path = fs::is_regular_file(folder) ? folder : folder / "features.h5";
   if (!fs::exists(path)) refuse("{} has no features.h5; run `extract` first", folder.string());
   const FeatureStore store(path);
@@ -67,7 +65,7 @@ void export_features(const fs::path& folder) {
   const std::vector<RowState> states = store.states();
   if (labels.paths.size() != store.rows()) refuse("{} changed while it was read", path.string());
   group_regions(store, states, labels);
-  print_result(header_line(path, store.names()));
+  write(header_line(path, store.names()));
   const size_t run = 1 + 1'000'000 / store.names().size();
   for (size_t first = 0; first < store.rows(); first += run) {
     std::vector<std::string> lines(std::min(run, store.rows() - first));
@@ -84,36 +82,9 @@ void export_features(const fs::path& folder) {
       }
       lines[k] = row_line(labels, first + k, row.values);
     });
-    for (const std::string& line : lines) print_result(line);
+    for (const std::string& line : lines) write(line);
   }
-  if (const auto missing = std::ranges::count(states, RowState::missing)) {
-    std::print(stderr, "{} rows are left out: their images are bad, or not yet extracted.\n",
-               missing);
-  }
-}
-
-void print_status(const fs::path& folder) {
-  if (!fs::exists(folder / ".lock") && !fs::exists(folder / "features.h5")) {
-    refuse("no job has run in {}", folder.string());
-  }
-  const bool running = FolderLock::in_use(folder);
-  print_result(running ? "A job is running.\n" : "No job is running.\n");
-  if (fs::exists(folder / "features.h5")) {
-    const FeatureStore store(folder / "features.h5");
-    const size_t left = std::ranges::count(store.states(), RowState::missing);
-    print_result(std::format("features: {} of {} rows done, {} left; {} columns\n",
-                             store.rows() - left, store.rows(), left, store.names().size()));
-  }
-  std::error_code ignored;
-  const std::set<fs::path> reports(fs::directory_iterator(folder / ".status", ignored), {});
-  for (const fs::path& report : reports) {
-    if (report.has_extension()) continue;
-    const std::string state(trimmed(read_file(report)));
-    const bool killed =
-        !running && state != "finished" && state.find(", then ") == std::string::npos;
-    print_result(std::format("{}: {}{}\n", report.filename().string(), state,
-                             killed ? ", then killed; run the same command again to resume" : ""));
-  }
+  return std::ranges::count(states, RowState::missing);
 }
 
 }  // namespace chromatex
