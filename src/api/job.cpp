@@ -48,6 +48,8 @@ RunSummary publish_results(const Context& context, const Options& options, const
   }
   Result result = study_result(row_plan, validator, outcome, evidence);
   result.data = data_name(options);
+  result.arguments = {options.data.string()};
+  result.arguments.append_range(options.arguments);
   result.options = resolved_texts(options.texts, validator.options);
   if (result.task == Task::retrieve) evidence.examples = example_queries(validator, outcome.model);
   Files files = draw_report(result, evidence);

@@ -99,7 +99,8 @@ std::vector<std::string> left_out_warnings(const RowPlan& row_plan,
 }  // namespace
 
 void check_splits(const RowPlan& row_plan, const StudyOptions& options) {
-  plan_splits(expected_row_facts(row_plan), split_options(options));
+  const SplitPlan plan = plan_splits(expected_row_facts(row_plan), split_options(options));
+  check_positive_class(options.positive, plan.classes);
 }
 
 SplitPlan plan_kept_splits(const Communicator& comm, const RowPlan& row_plan,

@@ -22,6 +22,8 @@ struct Options {
   StudyOptions study;
   /// Every option that bears on the results, in one spelling.
   OptionTexts texts;
+  /// Those that are not at their defaults, as the words of a command line.
+  std::vector<std::string> arguments;
 
   bool dry_run = false;
   bool quiet = false;

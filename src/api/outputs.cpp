@@ -52,7 +52,8 @@ void Outputs::publish(const Files& files, Progress& progress) const {
 }
 
 void refuse_data_among_outputs(const fs::path& data, const fs::path& folder) {
-  for (const char* name : {"classes", "predictions", "selected", "split", "sweep", "votes"}) {
+  for (const char* name :
+       {"classes", "groups", "predictions", "selected", "split", "sweep", "votes"}) {
     std::error_code missing;
     if (!fs::equivalent(data, folder / std::format("{}.csv", name), missing)) continue;
     refuse("{} has the name of a result file in --out; rename it, or choose another folder",

@@ -31,6 +31,7 @@ RunResult run_result(const SearchOutcome& search, const CrossValidator& validato
   result.validation = search.choice.validation;
   result.features = pick(names, best.features);
   result.columns = pick(columns, best.features);
+  result.model.metric = validator.options.metric;
   if (best.setting.shrinkage > 0) result.shrinkage = best.setting.shrinkage;
   result.neighbours = best.voters;
   if (search.search == SearchKind::none) return result;
@@ -70,7 +71,13 @@ Scores scores_of(const RowPlan& row_plan, const CrossValidator& validator,
   if (row_plan.preparation().tile > 0) {
     for (int row : first_indices(plan.labels.size())) images.push_back(row_plan.sample_of(row));
   }
-  const LabelledRows rows{plan.classes, plan.labels, plan.groups, images, plan.splits.back().train};
+  const LabelledRows rows{plan.classes,
+                          plan.labels,
+                          plan.groups,
+                          images,
+                          plan.splits.back().train,
+                          validator.options.positive,
+                          validator.options.selection.seed};
   if (validator.options.task == Task::classify) return score_predictions(rows, tested.predictions);
   const size_t depth =
       std::min<size_t>(validator.options.selection.top, plan.splits[0].train.size());
@@ -94,6 +101,7 @@ Result study_result(const RowPlan& row_plan, const CrossValidator& validator,
   result.from_table = !row_plan.input().table.empty();
   result.ignore_groups = options.ignore_groups;
   result.refit = options.refit;
+  result.rows = plan.rows.size();
   result.train = plan.splits.back().train.size();
   result.columns = validator.data.table.columns().size();
   result.classes = plan.classes;

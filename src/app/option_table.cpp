@@ -250,6 +250,10 @@ void add_study_options(TableBuilder& table) {
             "outer cross-validation, in place of one split");
   table.add("ignore-groups", AT(study.ignore_groups), yes_no(),
             "let splits divide groups, which is optimistic");
+  table.add("positive", AT(study.positive),
+            Codec<std::string>{"CLASS", [](std::string_view name) { return std::string(name); },
+                               std::identity()},
+            "of two classes, the one that sensitivity is about (the rarer)");
   table.add("seed", AT(study.selection.seed),
             number<uint64_t>(0, std::numeric_limits<uint64_t>::max()), "of splits and ants");
   table.add("top", AT(study.selection.top), number(1, 1000000), "retrieval depth");
@@ -313,6 +317,18 @@ OptionTexts texts_of(const Options& options) {
       texts.emplace_back(spec.name, std::move(value));
   }
   return texts;
+}
+
+std::vector<std::string> arguments_of(const Options& options) {
+  std::vector<std::string> words;
+  if (options.table) words.emplace_back("--table");
+  for (const auto& [name, value] : options.texts) {
+    const OptionSpec& spec = *find_option(name);
+    if (value == spec.write(Options())) continue;
+    words.push_back((spec.value.empty() && value == "no" ? "--no-" : "--") + name);
+    if (!spec.value.empty()) words.push_back(value);
+  }
+  return words;
 }
 
 }  // namespace chromatex

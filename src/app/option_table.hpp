@@ -38,4 +38,7 @@ const OptionSpec* find_option(std::string_view name);
 /// The options that bear on this run's results.
 OptionTexts texts_of(const Options& options);
 
+/// The shortest command line that gives the same results as `options`, without DATA and --out.
+std::vector<std::string> arguments_of(const Options& options);
+
 }  // namespace chromatex

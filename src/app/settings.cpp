@@ -27,6 +27,7 @@ Options interpret(const Settings& settings) {
   }
   validate(options);
   options.texts = texts_of(options);
+  options.arguments = arguments_of(options);
   return options;
 }
 

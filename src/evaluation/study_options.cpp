@@ -29,6 +29,7 @@ StudyOptions resolve_defaults(StudyOptions options, bool labelled) {
     refuse("--folds needs labels and --protocol honest in retrieval");
   }
   if (options.expand > 0 && !retrieves) refuse("--expand applies to retrieval only");
+  if (!options.positive.empty() && retrieves) refuse("--positive applies to classification only");
   return options;
 }
 

@@ -25,6 +25,7 @@ struct StudyOptions {
   std::optional<int> neighbours;
   int expand = 0;
   bool refit = false;
+  std::string positive;  // of two classes, the one that sensitivity is about
 };
 
 /// `options` with the searches and the metric filled in. Refuses what cannot go together.

@@ -23,6 +23,7 @@ struct Evidence {
 };
 
 /// report.html, and each of its figures as figures/NAME.svg with its numbers in figures/NAME.csv.
+/// A study also gets methods.md.
 Files draw_report(const Result& result, const Evidence& evidence);
 Files draw_report(const SweepResult& sweep);
 

@@ -25,12 +25,21 @@ struct PathStep {
   std::optional<double> test;        // likewise, and under the paper protocol only
 };
 
+/// What kind of model a run fitted.
+struct ModelDescription {
+  std::string metric;
+  size_t landmarks = 0;
+  std::vector<std::pair<std::string, double>> family_weights = {};
+  int altered_copies = 0;  // of each training image
+};
+
 struct RunResult {
   std::string search;  // "sfs", "sffs", "aco" or "none"
   Scores scores;
   std::optional<double> validation;
   std::vector<std::string> features;
   std::vector<Column> columns;  // the same features, with their meanings
+  ModelDescription model;
   std::optional<double> shrinkage;
   int neighbours = 1;
   std::vector<PathStep> path;
@@ -46,7 +55,9 @@ struct Result {
   Task task = Task::classify;
   Protocol protocol = Protocol::honest;
   OptionTexts options;
-  std::string split;  // "own", "made", "folds", or "all" where every row trains and queries
+  std::vector<std::string> arguments;  // the words of the command, without its name and --out
+  std::string model;                   // for `evaluate`: a name for the model's file
+  std::string split;  // "own", "made", "folds", "all" where every row trains, or "cohort"
   int folds = 0;      // outer folds
   int validation_folds = 0;
   int top = 0;
@@ -54,8 +65,12 @@ struct Result {
   bool from_table = false;
   bool ignore_groups = false;
   bool refit = false;
-  size_t train = 0;  // rows
-  size_t test = 0;   // rows; 0 for an index without labels, whose scores mean nothing
+  bool named_groups = false;             // the user gave groups, so the rate holds for new ones
+  bool by_regions = false;               // annotated regions stand in for groups
+  std::vector<std::string> group_names;  // by GroupResult::group; may be empty
+  size_t rows = 0;                       // all that are in use
+  size_t train = 0;                      // rows
+  size_t test = 0;  // rows; 0 for an index without labels, whose scores mean nothing
   size_t test_groups = 0;
   size_t columns = 0;
   std::vector<std::string> classes;
@@ -69,6 +84,12 @@ struct Result {
   /// The scores of the chosen run. With outer folds, each fold chooses its own run.
   Scores scores;
   std::vector<RunResult> runs;
+  /// The rate on some test rows as they are ("unchanged"), and then under each alteration.
+  std::vector<std::pair<std::string, double>> robustness;
+  size_t robustness_rows = 0;
+
+  /// Whether a saved model was scored on other data, with nothing fitted.
+  bool evaluates() const { return split == "cohort"; }
 };
 
 struct QueryExample {

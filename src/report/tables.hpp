@@ -25,7 +25,10 @@ std::string csv_line(const Values&... values) {
 /// "a.png", or for a tile "a.png#x=128&y=0".
 std::string row_path(const RowName& row);
 
-/// classes.csv, selected.csv and, in classification, predictions.csv and votes.csv.
+/// The name that the user gave a group, or else the path of its first test row.
+std::string group_name(const Result& result, const Evidence& evidence, const GroupResult& group);
+
+/// classes.csv, groups.csv, selected.csv and, in classification, predictions.csv and votes.csv.
 Files result_tables(const Result& result, const Evidence& evidence);
 
 std::string sweep_table(const SweepResult& sweep);

@@ -17,14 +17,31 @@ std::string capitalised(std::string text);
 const char* rate_name(Task task);
 /// "accuracy" or "precision at 20".
 std::string rate_words(Task task, int top);
-/// "93.1% to 96.8%".
-std::string interval_words(const std::optional<Interval>& interval);
+/// rate_words(), with "balanced" before it if the classes are unbalanced.
+std::string headline_name(const Result& result);
+/// "95.44%", or "0.954".
+std::string score_words(double value, bool percentage);
+/// "93.1% to 96.8%", or "0.931 to 0.968".
+std::string interval_words(const std::optional<Interval>& interval, bool percentage = true);
+/// "95.44% (93.1% to 96.8%)".
+std::string estimate_words(const Estimate& estimate, bool percentage = true);
+/// In percentage points: "-1.20 (-3.0 to +0.6)".
+std::string difference_words(const Estimate& difference);
+/// "all 10,334 features", or "38 features from SFS".
+std::string model_words(const RunResult& run);
+/// "680 landmarks, shrinkage 0.003".
+std::string setting_words(const RunResult& run);
+/// "saved as JPEG at quality 75" for a name in Result::robustness.
+std::string alteration_words(const std::string& name);
 /// "SFS", or "All features" for `none`.
 std::string search_title(const std::string& search);
 /// What one row is: "image", "tile" or "row".
 const char* unit_of(const Result& result);
 
-/// Sentences that say which rows were held out, and what is assumed to be independent.
-std::string protocol_words(const Result& result);
+/// Sentences on which rows were held out, on what is assumed to be independent, and on the
+/// baseline.
+std::string split_words(const Result& result);
+std::string independence_words(const Result& result);
+std::string baseline_words(const Result& result);
 
 }  // namespace chromatex

@@ -79,7 +79,7 @@ TEST(Browser, DrawsEveryFigureAndKeepsLabelsAsText) {
           body += std::format(R"(<iframe name="{0}" src="{0}" width="360"></iframe>)", path);
           expected.push_back(
               std::format("{} figures={} pictures={} injected=0 label=true spills=0 fits=true;",
-                          path, files.size() / 2, occurrences(contents, "<img alt")));
+                          path, occurrences(contents, "<svg"), occurrences(contents, "<img alt")));
         }
       }
     }

@@ -23,10 +23,7 @@ FakeRun fake_data(const std::vector<std::string>& classes, size_t per_class) {
   result.train = result.test = result.test_groups = classes.size() * per_class;
   result.columns = 100;
   result.classes = classes;
-  result.scores.interval = Interval{0.712, 0.934};
-  for (const std::string& name : classes) {
-    result.scores.by_class.push_back({name, per_class, per_class, 0, 0.5, 0.25, 0.6});
-  }
+  result.rows = 2 * result.train;
   fake.evidence.name = [classes](int row) {
     const std::string& label = classes[row % classes.size()];
     return RowName{std::format("{}/{}.png", label, row), label, {}};
@@ -35,10 +32,19 @@ FakeRun fake_data(const std::vector<std::string>& classes, size_t per_class) {
   return fake;
 }
 
+/// Calls `score` with the rows of a fake run, in which each row is its own group.
+Scores with_rows(const Result& result, const std::function<Scores(const LabelledRows&)>& score) {
+  const Indices groups = first_indices(result.rows), train = first_indices(result.train);
+  Indices labels;
+  for (int row : groups) labels.push_back(row % int(result.classes.size()));
+  return score({result.classes, labels, groups, {}, train});
+}
+
 RunResult fake_search(const char* search, const Scores& scores, std::vector<std::string> features) {
   RunResult run;
   run.search = search;
   run.scores = scores;
+  run.model.metric = "lda";
   run.validation = 0.75;
   run.columns = find_columns(features);
   run.features = std::move(features);
@@ -58,21 +64,19 @@ FakeRun fake_classification(const std::vector<std::string>& classes, int tests_p
   FakeRun fake = fake_data(classes, tests_per_class);
   Scores& scores = fake.result.scores;
   const int count = int(classes.size()), tests = count * tests_per_class;
-  std::map<std::pair<int, int>, size_t> cells;
   for (int i = 0; i < tests; ++i) {
     const int actual = i % count;
     const bool wrong = (i + 1) % wrong_every == 0;
     const int predicted =
         wrong ? (actual + 1 + int(i * 2654435761U % (count - 1))) % count : actual;
-    fake.evidence.predictions.push_back({tests + i, predicted, predicted, 0.5F, false});
-    ++cells[{actual, predicted}];
+    std::vector<float> probabilities(count <= 200 ? count : 0, 0.25F / (count - 1));
+    if (!probabilities.empty()) probabilities[predicted] = 0.75;
+    fake.evidence.predictions.push_back(
+        {tests + i, predicted, predicted, 0.5F, false, probabilities});
   }
-  for (const auto& [cell, rows] : cells) {
-    scores.confusion.push_back({cell.first, cell.second, rows});
-    if (cell.first != cell.second) continue;
-    scores.by_class[cell.first].rate = double(rows) / tests_per_class;
-    scores.balanced = scores.rate += double(rows) / tests;
-  }
+  scores = with_rows(fake.result, [&](const LabelledRows& rows) {
+    return score_predictions(rows, fake.evidence.predictions);
+  });
   RunResult sfs =
       fake_search("sfs", scores, {"haralick/lab/n16/d1/c1c2/contrast", "lbp/i1/r2/b58"});
   sfs.path = {{1, 2, {sfs.features[0]}, 0.5, {}},
@@ -90,7 +94,11 @@ FakeRun fake_retrieval(const std::vector<std::string>& classes) {
   Result& result = fake.result;
   result.task = Task::retrieve;
   result.top = 4;
-  result.scores.rate = 0.75;
+  std::vector<QueryResult> queries;
+  for (int k : first_indices(result.test))
+    queries.push_back({int(result.train) + k, 0.75, 0.25, 0.6});
+  result.scores = with_rows(
+      result, [&](const LabelledRows& rows) { return score_queries(rows, queries, 4, {}); });
   for (int i = 0; i <= 10; ++i) result.scores.precision_at_recall[i] = 1 - i / 16.0;
   result.runs = {fake_search("aco", result.scores, {"ns/dcd/s2/k5/share"})};
   result.runs[0].progress = {0.5, 0.625, 0.625};
@@ -124,11 +132,15 @@ SweepResult fake_sweep(const decltype(SweepResult::varied)& varied) {
 std::map<std::string, Files> pages_full_of(const std::string& text) {
   const auto fill = [&](auto& result) {
     result.options.emplace_back("keep", text);
+    result.data = text;
     result.warnings = {text};
     result.skipped = {{text, text}};
   };
   FakeRun classified = fake_classification({text, "plain", "other"}, 6, 4);
   fill(classified.result);
+  classified.result.named_groups = true;
+  classified.result.group_names.assign(classified.result.rows, text);
+  classified.result.robustness = {{"unchanged", 0.75}, {"blurred", 0.5}};
   classified.result.runs[0].features[0] = text;
   classified.result.scores.votes = {{18, 0, 0.5, 2}, {19, 0, 1, 2}};
   FakeRun retrieved = fake_retrieval({text, "plain"});

@@ -21,17 +21,20 @@ FakeRun cats_and_dogs() { return fake_classification({"cat", "dog"}, 4, 4); }
 
 TEST(Report, OpensWithTheRateItsIntervalAndTheProtocol) {
   FakeRun fake = cats_and_dogs();
+  fake.result.scores.interval = Interval{0.712, 0.934};
   fake.result.warnings = {"Mind the gap."};
   fake.result.skipped = {{"torn.jpg", "it ends early"}};
   const std::string page = page_of(fake);
   const std::string opening = page.substr(0, page.find("<h2>"));
-  EXPECT_THAT(opening, AllOf(HasSubstr("<b>75.00%</b> accuracy"), HasSubstr("71.2% to 93.4%"),
-                             HasSubstr("held out 8 images for testing"),
-                             HasSubstr("assumes that every image is independent"),
-                             HasSubstr("Mind the gap."), HasSubstr("torn.jpg")));
+  EXPECT_THAT(opening,
+              AllOf(HasSubstr("<b>75.00%</b> accuracy"), HasSubstr("71.2% to 93.4%"),
+                    HasSubstr("baseline is 50.00%"), HasSubstr("held out 8 images for testing"),
+                    HasSubstr("assumes that every image is independent"),
+                    HasSubstr("Mind the gap."), HasSubstr("torn.jpg")));
   fake.result.split = "folds";
   fake.result.folds = 3;
   fake.result.test_groups = 4;
+  fake.result.named_groups = true;
   EXPECT_THAT(page_of(fake),
               AllOf(HasSubstr("3-fold"), HasSubstr("4 groups, each held out whole")));
 }
@@ -47,7 +50,8 @@ TEST(Report, ShowsEveryWarningWholeAndOnce) {
   FakeRun fake = cats_and_dogs();
   fake.result.protocol = Protocol::paper;
   fake.result.warnings = {"The rate is optimistic.", "Long " + std::string(3000, 'w') + "."};
-  for (const std::string& text : {page_of(fake), summary(fake.result)}) {
+  const std::string page = page_of(fake);
+  for (const std::string& text : {page.substr(0, page.find("<h2>Methods")), summary(fake.result)}) {
     EXPECT_EQ(occurrences(text, "optimistic"), 1);
     EXPECT_EQ(occurrences(text, fake.result.warnings[1]), 1);
   }
@@ -72,7 +76,7 @@ TEST(Report, EachFigureIsAFileWithItsNumbers) {
               AllOf(HasSubstr(",1,0.5\n"), HasSubstr(",3,0.625\n"), HasSubstr(",,0.875\n")));
   EXPECT_FALSE(files.contains("figures/size-test.svg"));
   const std::string& page = files.at("report.html");
-  EXPECT_EQ(files.size(), 1 + 2 * occurrences(page, "<svg"));
+  EXPECT_EQ(files.size(), 2 + 2 * occurrences(page, "<svg"));
   for (const auto& [path, contents] : files) {
     if (path.ends_with(".svg")) {
       EXPECT_THAT(page, HasSubstr(contents)) << path;
@@ -88,7 +92,7 @@ TEST(Report, PlotsTheTestRateWhereThePathHasIt) {
 
 TEST(Report, ShowsTheCompactModelWhenTheFullOneIsSaved) {
   const std::string page = page_of(cats_and_dogs());
-  EXPECT_THAT(page, AllOf(HasSubstr("All features (saved)"), HasSubstr("best compact model")));
+  EXPECT_THAT(page, AllOf(HasSubstr("All 100 features (saved)"), HasSubstr("best compact model")));
   EXPECT_LT(page.find("lbp/i1/r2/b58"), page.find("haralick/lab")) << "more folds chose it";
 }
 

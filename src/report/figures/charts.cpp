@@ -105,7 +105,7 @@ Markup draw_series(const Series& series, const Scale& x, const Scale& y) {
   const size_t count = series.points.size();
   size_t first = count;
   while (first > 0 && !(series.points[first - 1].y < y.lowest() - 1e-9)) --first;
-  const size_t marked_every = 1 + count / 26;
+  const size_t marked_every = 1 + count / 16;
   Markup corners, marks;
   if (first > 0 && first < count) {  // the line comes in from below the axis
     const ChartPoint &below = series.points[first - 1], &above = series.points[first];
@@ -140,7 +140,8 @@ Markup draw_legend(const LineChart& chart, double left, double& y) {
   };
   for (const Series& series : chart.series) {
     const LineStyle& style = line_styles[series.style % line_styles.size()];
-    const double start = place(series.name);
+    const double start =
+        place(shortened(series.name, 16) + (series.remark.empty() ? "" : ", " + series.remark));
     svg += svg_line(start, y, start + 22, y, style.colour);
     svg += marker_at(style, start + 11, y);
     if (series.ringed) svg += ring_at(style, start + 11, y);
@@ -181,6 +182,7 @@ Figure draw_lines(const LineChart& chart) {
   svg += svg_line(left, top, left, bottom, "#444");
   svg += svg_line(left, bottom, right, bottom, "#444");
   if (chart.reference) svg += dashes_at(left, right, y(chart.reference->second));
+  if (chart.diagonal) svg += svg_line(x(0), y(0), x(1), y(1), "#999");
   for (const Series& series : chart.series) svg += draw_series(series, x, y);
   double last_line = bottom + 56;
   svg += draw_legend(chart, left, last_line);

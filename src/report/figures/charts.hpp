@@ -17,6 +17,7 @@ struct Series {
   size_t style = 0;  // picks a colour and a marker together
   std::vector<ChartPoint> points;
   std::optional<ChartPoint> ringed = {};
+  std::string remark = {};  // follows the name in the legend
 };
 
 struct ChartAxis {
@@ -35,6 +36,7 @@ struct LineChart {
   std::optional<std::pair<std::string, double>> reference = {};
   /// The y axis is fitted to the points from this x on. Earlier ones may lie below it.
   double fitted_from = 0;
+  bool diagonal = false;  // a line from (0, 0) to (1, 1)
 };
 
 Figure draw_lines(const LineChart& chart);

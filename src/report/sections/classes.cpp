@@ -48,6 +48,11 @@ std::vector<ClassResult> weakest_first(const Scores& scores) {
   return tested;
 }
 
+Markup vote_cell(const Result& result, const ImageVote& vote) {
+  return markup("{}&nbsp;{}", vote.predicted == vote.actual ? "✓" : "✗",
+                shortened(result.classes[vote.predicted], 16));
+}
+
 void add_retrieval_classes(Page& page, const Result& result) {
   if (result.test == 0) return;
   page.heading("Retrieval by class");
@@ -62,16 +67,15 @@ void add_votes(Page& page, const Result& result, const Evidence& evidence) {
   std::ranges::stable_sort(votes, {},
                            [&](const auto& vote) { return std::pair(is_right(vote), vote.share); });
   page.heading("Whole images, by the vote of their tiles");
-  page.paragraph(markup(
-      "Each image takes the class that most of its tiles were given. That is "
-      "right for {} of {}. Wrong votes come first, then the closest; votes.csv has all.",
-      with_commas(std::ranges::count_if(votes, is_right)), counted(votes.size(), "test image")));
+  page.paragraph(
+      markup("Each image takes the class that most of its tiles were given. That is "
+             "right for {} of {}. Wrong votes come first, then the closest; votes.csv has all.",
+             with_commas(std::ranges::count_if(votes, is_right)),
+             counted(votes.size(), result.scores.repeats.size() > 1 ? "vote" : "test image")));
   PageTable table({"Image", "True class", "Vote", "Tiles", "Agreeing"}, 3);
   for (const ImageVote& vote : votes | std::views::take(most_votes)) {
     const RowName name = evidence.name(vote.row);
-    table.add({shortened(name.path, 24), shortened(name.label, 16),
-               markup("{}&nbsp;{}", is_right(vote) ? "✓" : "✗",
-                      shortened(result.classes[vote.predicted], 16)),
+    table.add({shortened(name.path, 24), shortened(name.label, 16), vote_cell(result, vote),
                with_commas(vote.tiles), share_bar(vote.share, 0)});
   }
   page.add(table.draw(8));

@@ -105,12 +105,13 @@ void add_confusion(Page& page, const Result& result) {
   if (mistakes.empty()) return;
   std::erase_if(mistakes, [](const Confusion& cell) { return cell.actual == cell.predicted; });
   std::ranges::stable_sort(mistakes, std::greater(), &Confusion::count);
-  size_t wrong = 0;
+  size_t wrong = 0, tested = 0;
+  for (const ClassResult& row : result.scores.by_class) tested += row.test;
   for (const Confusion& cell : mistakes) wrong += cell.count;
 
   page.heading("Which classes are confused");
   page.paragraph(markup("{} of the {} test {}s {} given the wrong class.",
-                        wrong == 0 ? "None" : with_commas(wrong), with_commas(result.test),
+                        wrong == 0 ? "None" : with_commas(wrong), with_commas(tested),
                         unit_of(result), wrong <= 1 ? "was" : "were"));
   Markup tables;
   if (wrong > 0)

@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <ranges>
 
+#include "report/findings.hpp"
 #include "report/sections/sections.hpp"
 
 namespace chromatex {
@@ -10,36 +11,9 @@ Markup fact(const Markup& name, const Markup& value) {
   return markup("<div><dt>{}</dt><dd>{}</dd></div>", name, value);
 }
 
-Markup key_facts(const Result& result) {
-  const Scores& scores = result.scores;
-  Markup facts;
-  if (result.test > 0) {
-    if (result.task == Task::classify) {
-      facts += fact("Balanced accuracy", percent(scores.balanced));
-    } else {
-      facts += fact(markup("Recall at {}", result.top), percent(scores.recall));
-      facts += fact("Mean average precision", percent(scores.map));
-    }
-    if (scores.image_rate) facts += fact("Whole images, by vote", percent(scores.image_rate));
-    facts += fact("Classes", with_commas(result.classes.size()));
-  }
-  facts += fact("Features measured", with_commas(result.columns));
-  const RunResult& saved = result.runs[result.chosen];
-  facts += fact("In the saved model",
-                saved.search == "none" ? "all" : with_commas(saved.features.size()));
-  return markup(R"(<dl class="facts">{}</dl>)", facts);
-}
-
-Markup search_cell(const RunResult& run, bool saved) {
-  const char* method = run.search == "sfs"    ? "forward selection"
-                       : run.search == "sffs" ? "floating forward selection"
-                       : run.search == "aco"  ? "ant colony selection"
-                                              : "no selection";
-  Markup settings;
-  if (run.neighbours > 1) settings += markup(", {} neighbours vote", run.neighbours);
-  if (run.shrinkage) settings += markup(", shrinkage {:g}", *run.shrinkage);
-  return markup("{}{}<small>{}{}</small>", search_title(run.search), saved ? " (saved)" : "",
-                method, settings);
+Markup model_cell(const RunResult& run, bool saved) {
+  return markup("{}{}<small>{}</small>", capitalised(model_words(run)), saved ? " (saved)" : "",
+                setting_words(run));
 }
 
 }  // namespace
@@ -51,17 +25,46 @@ void add_headline(Page& page, const Result& result) {
                     unit, result.train == 1 ? "" : "s"));
     page.paragraph(markup(
         "Without labels there is no rate. Search the index with <kbd>chromatex query</kbd>."));
-    page.add(key_facts(result));
     return;
   }
-  const Markup meaning =
+  Markup meaning =
       result.task == Task::classify
-          ? markup("The share of test {}s that were given their true class.", unit)
-          : markup("The share of a query's first {} results that are of its class.", result.top);
-  page.headline(result.scores.rate, rate_words(result.task, result.top), result.scores.interval,
-                meaning);
-  page.add(key_facts(result));
-  page.add(markup(R"(<div class="note"><p>{}</p></div>)", protocol_words(result)));
+          ? markup("The share of test {}s that got their true class", unit)
+          : markup("The share of a query's first {} results that are of its class", result.top);
+  meaning +=
+      result.scores.unbalanced ? ", averaged over the classes because their sizes differ." : ".";
+  const auto [rate, interval] = result.scores.headline();
+  page.headline(rate, headline_name(result), interval, meaning);
+  page.add(markup(
+      R"(<dl class="answers">{}{}</dl>)", fact("Compared with", baseline_words(result)),
+      fact("Tested on", markup("{} <b>{}</b>", split_words(result), independence_words(result)))));
+}
+
+void add_key_facts(Page& page, const Result& result) {
+  const Scores& scores = result.scores;
+  Markup facts;
+  if (result.test > 0) {
+    if (scores.unbalanced)
+      facts += fact("Plain " + rate_words(result.task, result.top), percent(scores.rate));
+    if (scores.auc) facts += fact("AUC", score_words(scores.auc->value, false));
+    if (scores.sensitivity) facts += fact("Sensitivity", percent(scores.sensitivity->value));
+    if (scores.specificity) facts += fact("Specificity", percent(scores.specificity->value));
+    if (result.task == Task::retrieve) {
+      facts += fact(markup("Recall at {}", result.top), percent(scores.recall));
+      facts += fact("Mean average precision", percent(scores.map));
+    }
+    if (scores.image_rate) facts += fact("Whole images, by vote", percent(scores.image_rate));
+    if (scores.group_rate && result.named_groups)
+      facts += fact("Groups, by vote", percent(scores.group_rate));
+    if (result.robustness.size() > 1) {
+      facts += fact(
+          "Altered images, at worst",
+          percent(std::ranges::min(result.robustness | std::views::drop(1) | std::views::values)));
+    }
+    facts += fact("Classes", with_commas(result.classes.size()));
+  }
+  facts += fact("Features in the model", with_commas(result.runs[result.chosen].features.size()));
+  page.add(markup(R"(<dl class="facts">{}</dl>)", facts));
 }
 
 void add_cautions(Page& page, const std::vector<std::string>& warnings,
@@ -78,20 +81,34 @@ void add_cautions(Page& page, const std::vector<std::string>& warnings,
                     table.size() < skipped.size() ? markup(" (the first {})", table.size()) : "",
                     table.draw(most_skipped));
   }
-  if (!items.empty()) page.add(markup(R"(<div class="note caution">{}</div>)", items));
+  if (!items.empty())
+    page.add(markup(R"(<div class="note caution"><h3>Beware</h3>{}</div>)", items));
 }
 
 void add_runs(Page& page, const Result& result) {
-  if (result.test == 0) return;
+  if (result.test == 0 || result.evaluates()) return;
   const bool several = result.runs.size() > 1;
+  const RunResult& reference = reference_run(result);
   page.heading(several ? "Models compared" : "The model");
-  PageTable table({"Model", "Features", "Validation", "Test"}, 1);
+  if (const std::string words = compact_model_words(result); !words.empty()) page.paragraph(words);
+  std::vector<Markup> headings = {"Model", "Validation",
+                                  result.scores.unbalanced ? "Test, balanced" : "Test"};
+  if (several) headings.emplace_back("Difference");
+  PageTable table(headings, 1);
   for (const RunResult& run : result.runs) {
     const bool saved = several && &run == &result.runs[result.chosen];
-    table.add({search_cell(run, saved), with_commas(run.features.size()), percent(run.validation),
-               markup("{}<small>{}</small>", percent(run.scores.rate),
-                      interval_words(run.scores.interval))},
-              saved);
+    const auto [rate, interval] = run.scores.headline();
+    std::vector<Markup> cells = {
+        model_cell(run, saved), percent(run.validation),
+        markup("{}<small>{}</small>", percent(rate), interval ? interval_words(interval) : "")};
+    if (&run != &reference) {
+      const auto [points, ends] = difference_of(run.scores, reference.scores);
+      cells.push_back(
+          markup("{:+.2f}<small>{}</small>", 100 * points,
+                 ends ? markup("{:+.1f} to {:+.1f}", 100 * ends->low, 100 * ends->high) : ""));
+    }
+    cells.resize(headings.size());
+    table.add(cells, saved);
   }
   page.add(table.draw());
   Markup words = markup("Validation is the {} in cross-validation on the training set alone.",
@@ -105,6 +122,10 @@ void add_runs(Page& page, const Result& result) {
   if (result.protocol == Protocol::honest && result.runs[result.chosen].validation) {
     words += " It alone chose the saved model and its settings.";
   }
+  if (several)
+    words += markup(
+        " The difference is from {}, in points, on the same test {}s, with its 95% interval.",
+        model_words(reference), unit_of(result));
   if (several && result.split == "folds") {
     words += " For the headline each fold made that choice itself, so it may match no row here.";
   }
@@ -115,6 +136,16 @@ void add_runs(Page& page, const Result& result) {
   }
   if (result.refit) words += " After the test, the saved model was fitted again to all the data.";
   page.footnote(words);
+}
+
+void add_methods(Page& page, const Methods& methods) {
+  page.heading("Methods");
+  page.paragraph(methods.paragraph);
+  Markup references;
+  for (const std::string& reference : methods.references)
+    references += markup("<li>{}</li>", reference);
+  page.add(markup(R"(<pre>{}</pre><ol class="references">{}</ol>)", methods.command, references));
+  page.footnote("methods.md has this text.");
 }
 
 void add_options(Page& page, const OptionTexts& options) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "report/methods.hpp"
 #include "report/page.hpp"
 
 // The parts of a report. Each adds nothing where it has nothing to say.
@@ -9,8 +10,17 @@ namespace chromatex {
 void add_headline(Page& page, const Result& result);
 void add_cautions(Page& page, const std::vector<std::string>& warnings,
                   const std::vector<BadImage>& skipped);
+void add_key_facts(Page& page, const Result& result);
 void add_runs(Page& page, const Result& result);
+void add_methods(Page& page, const Methods& methods);
 void add_options(Page& page, const OptionTexts& options);
+
+// scores.cpp
+void add_scores(Page& page, const Result& result);
+void add_robustness(Page& page, const Result& result);
+
+// groups.cpp
+void add_groups(Page& page, const Result& result, const Evidence& evidence);
 
 // selection.cpp
 void add_search_curves(Page& page, const Result& result);
@@ -24,6 +34,8 @@ void add_confusion(Page& page, const Result& result);
 // classes.cpp
 void add_retrieval_classes(Page& page, const Result& result);
 void add_votes(Page& page, const Result& result, const Evidence& evidence);
+/// The class that won, marked as right or wrong.
+Markup vote_cell(const Result& result, const ImageVote& vote);
 /// The tested classes, weakest first.
 std::vector<ClassResult> weakest_first(const Scores& scores);
 

@@ -2,6 +2,7 @@
 #include <format>
 
 #include "report/figures/charts.hpp"
+#include "report/findings.hpp"
 #include "report/sections/sections.hpp"
 
 namespace chromatex {
@@ -52,17 +53,6 @@ Markup progress_figure(Page& page, const RunResult& run) {
       markup("The ant colony's progress over {}, in which it scored {}. The "
              "criterion is measured on the training set; higher is better.",
              counted(run.progress.size(), "round"), counted(run.evaluations, "subset")));
-}
-
-// The saved run if it selects, or else the selecting run with the best validation.
-const RunResult* compact_run(const Result& result) {
-  const RunResult* best = nullptr;
-  for (const RunResult& run : result.runs) {
-    if (run.search == "none") continue;
-    if (&run == &result.runs[result.chosen]) return &run;
-    if (!best || run.validation > best->validation) best = &run;
-  }
-  return best;
 }
 
 Markup features_table(const RunResult& run) {
