@@ -222,8 +222,6 @@ class AntSearch final : public Search {
   SelectionOptions options_;
   AntState state_;
 };
-Subset state_.current = state_.best;
-};
 
 }  // namespace
 
