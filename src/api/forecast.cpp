@@ -70,7 +70,7 @@ Cost study_cost(const PlannedStudy& study, double rows, int ranks) {
     cost.bytes = std::max(cost.bytes, 4 * rows * d / (search == SearchKind::aco ? 1 : ranks));
   }
   // Five folds of four fifths, and the whole.
-  cost.seconds *= 5.0 * (options.folds + 1);
+  cost.seconds *= 5.0 * static_cast<double>(study.splits);
   return cost;
 }
 
@@ -137,7 +137,7 @@ std::string forecast(const Communicator& comm, const RowPlan& row_plan,
   total.seconds *= rows_left / rows / (row_plan.input().table.empty() ? cores : 1);
   for (const PlannedStudy& study : studies) {
     const bool all =
-        study.options.folds > 0 || !row_plan.input().labelled() ||
+        study.options.folds != 0 || !row_plan.input().labelled() ||
         (study.options.task == Task::retrieve && study.options.protocol == Protocol::paper);
     const Cost cost = study_cost(study, all ? rows : rows * trained, comm.size());
     total.seconds += cost.seconds / std::min<size_t>(cores, 5 * studies.size() * thread_count());

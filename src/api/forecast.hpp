@@ -14,6 +14,7 @@ std::string census(const RowPlan& row_plan, bool whole);
 struct PlannedStudy {
   StudyOptions options;
   size_t columns = 0;
+  size_t splits = 1;
 };
 
 /// The time, memory and disk that a run is expected to take. Extraction is timed on a generated

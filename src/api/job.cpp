@@ -8,6 +8,7 @@
 #include "api/resume.hpp"
 #include "api/study_results.hpp"
 #include "api/study_table.hpp"
+#include "api/used_split.hpp"
 #include "api/workspace.hpp"
 #include "core/text.hpp"
 #include "extraction/thumbnailer.hpp"
@@ -16,18 +17,6 @@
 
 namespace chromatex {
 namespace {
-
-/// The sides of a split that the program made, as a manifest.
-std::string split_table(const RowPlan& row_plan, const SplitPlan& plan) {
-  std::string csv = "path,label,split,group\n";
-  const Indices& test = plan.splits[0].test;
-  for (int row : plan.rows) {
-    const RowName name = row_plan.name(row);
-    csv += std::format("{},{},{},{}\n", csv_cell(row_path(name)), csv_cell(name.label),
-                       std::ranges::binary_search(test, row) ? "test" : "train", plan.groups[row]);
-  }
-  return csv;
-}
 
 /// Writes the result files. Only rank 0 calls it.
 RunSummary publish_results(const Context& context, const Options& options, const RowPlan& row_plan,
@@ -54,7 +43,7 @@ RunSummary publish_results(const Context& context, const Options& options, const
   if (result.task == Task::retrieve) evidence.examples = example_queries(validator, outcome.model);
   Files files = draw_report(result, evidence);
   files.merge(result_tables(result, evidence));
-  if (plan.kind == SplitKind::made) files["split.csv"] = split_table(row_plan, plan);
+  files.merge(split_files(row_plan, plan));
   files["model.h5"] = encode_model(saved_model(row_plan, validator, std::move(outcome.model)));
   files["summary.txt"] = summary(result);
   files["result.json"] = to_json(result);

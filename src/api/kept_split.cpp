@@ -76,8 +76,8 @@ class KeptSides {
 };
 
 SplitOptions split_options(const StudyOptions& study) {
-  return {study.task,           study.protocol,      study.folds, study.ignore_groups,
-          study.selection.seed, study.selection.top, study.expand};
+  return {study.task,           study.protocol,      study.folds,  study.ignore_groups,
+          study.selection.seed, study.selection.top, study.expand, study.repeats};
 }
 
 std::vector<std::string> left_out_warnings(const RowPlan& row_plan,
@@ -98,9 +98,10 @@ std::vector<std::string> left_out_warnings(const RowPlan& row_plan,
 
 }  // namespace
 
-void check_splits(const RowPlan& row_plan, const StudyOptions& options) {
+size_t check_splits(const RowPlan& row_plan, const StudyOptions& options) {
   const SplitPlan plan = plan_splits(expected_row_facts(row_plan), split_options(options));
   check_positive_class(options.positive, plan.classes);
+  return plan.splits.size();
 }
 
 SplitPlan plan_kept_splits(const Communicator& comm, const RowPlan& row_plan,
@@ -135,12 +136,12 @@ SplitPlan plan_kept_splits(const Communicator& comm, const RowPlan& row_plan,
     plan = plan_splits(facts, split_options(options), kept);
     plan.warnings.insert_range(plan.warnings.begin(), left_out_warnings(row_plan, facts));
     plan.warnings.append_range(row_plan.input().dataset.notes);
-    if (plan.kind != SplitKind::made || !writable || !comm.is_root()) return;
+    if (plan.kind != SplitKind::made || plan.by_regions || !writable || !comm.is_root()) return;
     if (plan.redrawn) {
       std::println(stderr,
                    "The groups no longer fit the kept split, so the test rows are drawn anew.");
     }
-    file->save(plan.splits[0]);
+    file->save(plan.splits.back());
   });
   return plan;
 }

@@ -5,8 +5,9 @@
 
 namespace chromatex {
 
-/// Refuses, before extraction, data that cannot be split as the options ask.
-void check_splits(const RowPlan& row_plan, const StudyOptions& options);
+/// Refuses, before extraction, data that cannot be split as the options ask. Returns the number of
+/// splits to expect.
+size_t check_splits(const RowPlan& row_plan, const StudyOptions& options);
 
 /// The plan for the stored rows. A made split is kept in `folder`, and extended to new rows.
 /// Older folders hold a split for each tiling, which still decides outside a sweep.

@@ -50,8 +50,15 @@ std::vector<RowFacts> expected_row_facts(const RowPlan& row_plan) {
     const int index = row_plan.sample_of(row);
     const Sample& sample = row_plan.sample_at(row);
     const uint64_t file = row_plan.input().scan.facts[index].content.low;
-    facts.push_back({!row_plan.bad.contains(index), index, sample.label, sample.group, sample.side,
-                     file, file});
+    facts.push_back({.used = !row_plan.bad.contains(index),
+                     .sample = index,
+                     .label = sample.label,
+                     .group = sample.group,
+                     .side = sample.side,
+                     .picture = file,
+                     .content = file,
+                     .path = sample.path,
+                     .fold = sample.fold});
   }
   return facts;
 }

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <map>
+#include <ranges>
 
 namespace chromatex {
 namespace {
@@ -52,15 +53,19 @@ RunResult run_result(const SearchOutcome& search, const CrossValidator& validato
 }
 
 /// The test results of all splits together: of one search, or else of each split's chosen search.
-TestResult pooled(const StudyOutcome& outcome, std::optional<size_t> search) {
+TestResult pooled(const SplitPlan& plan, const StudyOutcome& outcome,
+                  std::optional<size_t> search) {
   TestResult all;
-  for (const SplitOutcome& split : outcome.splits) {
-    const TestResult& tested = split.searches[search.value_or(split.chosen)].tested;
-    all.predictions.append_range(tested.predictions);
-    all.queries.append_range(tested.queries);
+  for (const auto& [split, found] : std::views::zip(plan.splits, outcome.splits)) {
+    const TestResult& tested = found.searches[search.value_or(found.chosen)].tested;
+    for (const auto& row : tested.predictions)
+      all.predictions.emplace_back(row).repeat = split.repeat;
+    for (const auto& row : tested.queries) all.queries.emplace_back(row).repeat = split.repeat;
     for (size_t k = 0; k < all.curve_sum.size(); ++k) all.curve_sum[k] += tested.curve_sum[k];
   }
-  std::ranges::stable_sort(all.predictions, {}, &Prediction::row);
+  const auto place = [](const auto& tested) { return std::pair(tested.repeat, tested.row); };
+  std::ranges::sort(all.predictions, {}, place);
+  std::ranges::sort(all.queries, {}, place);
   return all;
 }
 
@@ -94,7 +99,7 @@ Result study_result(const RowPlan& row_plan, const CrossValidator& validator,
   result.task = options.task;
   result.protocol = options.protocol;
   result.split = name_of(plan.kind);
-  result.folds = options.folds;
+  result.folds = plan.folds;
   result.validation_folds = plan.splits.back().fold_count;
   result.top = options.selection.top;
   result.tiled = row_plan.preparation().tile > 0;
@@ -105,6 +110,9 @@ Result study_result(const RowPlan& row_plan, const CrossValidator& validator,
   result.train = plan.splits.back().train.size();
   result.columns = validator.data.table.columns().size();
   result.classes = plan.classes;
+  result.named_groups = plan.independent == Independent::groups;
+  result.by_regions = plan.by_regions && plan.kind != SplitKind::own;
+  result.group_names = plan.group_names;
   result.overlap = plan.overlap;
   result.unseen_classes = plan.unseen_classes;
   result.skipped = row_plan.bad_images();
@@ -117,15 +125,16 @@ Result study_result(const RowPlan& row_plan, const CrossValidator& validator,
   // Under the paper protocol the test rows choose the search, which validation must not reflect.
   if (options.protocol == Protocol::honest)
     result.validation = result.runs[result.chosen].validation;
-  Indices tested_groups;
-  for (const Split& split : plan.splits) tested_groups.append_range(pick(plan.groups, split.test));
-  result.test = tested_groups.size();
-  result.test_groups = distinct(tested_groups).size();
+  Indices tested;
+  for (const Split& split : plan.splits) tested.append_range(split.test);
+  tested = distinct(tested);
+  result.test = tested.size();
+  result.test_groups = distinct(pick(plan.groups, tested)).size();
   if (result.test == 0) return result;
   for (size_t k = 0; k < result.runs.size(); ++k) {
-    result.runs[k].scores = scores_of(row_plan, validator, pooled(outcome, k));
+    result.runs[k].scores = scores_of(row_plan, validator, pooled(plan, outcome, k));
   }
-  TestResult chosen = pooled(outcome, std::nullopt);
+  TestResult chosen = pooled(plan, outcome, std::nullopt);
   result.scores = scores_of(row_plan, validator, chosen);
   evidence.predictions = std::move(chosen.predictions);
   return result;
@@ -180,12 +189,12 @@ std::vector<QueryExample> example_queries(const CrossValidator& validator,
 Fingerprint study_key(const Options& options, const RowPlan& row_plan,
                       const CrossValidator& validator) {
   const SplitPlan& plan = validator.data.plan;
-  Fingerprint key =
-      Fingerprint::of(validator.method(), options.table, validator.key(plan.rows), plan.classes,
-                      plan.kind, plan.warnings, row_plan.preparation().bit_depth);
+  Fingerprint key = Fingerprint::of(validator.method(), options.table, validator.key(plan.rows),
+                                    plan.classes, plan.kind, plan.group_names, plan.independent,
+                                    plan.warnings, row_plan.preparation().bit_depth);
   for (const auto& [name, text] : options.texts) key.append(Fingerprint::of(name, text));
   for (const Split& split : plan.splits) {
-    key.append(Fingerprint::of(split.train, split.test, split.folds));
+    key.append(Fingerprint::of(split.train, split.test, split.folds, split.name));
   }
   for (const Sample& sample : row_plan.input().dataset.samples) key.append(sample.path);
   for (const auto& [sample, cause] : row_plan.bad) key.append(Fingerprint::of(sample, cause));

@@ -122,9 +122,10 @@ class Sweeper {
              limits::columns);
     }
     const StudyOptions& study = options.study;
-    const Fingerprint split_key = Fingerprint::of(
-        shared - stores_.begin(), study.task, study.protocol, study.folds, study.ignore_groups,
-        study.selection.seed, study.selection.top, study.expand, study.exclude);
+    const Fingerprint split_key =
+        Fingerprint::of(shared - stores_.begin(), study.task, study.protocol, study.folds,
+                        study.repeats, study.ignore_groups, study.selection.seed,
+                        study.selection.top, study.expand, study.exclude);
     shared->studies.push_back(
         space_.plan_study(shared->row_plan, study, parts, checked_.insert(split_key).second));
     Fingerprint name = Fingerprint::of(cell.values);

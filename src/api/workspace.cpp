@@ -202,11 +202,12 @@ PlannedStudy Workspace::plan_study(const RowPlan& row_plan, const StudyOptions& 
     return options.table && std::ranges::contains(options.study.exclude, pattern);
   });
   const FeaturePool pool(columns_of(parts), options_now);
+  size_t splits = std::max(options_now.folds, 1) * options_now.repeats + (options_now.folds != 0);
   // Bad images are the likelier cause of a class that is too small, and are listed later.
   if (check_split && comm.is_root() && (options.skip_bad || row_plan.bad.empty())) {
-    check_splits(row_plan, options_now);
+    splits = check_splits(row_plan, options_now);
   }
-  return {options_now, pool.candidates.size()};
+  return {options_now, pool.candidates.size(), splits};
 }
 
 void Workspace::write_timing() const {

@@ -9,7 +9,12 @@ namespace chromatex {
 namespace {
 
 void print_features(const fs::path& folder, Progress& progress) {
-  if (const size_t missing = export_features(folder, print_result)) {
+  const auto [missing, copies] = export_features(folder, print_result);
+  if (copies > 0) {
+    progress.warn(
+        std::format("{} rows are left out, as in the study: they copy training rows.", copies));
+  }
+  if (missing > 0) {
     progress.warn(
         std::format("{} rows are left out: their images are bad, or not yet extracted.", missing));
   }

@@ -56,6 +56,20 @@ Codec<int> or_off(int least, int most) {
   return codec;
 }
 
+Codec<int> outer_folds() {
+  Codec<int> codec =
+      or_word(or_word(or_off(2, 10000), "groups", fold_for_each_group), "own", own_folds);
+  codec.shown = "N|groups|own";
+  codec.read = [read = codec.read](std::string_view text) {
+    try {
+      return read(text);
+    } catch (const Error&) {
+      refuse("it must be groups, own, off, or a whole number from 2 to 10000");
+    }
+  };
+  return codec;
+}
+
 template <class T>
 Codec<std::optional<T>> or_auto(const Codec<T>& inner) {
   return or_word(inner, "auto", std::optional<T>());
@@ -246,8 +260,9 @@ void add_study_options(TableBuilder& table) {
             "how many vote; auto validates 1, 5 and 15");
   table.add("protocol", AT(study.protocol), choice<Protocol>({"honest", "paper"}),
             "paper lets the test rows choose");
-  table.add("folds", AT(study.folds), or_off(2, 10000),
-            "outer cross-validation, in place of one split");
+  table.add("folds", AT(study.folds), outer_folds(),
+            "cross-validate in N folds, by group, or by the fold column");
+  table.add("repeats", AT(study.repeats), number(1, 1000), "draw the split or the folds N times");
   table.add("ignore-groups", AT(study.ignore_groups), yes_no(),
             "let splits divide groups, which is optimistic");
   table.add("positive", AT(study.positive),

@@ -4,6 +4,26 @@
 #include <unordered_set>
 
 namespace chromatex {
+namespace {
+
+/// What some training rows show to a model.
+struct Seen {
+  Seen(std::span<const RowFacts> facts, const Indices& rows) {
+    for (int row : rows) {
+      contents.insert(facts[row].content);
+      pictures.insert(facts[row].picture);
+      if (facts[row].copy_set >= 0) copy_sets.insert(facts[row].copy_set);
+      if (!facts[row].group.empty()) named_groups.insert(facts[row].group);
+    }
+  }
+
+  std::unordered_set<uint64_t> contents;
+  std::unordered_set<uint64_t> pictures;
+  std::unordered_set<int> copy_sets;
+  std::unordered_set<std::string_view> named_groups;
+};
+
+}  // namespace
 
 int DisjointSets::root(int item) {
   while (parents_[item] != item) item = parents_[item] = parents_[parents_[item]];
@@ -40,41 +60,37 @@ Indices groups_among(std::span<const RowFacts> facts, const Indices& rows) {
   return sets.numbers();
 }
 
-OwnSplit own_split(std::span<const RowFacts> facts, const Indices& rows) {
-  OwnSplit split;
-  std::unordered_set<uint64_t> contents;
-  std::unordered_set<uint64_t> pictures;
-  std::unordered_set<int> copy_sets;
-  std::unordered_set<std::string_view> named_groups;
-  for (int row : rows) {
-    if (facts[row].side != Side::train) continue;
-    split.train.push_back(row);
-    contents.insert(facts[row].content);
-    pictures.insert(facts[row].picture);
-    if (facts[row].copy_set >= 0) copy_sets.insert(facts[row].copy_set);
-    if (!facts[row].group.empty()) named_groups.insert(facts[row].group);
-  }
+OwnSplits own_splits(std::span<const RowFacts> facts, const Indices& rows, const Indices& parts,
+                     const Indices& tested) {
+  OwnSplits splits;
   Indices identical;
   Indices shared;  // positions in `rows`
-  for (int k = 0; k < std::ssize(rows); ++k) {
-    const RowFacts& row = facts[rows[k]];
-    if (row.side != Side::test) continue;
-    // A training image under another mask shows other pixels, so it is a shared group and no copy.
-    const bool other_mask = pictures.contains(row.picture) && !contents.contains(row.content);
-    if (other_mask || named_groups.contains(row.group)) shared.push_back(k);
-    if (contents.contains(row.content)) {
-      identical.push_back(row.sample);
-    } else if (!other_mask && copy_sets.contains(row.copy_set)) {
-      ++split.overlap.near_copies;
-    } else {
-      split.test.push_back(rows[k]);
+  for (int part : tested) {
+    Indices& train = splits.train.emplace_back(rows);
+    Indices& test = splits.test.emplace_back();
+    std::erase_if(train, [&](int row) { return parts[row] == part; });
+    const Seen seen(facts, train);
+    for (int k = 0; k < std::ssize(rows); ++k) {
+      if (parts[rows[k]] != part) continue;
+      const RowFacts& row = facts[rows[k]];
+      const bool copy = seen.contents.contains(row.content);
+      // A training image under another mask shows other pixels: it is a shared group, and no copy.
+      const bool other_mask = !copy && seen.pictures.contains(row.picture);
+      if (other_mask || seen.named_groups.contains(row.group)) shared.push_back(k);
+      if (copy) {
+        identical.push_back(row.sample);
+      } else if (!other_mask && seen.copy_sets.contains(row.copy_set)) {
+        ++splits.overlap.near_copies;
+      } else {
+        test.push_back(rows[k]);
+      }
     }
   }
-  split.overlap.identical_images = distinct(identical).size();
+  splits.overlap.identical_images = distinct(identical).size();
   if (!shared.empty()) {
-    split.overlap.shared_groups = distinct(pick(groups_among(facts, rows), shared)).size();
+    splits.overlap.shared_groups = distinct(pick(groups_among(facts, rows), shared)).size();
   }
-  return split;
+  return splits;
 }
 
 }  // namespace chromatex

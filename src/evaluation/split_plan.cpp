@@ -3,20 +3,16 @@
 #include <algorithm>
 #include <format>
 #include <map>
+#include <set>
 
 #include "core/error.hpp"
+#include "core/fingerprint.hpp"
 #include "core/text.hpp"
 #include "evaluation/folds.hpp"
-#include "evaluation/interval.hpp"
+#include "evaluation/split_warnings.hpp"
 
 namespace chromatex {
 namespace {
-
-std::string quoted_few(const std::vector<std::string>& names) {
-  const size_t shown = std::min<size_t>(names.size(), 8);
-  return std::format("'{}'{}", joined(std::span(names).first(shown), "', '"),
-                     shown < names.size() ? std::format(" and {} more", names.size() - shown) : "");
-}
 
 class SplitPlanner {
  public:
@@ -32,7 +28,7 @@ class SplitPlanner {
       if (!name.empty()) plan_.classes.emplace_back(name);
     }
     for (int row : plan_.rows) plan_.labels[row] = numbers[facts[row].label];
-    number_groups(plan_.rows, 0);
+    number_groups(facts_, plan_.rows);
   }
 
   SplitPlan plan(std::span<const int> kept) && {
@@ -42,8 +38,14 @@ class SplitPlanner {
       return std::move(plan_);
     }
     require_two_classes(rows, "the data");
-    if (options_.task == Task::retrieve && options_.protocol == Protocol::paper) {
+    plan_.repeats = options_.repeats;
+    if (tests_training_rows()) {
+      refuse_repeats("the paper protocol's are");
       add_split(rows, rows);
+    } else if (options_.folds == own_folds) {
+      follow_own_folds();
+    } else if (options_.folds == fold_for_each_group) {
+      hold_out_each_group();
     } else if (options_.folds > 0) {
       split_in_folds();
     } else if (facts_[0].side != Side::unassigned) {
@@ -51,39 +53,95 @@ class SplitPlanner {
     } else {
       split_in_half(kept);
     }
-    choose_comparison_depth();
-    warn_of_few_groups();
-    warn_of_optimism();
+    if (plan_.group_names.empty()) name_groups();
+    review_splits(plan_, options_, advice_);
     return std::move(plan_);
   }
 
  private:
-  template <class... Args>
-  void warn(std::format_string<Args...> format, Args&&... args) {
-    plan_.warnings.push_back(std::format(format, std::forward<Args>(args)...));
-  }
-
-  void number_groups(const Indices& rows, int first) {
+  void number_groups(std::span<const RowFacts> facts, const Indices& rows) {
     const Indices groups =
-        options_.ignore_groups ? first_indices(rows.size()) : groups_among(facts_, rows);
-    for (size_t k = 0; k < rows.size(); ++k) plan_.groups[rows[k]] = first + groups[k];
+        options_.ignore_groups ? first_indices(rows.size()) : groups_among(facts, rows);
+    for (size_t k = 0; k < rows.size(); ++k) plan_.groups[rows[k]] = groups[k];
   }
 
-  Indices classes_in(const Indices& rows) const { return distinct(pick(plan_.labels, rows)); }
+  /// The number of groups that each class has among `rows`.
+  Indices group_counts(const Indices& rows) const {
+    return groups_per_class(pick(plan_.labels, rows), pick(plan_.groups, rows),
+                            plan_.classes.size());
+  }
+
+  /// A class that is annotated in only one group of `rows` is grouped by its regions instead.
+  void fall_back_on_regions(const Indices& rows) {
+    const Indices counts = group_counts(rows);
+    Indices lacking = rows;
+    std::erase_if(lacking,
+                  [&](int row) { return facts_[row].region < 0 || counts[plan_.labels[row]] > 1; });
+    if (lacking.empty() || options_.ignore_groups) return;
+    std::vector<RowFacts> regions(facts_.begin(), facts_.end());
+    by_region_.resize(facts_.size());
+    for (int row : lacking) {
+      const uint64_t region = Fingerprint::of(facts_[row].picture, facts_[row].region).low;
+      regions[row] = {.label = {}, .group = {}, .picture = region};
+      by_region_[row] = true;
+    }
+    number_groups(regions, rows);
+    plan_.by_regions = true;
+    warn(
+        plan_,
+        "Classes that are annotated in only one image or group are grouped by polygon or connected "
+        "region: {}. So their {} holds for new regions of these images, and not for new images.",
+        quoted_few(pick(plan_.classes, classes_in(plan_, lacking))),
+        plan_.kind == SplitKind::own ? "validation" : "rate");
+  }
+
+  /// A group takes the names that the user gave to its rows, or else its first image's path.
+  void name_groups() {
+    plan_.group_names.resize(std::ranges::max(plan_.groups) + 1);
+    std::map<int, std::set<std::string>> given;
+    for (int row : plan_.rows) {
+      const RowFacts& facts = facts_[row];
+      std::string& name = plan_.group_names[plan_.groups[row]];
+      if (plan_.by_regions && by_region_[row]) {
+        name = std::format("{} region {}", facts.path, facts.region);
+      } else if (!facts.group.empty() && !options_.ignore_groups) {
+        given[plan_.groups[row]].emplace(facts.group);
+      } else if (name.empty()) {
+        name = facts.path;
+      }
+    }
+    std::vector<std::string> merged;
+    for (const auto& [group, names] : given) {
+      const std::vector<std::string> list(names.begin(), names.end());
+      const size_t shown = std::min<size_t>(list.size(), 3);
+      plan_.group_names[group] =
+          joined(std::span(list).first(shown), " + ") + (shown < list.size() ? " + ..." : "");
+      if (list.size() > 1) merged.push_back(plan_.group_names[group]);
+    }
+    if (!merged.empty()) {
+      warn(plan_, "Groups that hold copies of each other's rows count as one: {}.",
+           quoted_few(merged));
+    }
+    const bool divided = plan_.overlap.shared_groups > 0 || tests_training_rows() ||
+                         (plan_.by_regions && plan_.kind != SplitKind::own);
+    if (!given.empty() && !divided) plan_.independent = Independent::groups;
+  }
+
+  bool tests_training_rows() const {
+    return options_.task == Task::retrieve && options_.protocol == Protocol::paper;
+  }
 
   void require_two_classes(const Indices& rows, std::string_view where) const {
-    const Indices present = classes_in(rows);
+    const Indices present = classes_in(plan_, rows);
     if (present.size() >= 2) return;
     refuse("{} has only the class '{}', and at least two are needed{}", where,
            plan_.classes[present[0]], advice_);
   }
 
   void require_two_groups_a_class() const {
-    const Indices labels = pick(plan_.labels, plan_.rows);
-    const Indices counts =
-        groups_per_class(labels, pick(plan_.groups, plan_.rows), plan_.classes.size());
+    const Indices counts = group_counts(plan_.rows);
     Indices sizes(counts.size());
-    for (int label : labels) ++sizes[label];
+    for (int row : plan_.rows) ++sizes[plan_.labels[row]];
     std::vector<std::string> lone;
     std::vector<std::string> undivided;
     for (size_t label = 0; label < counts.size(); ++label) {
@@ -99,14 +157,14 @@ class SplitPlanner {
     refuse(
         "too few groups to train on some and test on others: {} {} only one. A group is a named "
         "group, an image with its tiles and near copies, or equal rows of a table, and is never "
-        "divided. Add data, or use --ignore-groups, which makes the rate optimistic",
+        "divided. Add data; or use --folds groups, which counts such a class as missed, or "
+        "--ignore-groups, which makes the rate optimistic",
         quoted_few(undivided), undivided.size() == 1 ? "has" : "have");
   }
 
   /// The fold of each group. An image counts once however many tiles it has, so that every tiling
   /// gets the same folds. `fixed` is empty, or gives each group's fold or -1.
-  Indices deal(int folds, std::span<const int> fixed = {}) const {
-    require_two_groups_a_class();
+  Indices deal(int folds, int repeat, std::span<const int> fixed = {}) const {
     Indices images = plan_.rows;
     const auto image_of = [&](int row) {
       return std::tuple(facts_[row].sample, plan_.labels[row], plan_.groups[row]);
@@ -115,10 +173,10 @@ class SplitPlanner {
     const int groups = std::ranges::max(plan_.groups) + 1;
     if (folds > groups) refuse("--folds {} is more than the {} groups", folds, groups);
     return deal_folds(pick(plan_.labels, images), pick(plan_.groups, images), folds,
-                      {options_.seed, "test rows"}, fixed);
+                      {options_.seed, "test rows", static_cast<uint64_t>(repeat)}, fixed);
   }
 
-  void hold_out(const Indices& fold_of_group, int fold) {
+  void hold_out(const Indices& fold_of_group, int fold, int repeat, std::string name = "") {
     Indices train;
     Indices test;
     for (int row : plan_.rows) {
@@ -128,36 +186,109 @@ class SplitPlanner {
       refuse("the groups leave one side of a split empty; use fewer --folds, or add groups{}",
              advice_);
     }
-    add_split(train, test);
+    add_split(train, test, repeat, std::move(name));
   }
 
-  /// Names a smallest part that has under two fifths of an even share.
-  void warn_if_lopsided(const Indices& fold_of_group, int folds) {
-    std::vector<size_t> sizes(folds);
-    for (int row : plan_.rows) ++sizes[fold_of_group[plan_.groups[row]]];
-    const auto [fewest, most] = std::ranges::minmax(sizes);
-    if (5 * fewest * folds >= 2 * plan_.rows.size()) return;
-    warn("The split is lopsided, since no group is divided: its parts hold from {} to {} rows{}.",
-         fewest, most, advice_);
+  /// Every split lists its rows, so their product bounds the plan's memory.
+  void require_few_splits(size_t count) const {
+    const size_t most = std::min<size_t>(10'000, (size_t{1} << 28) / plan_.rows.size());
+    if (count <= most) return;
+    refuse(
+        "this would fit {} models, and the limit for {} rows is {}; use fewer --folds or --repeats",
+        count, plan_.rows.size(), most);
+  }
+
+  void refuse_repeats(std::string_view splits) const {
+    if (options_.repeats == 1) return;
+    refuse("--repeats draws the test rows anew, but {} the same every time; use --folds 5 with it",
+           splits);
   }
 
   void split_in_folds() {
+    require_few_splits(static_cast<size_t>(options_.folds) * options_.repeats);
+    fall_back_on_regions(plan_.rows);
+    require_two_groups_a_class();
+    for (int repeat = 0; repeat < options_.repeats; ++repeat) {
+      const Indices folds = deal(options_.folds, repeat);
+      for (int fold = 0; fold < options_.folds; ++fold) {
+        hold_out(folds, fold, repeat, std::to_string(fold + 1));
+      }
+      if (repeat == 0) warn_if_lopsided(plan_, folds, options_.folds, advice_);
+    }
+    finish_folds();
+  }
+
+  void hold_out_each_group() {
+    refuse_repeats("--folds groups is");
+    if (options_.ignore_groups) refuse("--folds groups cannot go with --ignore-groups");
+    fall_back_on_regions(plan_.rows);
+    const Indices groups = first_indices(std::ranges::max(plan_.groups) + 1);
+    const auto is_named = [&](int row) { return !facts_[row].group.empty(); };
+    if (groups.size() == plan_.rows.size() && std::ranges::none_of(plan_.rows, is_named)) {
+      refuse(
+          "--folds groups leaves out one group at a time, and the data names none. Use a group "
+          "column or --group-pattern, or give a number of folds");
+    }
+    if (groups.size() < 2) refuse("--folds groups needs two groups, and all rows are in one");
+    require_few_splits(groups.size());
+    name_groups();
+    for (int group : groups) hold_out(groups, group, 0, plan_.group_names[group]);
+    finish_folds();
+  }
+
+  void follow_own_folds() {
+    refuse_repeats("the data's own folds are");
+    // Shorter names come first, so that numbers are in their order.
+    std::map<std::pair<size_t, std::string_view>, Indices> folds;
+    for (int row : plan_.rows) folds[{facts_[row].fold.size(), facts_[row].fold}].push_back(row);
+    if (const auto missing = folds.find({0, ""}); missing != folds.end()) {
+      if (folds.size() == 1) {
+        refuse("--folds own needs a column named fold; --column fold=NAME picks another");
+      }
+      refuse("--folds own needs a fold for every row, but {} lack one, such as '{}'",
+             missing->second.size(), facts_[missing->second[0]].path);
+    }
+    if (folds.size() < 2) refuse("--folds own needs two folds, and the fold column has one value");
+    require_few_splits(folds.size());
+    Indices parts(facts_.size());
+    std::vector<std::string> names;
+    for (const auto& [key, rows] : folds) {
+      if (const Indices classes = classes_in(plan_, rows); classes.size() == 1) {
+        refuse(
+            "the fold '{}' holds only one class, '{}'. Mix the classes in each fold; or, if the "
+            "folds "
+            "are patients or the like, make them the groups and use --folds groups",
+            key.second, plan_.classes[classes[0]]);
+      }
+      for (int row : rows) parts[row] = static_cast<int>(names.size());
+      names.emplace_back(key.second);
+    }
+    const OwnSplits own = own_splits(facts_, plan_.rows, parts, first_indices(names.size()));
+    plan_.overlap = own.overlap;
+    for (size_t fold = 0; fold < names.size(); ++fold) {
+      if (own.test[fold].empty())
+        refuse("the fold '{}' holds only copies of other rows", names[fold]);
+      add_split(own.train[fold], own.test[fold], 0, names[fold]);
+    }
+    finish_folds();
+  }
+
+  /// Adds the split that gives the saved model.
+  void finish_folds() {
     plan_.kind = SplitKind::folds;
-    const Indices folds = deal(options_.folds);
-    for (int fold = 0; fold < options_.folds; ++fold) hold_out(folds, fold);
+    plan_.folds = static_cast<int>(plan_.splits.size()) / options_.repeats;
     add_split(plan_.rows, {});
-    warn_if_lopsided(folds, options_.folds);
     const auto own_test = std::ranges::count(pick(facts_, plan_.rows), Side::test, &RowFacts::side);
     if (own_test == 0) return;
-    warn(
-        "--folds sets the data's own split aside: its {} test rows train too, so this is not the "
-        "rate on that test set.",
-        own_test);
+    warn(plan_,
+         "--folds sets the data's own split aside: its {} test rows train too, so this is not the "
+         "rate on that test set.",
+         own_test);
   }
 
   /// Each group's side in the kept split, or nothing if the groups no longer fit it.
   Indices kept_sides(std::span<const int> kept) {
-    if (kept.empty()) return {};
+    if (kept.empty() || plan_.by_regions) return {};
     // A group that now holds rows of both old sides goes to the test side.
     Indices sides(plan_.rows.size(), -1);
     for (int row : plan_.rows) {
@@ -174,111 +305,60 @@ class SplitPlanner {
 
   void split_in_half(std::span<const int> kept) {
     plan_.kind = SplitKind::made;
-    const Indices sides = deal(2, kept_sides(kept));
-    hold_out(sides, 1);
-    warn_if_lopsided(sides, 2);
-    name_one_sided_classes();
+    require_few_splits(options_.repeats);
+    fall_back_on_regions(plan_.rows);
+    require_two_groups_a_class();
+    for (int repeat = 1; repeat < options_.repeats; ++repeat) hold_out(deal(2, repeat), 1, repeat);
+    const Indices sides = deal(2, 0, kept_sides(kept));
+    hold_out(sides, 1, 0);
+    warn_if_lopsided(plan_, sides, 2, advice_);
   }
 
   void follow_own_split() {
+    refuse_repeats("the data's own split is");
     plan_.kind = SplitKind::own;
-    const auto [train, test, overlap] = own_split(facts_, plan_.rows);
-    const auto [identical, near, shared] = plan_.overlap = overlap;
+    Indices sides;
+    for (const RowFacts& row : facts_) sides.push_back(row.side == Side::test);
+    const OwnSplits own = own_splits(facts_, plan_.rows, sides, {1});
+    const Indices& train = own.train[0];
     if (train.empty()) refuse("the data's own split has no training rows");
-    if (test.empty()) {
+    if (own.test[0].empty()) {
       refuse("the data's own split has no test rows{}; remove the split, or use --folds 5",
-             identical + near == 0 ? "" : " that differ from its training rows");
+             train == plan_.rows ? "" : " that differ from its training rows");
     }
-    if (identical > 0) {
-      warn("Test images identical to a training image, and left out of the rates: {}.", identical);
-    }
-    if (near > 0) {
-      warn("Test rows that are near copies of a training image, and left out of the rates: {}.",
-           near);
-    }
-    if (shared > 0) {
-      warn("Groups on both sides of the data's own split, which makes the rate optimistic: {}.",
-           shared);
-    }
+    plan_.overlap = own.overlap;
     // Each side is grouped by itself, so that test rows cannot shape the validation folds.
     for (int row : plan_.rows) plan_.groups[row] += static_cast<int>(train.size());
-    number_groups(train, 0);
-    add_split(train, test);
-    name_one_sided_classes();
+    number_groups(facts_, train);
+    fall_back_on_regions(train);
+    add_split(train, own.test[0]);
   }
 
-  void name_one_sided_classes() {
-    const auto only_in = [&](const Indices& side, const Indices& other) {
-      Indices labels;
-      std::ranges::set_difference(classes_in(side), classes_in(other), std::back_inserter(labels));
-      return pick(plan_.classes, labels);
-    };
-    const Split& split = plan_.splits[0];
-    if (const auto untested = only_in(split.train, split.test); !untested.empty()) {
-      warn("Classes with no test rows: {}.", quoted_few(untested));
-    }
-    plan_.unseen_classes = only_in(split.test, split.train);
-    if (plan_.unseen_classes.empty()) return;
-    warn("Classes with no training rows, whose test rows all count as misses: {}{}.",
-         quoted_few(plan_.unseen_classes), advice_);
-  }
-
-  void add_split(const Indices& train, const Indices& test) {
-    require_two_classes(train, "the training side");
+  void add_split(const Indices& train, const Indices& test, int repeat = 0, std::string name = "") {
+    require_two_classes(train, name.empty()
+                                   ? "the training side"
+                                   : std::format("the training side of the fold '{}'", name));
     if (options_.expand >= std::ssize(train)) {
       refuse("--expand {} would average all {} indexed rows", options_.expand, train.size());
     }
     ValidationFolds folds =
         deal_validation_folds(pick(plan_.labels, train), pick(plan_.groups, train), options_.seed);
-    plan_.splits.push_back({train, test, std::move(folds.of_row), folds.count});
+    plan_.splits.push_back(
+        {train, test, std::move(folds.of_row), folds.count, repeat, std::move(name)});
     if (plan_.splits.size() > 1) return;
     if (folds.count == 0) {
-      warn("There are too few training groups to validate, so the largest model is used as it is.");
+      warn(plan_,
+           "There are too few training groups to validate, so the largest model is used as it is.");
     } else if (!folds.left_out.empty()) {
-      warn("Validation leaves out classes with one training group: {}.",
+      warn(plan_, "Validation leaves out classes with one training group: {}.",
            quoted_few(pick(plan_.classes, folds.left_out)));
-    }
-  }
-
-  /// At a depth near the index's size, all models return the same rows. They are then compared at
-  /// the size of a class within the training part of a fold.
-  void choose_comparison_depth() {
-    const int top = plan_.compared_at = options_.top;
-    const Indices& train = plan_.splits[0].train;
-    if (options_.task != Task::retrieve || std::ssize(train) >= int64_t{3} * top) return;
-    const size_t classes = classes_in(train).size();
-    plan_.compared_at = std::clamp(static_cast<int>(train.size() * 4 / (5 * classes)), 1, top);
-    if (plan_.compared_at == top) return;
-    warn(
-        "With only {0} indexed rows, precision at {1} says little, so models are compared at {2}. "
-        "Add --top {2} to report at that depth too.",
-        train.size(), top, plan_.compared_at);
-  }
-
-  void warn_of_few_groups() {
-    Indices tested;
-    for (const Split& split : plan_.splits) tested.append_range(pick(plan_.groups, split.test));
-    const double groups = effective_groups(tested);
-    if (groups >= fewest_groups_for_variance) return;
-    warn("The test rows amount to only {:.2g} groups of equal size, so the rate is very uncertain.",
-         groups);
-  }
-
-  void warn_of_optimism() {
-    if (options_.protocol == Protocol::paper) {
-      warn("The paper protocol {}, so the rate is optimistic.",
-           options_.task == Task::classify
-               ? "chooses the subset size and the search by their test accuracy"
-               : "learns from the images that it scores, and counts each query as its own hit");
-    }
-    if (options_.ignore_groups) {
-      warn("Groups are ignored, so related rows may train and test: the rate is optimistic.");
     }
   }
 
   std::span<const RowFacts> facts_;
   const SplitOptions& options_;
-  std::string_view advice_;  // for problems that a kept split may cause
+  std::string_view advice_;      // for problems that a kept split may cause
+  std::vector<bool> by_region_;  // for every row, once plan_.by_regions is set
   SplitPlan plan_;
 };
 

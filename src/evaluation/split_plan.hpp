@@ -14,6 +14,8 @@ struct Split {
   /// For each of `train`, its validation fold, or -1 where its class has only one group there.
   Indices folds;
   int fold_count = 0;
+  int repeat = 0;
+  std::string name = {};  // of the outer fold that it tests, or empty
 
   /// The training rows inside a validation fold, or those outside it.
   Indices fold_rows(int fold, bool inside) const;
@@ -22,22 +24,32 @@ struct Split {
 struct SplitOptions {
   Task task = Task::classify;
   Protocol protocol = Protocol::honest;
-  int folds = 0;  // outer folds
+  int folds = 0;  // outer folds: a number, fold_for_each_group or own_folds
   bool ignore_groups = false;
   uint64_t seed = 0;
-  int top = 0;     // retrieval: the depth at which precision is reported
-  int expand = 0;  // retrieval: the neighbours that are averaged into a query
+  int top = 0;      // retrieval: the depth at which precision is reported
+  int expand = 0;   // retrieval: the neighbours that are averaged into a query
+  int repeats = 1;  // how often the split or the folds are drawn
 };
+
+/// What the rate takes to be independent of the training rows.
+enum class Independent { images, groups };
 
 /// The training, test and validation rows of a study.
 struct SplitPlan {
   SplitKind kind = SplitKind::all;
-  std::vector<std::string> classes;  // sorted
-  Indices rows;                      // those in use
-  Indices labels;                    // for every row; 0 without labels, and -1 if not in use
-  Indices groups;                    // for every row; -1 if not in use
-  /// The last gives the saved model. Under outer folds it trains on all rows and tests none.
+  std::vector<std::string> classes;      // sorted
+  Indices rows;                          // those in use
+  Indices labels;                        // for every row; 0 without labels, and -1 if not in use
+  Indices groups;                        // for every row; -1 if not in use
+  std::vector<std::string> group_names;  // by group number
+  Independent independent = Independent::images;
+  bool by_regions = false;  // Some classes are grouped by annotated region, within their images.
+  /// The last gives the saved model. Under outer folds it trains on all rows and tests none. Of
+  /// repeated halves it is repeat 0, which is the kept split.
   std::vector<Split> splits;
+  int folds = 0;  // the outer folds in each repeat
+  int repeats = 1;
   int compared_at = 0;   // the retrieval depth at which models are compared
   bool redrawn = false;  // the kept split no longer fitted the groups
   Overlap overlap;

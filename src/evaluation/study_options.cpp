@@ -25,9 +25,10 @@ StudyOptions resolve_defaults(StudyOptions options, bool labelled) {
   if (find_estimator(options.metric).traits.needs_labels && !labelled) {
     refuse("--metric {} needs labels, and the data has none; use --metric pca", options.metric);
   }
-  if (options.folds > 0 && retrieves && (options.protocol == Protocol::paper || !labelled)) {
+  if (options.folds != 0 && retrieves && (options.protocol == Protocol::paper || !labelled)) {
     refuse("--folds needs labels and --protocol honest in retrieval");
   }
+  if (options.repeats > 1 && !labelled) refuse("--repeats needs labels, and the data has none");
   if (options.expand > 0 && !retrieves) refuse("--expand applies to retrieval only");
   if (!options.positive.empty() && retrieves) refuse("--positive applies to classification only");
   return options;

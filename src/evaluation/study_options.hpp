@@ -14,7 +14,8 @@ namespace chromatex {
 struct StudyOptions {
   Task task = Task::classify;
   Protocol protocol = Protocol::honest;
-  int folds = 0;
+  int folds = 0;  // a number, fold_for_each_group or own_folds
+  int repeats = 1;
   bool ignore_groups = false;
   std::vector<SearchKind> searches;
   SelectionOptions selection;  // its seed and top serve the whole study

@@ -8,6 +8,10 @@ namespace chromatex {
 enum class Task { classify, retrieve };
 enum class Protocol { honest, paper };
 
+/// Values of the option `folds`, besides a number of random folds and 0 for none.
+constexpr int fold_for_each_group = -1;
+constexpr int own_folds = -2;
+
 /// Where the test rows come from.
 enum class SplitKind {
   own,    // the data's own split

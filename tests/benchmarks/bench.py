@@ -7,7 +7,13 @@ import sys
 
 CASES = {
     "extraction_cases": ["haralick", "gradients", "patterns", "neutrosophic"],
-    "learning_cases": ["scatter_searches", "neighbour_searches", "metrics", "neighbours"],
+    "learning_cases": [
+        "scatter_searches",
+        "neighbour_searches",
+        "metrics",
+        "neighbours",
+        "near_copies",
+    ],
     "command_cases": ["jobs", "lookups", "large_images", "growth", "many_tiles", "wide_table"],
     "rank_cases": ["many_ranks"],
 }

@@ -182,3 +182,10 @@ def neighbours() -> None:
         queries = random.standard_normal((count, dimensions), np.float32)
         ours, peer = found["real_time"] / 1e3, timed(partial(index.search, queries, 20))
         row(dimensions, f"{count:,}", duration(ours), duration(peer), ratio(peer, ours))
+
+
+def near_copies() -> None:
+    heading("The search for near copies", "Pictures", "Count", "Time", "Copies found")
+    for found in micro("near_copies_bench", "^search"):
+        kind, count = found["name"].split("/")[1:]
+        row(kind, f"{int(count):,}", duration(found["real_time"] / 1e3), int(found["copies"]))

@@ -131,5 +131,120 @@ TEST_F(SplitPlans, KeptTestRowsStayUnlessNewGroupsMoveManyRows) {
   EXPECT_TRUE(plan(kept).redrawn);
 }
 
+TEST_F(SplitPlans, EachGroupIsHeldOutOnceEvenIfItHoldsAWholeClass) {
+  for (int k = 0; k < 24; ++k) add(k % 2 == 0 ? "a" : "b", "p" + std::to_string(k % 3));
+  add("rare", "p1");
+  options.folds = fold_for_each_group;
+  const SplitPlan result = plan();
+  ASSERT_EQ(result.folds, 3);
+  for (const Split& split : std::span(result.splits).first(3)) {
+    for (int row : split.test) EXPECT_EQ(facts[row].group, split.name);
+    for (int row : split.train) EXPECT_NE(facts[row].group, split.name);
+  }
+  EXPECT_EQ(result.splits.back().train, first_indices(25));
+  EXPECT_THAT(result.unseen_classes, testing::ElementsAre("rare"));
+  EXPECT_EQ(result.independent, Independent::groups);
+}
+
+TEST_F(SplitPlans, OnlyNamedGroupsThatStayWholeAreIndependent) {
+  add_two_classes(12, Side::train);
+  add_two_classes(12, Side::test);
+  EXPECT_EQ(plan().independent, Independent::images);
+  for (RowFacts& row : facts) row.group = row.side == Side::train ? "first" : "second";
+  EXPECT_EQ(plan().independent, Independent::groups);
+  facts[0].group = "second";
+  EXPECT_EQ(plan().independent, Independent::images);
+}
+
+TEST_F(SplitPlans, GroupsThatShareACopyAreNamedTogether) {
+  for (int k = 0; k < 24; ++k) add(k % 2 == 0 ? "a" : "b", "p" + std::to_string(k / 2));
+  facts[0].copy_set = facts[2].copy_set = 0;
+  EXPECT_EQ(plan().group_names[0], "p0 + p1");
+  EXPECT_THAT(plan().warnings, Contains(HasSubstr("count as one: 'p0 + p1'")));
+}
+
+TEST_F(SplitPlans, OwnFoldsAreFollowedWithoutTheirCopies) {
+  add_two_classes(12);
+  for (int k = 0; k < 12; ++k) facts[k].fold = std::array{"10", "9", "x"}[k / 4];
+  facts[0].copy_set = facts[4].copy_set = 0;
+  facts[1].group = facts[9].group = "patient";
+  options.folds = own_folds;
+  const SplitPlan result = plan();
+  EXPECT_EQ(result.splits[0].name, "9");
+  EXPECT_EQ(result.splits[0].test, (Indices{5, 6, 7}));
+  EXPECT_EQ(result.splits[0].train, (Indices{0, 1, 2, 3, 8, 9, 10, 11}));
+  EXPECT_EQ(result.overlap.near_copies, 2);
+  EXPECT_EQ(result.overlap.shared_groups, 1);
+}
+
+TEST_F(SplitPlans, FoldsThatCannotWorkAreRefusedWithTheCause) {
+  const auto cause = [&] { return refusal([&] { plan(); }); };
+  add_two_classes(12);
+  options.folds = fold_for_each_group;
+  EXPECT_THAT(cause(), HasSubstr("names none"));
+  for (RowFacts& row : facts) row.group = row.label;
+  EXPECT_THAT(cause(), HasSubstr("fold 'a' has only the class 'b'"));
+  options.folds = own_folds;
+  EXPECT_THAT(cause(), HasSubstr("needs a column named fold"));
+  facts[0].fold = "1";
+  EXPECT_THAT(cause(), HasSubstr("11 lack one"));
+  for (RowFacts& row : facts) row.fold = "1";
+  EXPECT_THAT(cause(), HasSubstr("needs two folds"));
+  facts[0].fold = "2";
+  EXPECT_THAT(cause(), HasSubstr("fold '2' holds only one class, 'a'"));
+  options.repeats = 2;
+  EXPECT_THAT(cause(), HasSubstr("the same every time"));
+  options.folds = 6000;
+  EXPECT_THAT(cause(), HasSubstr("12000 models"));
+}
+
+TEST_F(SplitPlans, RepeatsDifferAndTheFirstIsThePlainSplit) {
+  add_two_classes(40);
+  for (int folds : {0, 4}) {
+    options.folds = folds;
+    options.repeats = 1;
+    const SplitPlan once = plan();
+    options.repeats = 3;
+    std::set<Indices> tests;
+    std::vector<Indices> by_repeat(3);
+    for (const Split& split : plan().splits) {
+      tests.insert(split.test);
+      by_repeat[split.repeat].append_range(split.test);
+    }
+    EXPECT_EQ(tests.size(), folds == 0 ? 3 : 13);
+    for (const Indices& rows : by_repeat) EXPECT_EQ(distinct(rows).size(), folds == 0 ? 20 : 40);
+    EXPECT_EQ(plan().splits.back().train, once.splits.back().train);
+    EXPECT_TRUE(tests.contains(once.splits[0].test));
+  }
+}
+
+TEST_F(SplitPlans, AClassInOneImageIsGroupedByItsRegions) {
+  // Each scene has 12 regions of four tiles. Only the first has water.
+  for (int scene = 0; scene < 4; ++scene) {
+    add("", "", Side::unassigned, 48);
+    for (int tile = 0; tile < 48; ++tile) {
+      RowFacts& row = facts[48 * scene + tile];
+      row.region = tile / 4;
+      row.label = scene == 0 && row.region < 4 ? "water" : row.region % 2 == 0 ? "field" : "wood";
+    }
+  }
+  SplitPlan result = plan();
+  EXPECT_EQ(distinct(result.groups).size(), 4 + 4);
+  EXPECT_THAT(result.warnings, Contains(HasSubstr("connected region: 'water'.")));
+  EXPECT_THAT(result.unseen_classes, testing::IsEmpty());
+
+  facts.resize(48);
+  result = plan();
+  for (int row = 0; row < 48; ++row) EXPECT_EQ(result.groups[row], row / 4);
+  EXPECT_EQ(result.splits[0].test.size(), 24);
+}
+
+TEST_F(SplitPlans, RegionsAreNotUsedWhereImagesAreEnough) {
+  for (int k = 0; k < 12; ++k) add(k % 2 == 0 ? "a" : "b", "", Side::unassigned, 4);
+  for (int row = 0; row < 48; ++row) facts[row].region = row % 4;
+  EXPECT_FALSE(plan().by_regions);
+  EXPECT_EQ(distinct(plan().groups).size(), 12);
+}
+
 }  // namespace
 }  // namespace chromatex
