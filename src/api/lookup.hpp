@@ -2,6 +2,7 @@
 
 #include <optional>
 
+#include "dataset/data_options.hpp"
 #include "extraction/row_name.hpp"
 #include "parallel/context.hpp"
 #include "store/model.hpp"
@@ -16,6 +17,7 @@ struct LookupOptions {
   bool skip_bad = false;
   int bit_depth = 0;  // 0 for the model's
   MaskOptions mask = {};
+  DataOptions dataset = {};
 };
 
 /// The images that gave no result. They do not stop the others.

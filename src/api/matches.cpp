@@ -35,7 +35,8 @@ void warn_of_unused(const LookupOptions& options, const Input& input, Progress& 
   if (options.bit_depth > 0 && std::ranges::none_of(input.scan.facts, is_deep))
     progress.warn("--bit-depth has no effect, because no input is a 16-bit image");
   if (options.mask != MaskOptions() && input.scan.masks.empty())
-    progress.warn("--mask-value and --mask-orientation have no effect, because no input has a mask");
+    progress.warn(
+        "--mask-value and --mask-orientation have no effect, because no input has a mask");
   if (options.skip_bad && !input.table.empty())
     progress.warn("--skip-bad has no effect on a table");
 }
@@ -60,12 +61,13 @@ Matches::Matches(const Context& context, const LookupOptions& options,
     }
   });
   const auto list = [&] {
-    return is_listing(options.inputs) ? load_dataset(options.inputs[0])
-                                      : list_images(options.inputs);
+    return is_listing(options.inputs) ? load_dataset(options.inputs[0], options.dataset)
+                                      : list_images(options.inputs, options.dataset);
   };
   FeatureChoice features;
   for (const Column& column : model_.columns) features.only.push_back(column.name);
-  input_ = table ? read_table_input(comm, options.inputs[0], features, {true, true}, progress_)
+  input_ = table ? read_table_input(comm, options.inputs[0], options.dataset, features,
+                                    {true, true}, progress_)
                  : read_image_input(context, list, {true, true});
   warn_of_unused(options, input_, progress_);
   Preparation preparation = table ? Preparation{} : model_.preparation;

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "core/files.hpp"
+#include "dataset/data_options.hpp"
 #include "evaluation/study_options.hpp"
 #include "features/registry.hpp"
 #include "image/preparation.hpp"
@@ -15,6 +16,7 @@ namespace chromatex {
 struct Options {
   fs::path data;
   fs::path out;
+  DataOptions dataset;
   bool table = false;
   bool skip_bad = false;
   Preparation preparation;

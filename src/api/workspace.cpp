@@ -49,11 +49,11 @@ void Workspace::run(bool depth_matters, const std::function<void(Workspace&)>& w
   try {
     const Stage checking("check");
     if (options.table) {
-      input = read_table_input(comm, options.data, {options.study.force, options.study.exclude}, {},
-                               progress);
+      input = read_table_input(comm, options.data, options.dataset,
+                               {options.study.force, options.study.exclude}, {}, progress);
       comm.on_root([&] { refuse_if_changed(options.data, table_stamp_); });
     } else {
-      input = read_image_input(context, [&] { return load_dataset(options.data); },
+      input = read_image_input(context, [&] { return load_dataset(options.data, options.dataset); },
                                {options.skip_bad}, {options.out, writable()});
     }
     if (depth_matters) input.found_depth = detect_bit_depth(context, input.dataset, input.scan);
@@ -196,6 +196,7 @@ void Workspace::tell(const std::string& text) {
 
 PlannedStudy Workspace::plan_study(const RowPlan& row_plan, const StudyOptions& study,
                                    const std::vector<ColumnPart>& parts, bool check_split) const {
+  if (!input.dataset.label_problem.empty()) refuse("{}", input.dataset.label_problem);
   StudyOptions options_now = resolve_defaults(study, input.labelled());
   // The columns of a table that these patterns match were never read.
   std::erase_if(options_now.exclude, [&](const std::string& pattern) {

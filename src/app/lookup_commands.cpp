@@ -8,7 +8,8 @@ namespace {
 std::vector<OptionSpec> lookup_options(std::vector<OptionSpec> own) {
   own.push_back({"table", "", "the input is one CSV of features"});
   own.push_back({"bit-depth", "N", "bits used in 16-bit files (as in training)"});
-  for (const char* name : {"mask-value", "mask-orientation", "skip-bad"}) {
+  for (const char* name :
+       {"column", "group-pattern", "mask-value", "mask-orientation", "skip-bad"}) {
     own.push_back(*find_option(name));
   }
   return own;
@@ -21,7 +22,8 @@ LookupOptions lookup_of(const Invocation& invocation) {
           options.table,
           options.skip_bad,
           options.preparation.bit_depth,
-          options.preparation.mask};
+          options.preparation.mask,
+          options.dataset};
 }
 
 void print_predictions(const Predictions& result) {

@@ -120,9 +120,34 @@ Codec<Words> patterns() {
           [](const Words& words) { return joined(words, ","); }};
 }
 
+/// In group=patient,site the second name has the role of the first.
+Codec<std::vector<DataOptions::Column>> column_roles() {
+  using Columns = std::vector<DataOptions::Column>;
+  const auto read = [](std::string_view text) {
+    Columns columns;
+    for (const std::string& item : split_text(text, ',')) {
+      const size_t sign = item.find('=');
+      if (sign == item.npos && (columns.empty() || columns.back().role != Role::group)) {
+        refuse("it must be ROLE=NAME, such as group=patient");
+      }
+      const Role role =
+          sign == item.npos ? Role::group : Role(read_choice(item.substr(0, sign), role_names));
+      columns.push_back({role, std::string(trimmed(std::string_view(item).substr(sign + 1)))});
+    }
+    return columns;
+  };
+  const auto write = [](const Columns& columns) {
+    Words items;
+    for (const auto& [role, name] : columns) items.push_back(role_names[size_t(role)] + '=' + name);
+    return joined(items, ",");
+  };
+  return {"ROLE=NAME", read, write};
+}
+
 template <class T>
 Codec<T> text(std::string shown) {
-  return {std::move(shown), [](std::string_view value) { return T(value); }, {}};
+  return {std::move(shown), [](std::string_view value) { return T(value); },
+          [](const T& value) { return std::string(value); }};
 }
 
 class TableBuilder {
@@ -175,6 +200,15 @@ void state_only_if_given(OptionSpec& spec) {
 }
 
 void add_feature_options(TableBuilder& table) {
+  table.begin(Group::input, "Data");
+  table
+      .add("column", AT(dataset.columns), column_roles(),
+           "which column is the " + joined(role_names, ", "))
+      .repeats = true;
+  table.add("group-pattern", AT(dataset.group_pattern), text<std::string>("REGEX"),
+            "its first capture in a path is the group, as in 'patient(\\d+)'");
+  for (OptionSpec& spec : table.specs) spec.may_vary = false;
+
   table.begin(Group::input, "Input", [](const Options& options) { return !options.table; });
   table.add("table", AT(table), yes_no(), "DATA is a CSV of ready-made features").write = {};
   table.add("skip-bad", AT(skip_bad), yes_no(), "go on without images that cannot be read")

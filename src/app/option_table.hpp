@@ -28,6 +28,7 @@ struct OptionSpec {
   std::function<bool(const Options&)> applies = {};
   std::vector<std::string> choices = {};
   bool repeats = false;
+  bool may_vary = true;  // A sweep reads its data once, so options of that reading cannot vary.
 };
 
 const std::vector<OptionSpec>& option_table();

@@ -19,7 +19,7 @@ Varied read_varied(std::string_view text) {
   std::ranges::replace(name, '_', '-');
   std::vector<std::string> known;
   for (const OptionSpec& spec : option_table()) {
-    if (spec.write) known.push_back(spec.name);
+    if (spec.write && spec.may_vary) known.push_back(spec.name);
   }
   if (std::ranges::count(known, name) == 0) {
     refuse("'{}' is not an option that a sweep can vary{}", name, suggestion(name, known));

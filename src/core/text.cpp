@@ -111,6 +111,7 @@ bool is_text(std::string_view bytes) {
 }
 
 std::string composed(const std::string& text) {
+  if (std::ranges::all_of(text, [](uint8_t byte) { return byte < 128; })) return text;
   const std::unique_ptr<uint8_t, void (*)(void*)> normal(
       utf8proc_NFC(reinterpret_cast<const uint8_t*>(text.c_str())), std::free);
   return normal ? reinterpret_cast<const char*>(normal.get()) : text;

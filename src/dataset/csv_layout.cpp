@@ -24,7 +24,8 @@ struct RowShape {
   bool names_path = false;
 };
 
-std::vector<RowShape> first_rows(const fs::path& file, char separator, int after_line) {
+std::vector<RowShape> first_rows(const fs::path& file, char separator, int after_line,
+                                 const DataOptions& options) {
   constexpr size_t most_rows = 100;
   std::vector<RowShape> rows;
   CsvReader reader(file, separator);
@@ -36,7 +37,11 @@ std::vector<RowShape> first_rows(const fs::path& file, char separator, int after
       RowShape& row = rows.emplace_back(reader.line(), reader.width(), reader.cells().size(),
                                         std::string(reader.cell(0)));
       for (size_t column = 0; column < row.width; ++column, ++cells) {
-        const auto match = role_named(column_name(reader, column));
+        const std::string_view name = column_name(reader, column);
+        std::optional<RoleMatch> match = role_named(name);
+        for (const auto& [role, given] : options.columns) {
+          if (!name.empty() && name == given) match = {role, 0};
+        }
         row.filled += !reader.cell(column).empty();
         row.numbers += column < 100 && numbers.read(reader.cell(column));
         row.roles += match.has_value();
@@ -98,7 +103,7 @@ std::string_view column_name(const CsvReader& header, size_t column) {
   return name.starts_with("Unnamed: ") ? "" : without_formula_guard(name);
 }
 
-CsvLayout find_layout(const fs::path& file) {
+CsvLayout find_layout(const fs::path& file, const DataOptions& options) {
   // The comma comes last, since it may be a decimal mark.
   std::string separators = "\t;,";
   int hint_line = 0;
@@ -113,7 +118,7 @@ CsvLayout find_layout(const fs::path& file) {
   CsvLayout best{separators.back(), hint_line + 1};
   std::tuple<size_t, size_t, bool> best_score{0, 0, false};
   for (const char separator : separators) {
-    const std::vector<RowShape> rows = first_rows(file, separator, hint_line);
+    const std::vector<RowShape> rows = first_rows(file, separator, hint_line, options);
     if (rows.empty()) continue;
     std::vector<size_t> widths;
     for (const RowShape& row : rows) widths.push_back(row.width);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "dataset/csv_reader.hpp"
+#include "dataset/data_options.hpp"
 
 namespace chromatex {
 
@@ -13,7 +14,7 @@ struct CsvLayout {
 };
 
 /// Finds the layout from the first rows.
-CsvLayout find_layout(const fs::path& file);
+CsvLayout find_layout(const fs::path& file, const DataOptions& options);
 
 /// A cell of the header as a name. It is empty for a column that pandas calls "Unnamed: 0".
 std::string_view column_name(const CsvReader& header, size_t column);

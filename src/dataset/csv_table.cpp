@@ -8,8 +8,9 @@
 
 namespace chromatex {
 
-CsvTable::CsvTable(const fs::path& file, std::span<const std::string> features)
-    : layout_(find_layout(file)), reader_(file, layout_.separator) {
+CsvTable::CsvTable(const fs::path& file, const DataOptions& options,
+                   std::span<const std::string> features)
+    : layout_(find_layout(file, options)), reader_(file, layout_.separator) {
   while (reader_.line() < layout_.header_line) {
     if (!reader_.next()) refuse("{} is empty", file.string());
   }
@@ -22,17 +23,46 @@ CsvTable::CsvTable(const fs::path& file, std::span<const std::string> features)
     if (!header_[column].empty()) others_.push_back(column);
     if (header_[column].empty() && !others_.empty()) unnamed_.push_back(column);
   }
-  assign_roles(features);
+  assign_given_roles(options);
+  guess_roles(options, features);
   check_row_limit(file);
 }
 
-void CsvTable::assign_roles(std::span<const std::string> features) {
+void CsvTable::assign_given_roles(const DataOptions& options) {
+  std::vector<std::string> lower_header;
+  for (const std::string& name : header_) lower_header.push_back(lower_case(name));
+  for (const auto& [role, name] : options.columns) {
+    roles_.erase(role);
+    if (name.empty()) continue;
+    const bool exact = std::ranges::contains(header_, name);
+    const std::vector<std::string>& names = exact ? header_ : lower_header;
+    const std::string wanted = exact ? name : lower_case(name);
+    if (const auto count = std::ranges::count(names, wanted); count != 1) {
+      refuse("{}: --column {}={} fits {} of the columns {}{}", header_place(),
+             role_names[std::to_underlying(role)], name, count == 0 ? "none" : "several",
+             some_of(header_, 12), count == 0 ? suggestion(name.substr(0, 60), lower_header) : "");
+    }
+    const size_t column = std::ranges::find(names, wanted) - names.begin();
+    if (role == Role::group) group_columns_[column] = false;
+    roles_[role] = column;
+    std::erase(others_, column);
+  }
+}
+
+void CsvTable::guess_roles(const DataOptions& options, std::span<const std::string> features) {
   std::map<std::pair<Role, int>, std::vector<size_t>> candidates;  // by role and priority
   for (const size_t column : others_) {
     const std::optional<RoleMatch> match = role_named(header_[column]);
     if (!match || std::ranges::contains(features, header_[column])) continue;
-    candidates[{match->role, match->priority}].push_back(column);
+    if (std::ranges::contains(options.columns, match->role, &DataOptions::Column::role)) continue;
+    if (match->role == Role::group) {
+      group_columns_[column] = match->priority > 0;
+      roles_[Role::group] = column;
+    } else {
+      candidates[{match->role, match->priority}].push_back(column);
+    }
   }
+  std::erase_if(others_, [&](size_t column) { return group_columns_.contains(column); });
   std::optional<Role> previous;
   for (const auto& [match, columns] : candidates) {
     const auto [role, priority] = match;
@@ -43,14 +73,18 @@ void CsvTable::assign_roles(std::span<const std::string> features) {
              columns[0] + 1, columns[1] + 1, role_name);
     }
     if (columns.size() > 1) {
-      notes_.push_back(std::format("Any of the columns {} could be the {}, so none is used.",
-                                   some_of(names_of(columns)), role_name));
+      notes_.push_back(
+          std::format("Any of the columns {0} could be the {1}, so none is used. Choose one with "
+                      "--column {1}=NAME.",
+                      some_of(names_of(columns)), role_name));
       continue;
     }
     roles_[role] = columns[0];
     std::erase(others_, columns[0]);
+    // A wrong guess at another role would stop the run, but one at the label would not show.
     if (priority == 0) continue;
-    notes_.push_back(std::format("The column {} is the {}.", excerpt(name_of(role)), role_name));
+    (role == Role::label ? notes_ : remarks_)
+        .push_back(std::format("The column {} is the {}.", excerpt(name_of(role)), role_name));
   }
 }
 
@@ -120,11 +154,20 @@ std::optional<Sample> CsvTable::sample(SampleList& list) {
   }
   return Sample{.path = std::string(text(Role::path)),
                 .label = std::string(text(Role::label)),
-                .group = std::string(text(Role::group)),
                 .mask = std::string(text(Role::mask)),
                 .fold = std::string(text(Role::fold)),
                 .annotations = std::string(text(Role::annotations)),
                 .line = reader_.line()};
+}
+
+void CsvTable::add(Sample sample, SampleList& list) const {
+  list.add(std::move(sample), text(Role::split));
+  std::vector<GroupSource>& sources = list.group_sources();
+  for (size_t k = 0; const auto [column, by_name] : group_columns_) {
+    if (k == sources.size()) sources.push_back({header_[column], by_name});
+    const std::string_view cell = without_formula_guard(reader_.cell(column));
+    sources[k++].values.emplace_back(marks_missing(cell) ? "" : cell);
+  }
 }
 
 void CsvTable::finish(SampleList& list) const {
@@ -133,6 +176,7 @@ void CsvTable::finish(SampleList& list) const {
                             layout_.header_line));
   }
   if (layout_.has_row_names) list.remark("The first cell of each row is taken for its name.");
+  for (const std::string& remark : remarks_) list.remark(remark);
   for (const std::string& note : notes_) list.note("{}", note);
   std::vector<std::string> missing;
   for (const Role role : {Role::label, Role::split, Role::group, Role::mask}) {

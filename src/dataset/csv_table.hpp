@@ -13,7 +13,8 @@ namespace chromatex {
 class CsvTable {
  public:
   /// The columns named in `features` get no role.
-  explicit CsvTable(const fs::path& file, std::span<const std::string> features = {});
+  CsvTable(const fs::path& file, const DataOptions& options,
+           std::span<const std::string> features = {});
 
   /// Moves to the next row of data.
   bool next();
@@ -25,6 +26,8 @@ class CsvTable {
   /// The row as a sample, with its paths as they are written. A row with a value outside the named
   /// columns gives a problem in `list`, and no sample.
   std::optional<Sample> sample(SampleList& list);
+  /// Adds the sample of this row to `list`, with its side and its groups.
+  void add(Sample sample, SampleList& list) const;
   /// Adds the notes on the header, and removes rows that sum up others. Call it after the last row.
   void finish(SampleList& list) const;
 
@@ -39,16 +42,18 @@ class CsvTable {
   std::string header_place() const;
 
  private:
-  void assign_roles(std::span<const std::string> features);
+  void assign_given_roles(const DataOptions& options);
+  void guess_roles(const DataOptions& options, std::span<const std::string> features);
   void check_row_limit(const fs::path& file) const;
 
   CsvLayout layout_;
   CsvReader reader_;
   std::vector<std::string> header_;
   std::map<Role, size_t> roles_;
+  std::map<size_t, bool> group_columns_;  // whether only its name suggests each
   std::vector<size_t> others_;
   std::vector<size_t> unnamed_;  // after the first named column; those before it are a row index
-  std::vector<std::string> notes_;
+  std::vector<std::string> notes_, remarks_;
   std::map<std::string, std::vector<int>> summary_lines_;  // by their word, such as Total
 };
 

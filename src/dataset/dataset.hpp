@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "core/files.hpp"
+#include "dataset/data_options.hpp"
 
 namespace chromatex {
 
@@ -37,16 +38,18 @@ struct Dataset {
   std::vector<std::string> problems;  // all that stops a run, each with its line and cause
   std::vector<std::string> notes;     // sentences that bear on results, such as on ignored files
   std::vector<std::string> remarks;   // sentences on the file's form, such as on a skipped title
+  std::string label_problem;          // why the labels cannot serve as classes, or empty
   size_t unlabelled = 0;              // how many of the problems are a sample without a label
 };
 
 /// Reads class folders, train/ and test/ folders, a plain folder, an Outex suite or a manifest.
 /// Throws where nothing can be read. It decodes no image and does not check that listed files
 /// exist, because the ranks share that work.
-Dataset load_dataset(const fs::path& data);
+Dataset load_dataset(const fs::path& data, const DataOptions& options = {});
 
 /// The given files and the images anywhere below the given folders, with their masks and without
 /// labels. The root is the working folder.
-Dataset list_images(std::span<const std::string> files_and_folders);
+Dataset list_images(std::span<const std::string> files_and_folders,
+                    const DataOptions& options = {});
 
 }  // namespace chromatex

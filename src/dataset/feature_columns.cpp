@@ -144,14 +144,15 @@ std::vector<size_t> choose_feature_columns(CsvTable& table, const FeatureChoice&
       if (forced) refuse("'{}' matches both --force and --exclude", name);
     } else if (!forced && !sample.has_fraction && sample.words > sample.whole_numbers.size()) {
       texts.push_back(name);
-    } else if (!forced &&
-               (is_bookkeeping_name(name, from_cellprofiler) || lower_case(name) == "id" ||
-                (!sample.has_fraction && (role_named(name) || is_identifier_name(name) ||
-                                          is_counter(sample.whole_numbers))))) {
+    } else if (!forced && (is_bookkeeping_name(name, from_cellprofiler) ||
+                           lower_case(name) == "id" || role_named(name) ||
+                           (!sample.has_fraction &&
+                            (is_identifier_name(name) || is_counter(sample.whole_numbers))))) {
       identifiers.push_back(name);
     } else {
       features.push_back(sample.column);
-      if (name == "y") list.note("The column 'y' is read as a feature, and not as the label.");
+      if (name == "y")
+        list.note("The column 'y' is a feature. If it is the label, add --column label=y.");
     }
   }
   list.note_list("Columns of text are not features", texts, 8);

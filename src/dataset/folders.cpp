@@ -132,8 +132,8 @@ void skip_wrappers_of_sides(std::vector<Placed>& images) {
 
 }  // namespace
 
-Dataset read_folders(const fs::path& folder) {
-  SampleList list(folder, "");
+Dataset read_folders(const fs::path& folder, const DataOptions& options) {
+  SampleList list(folder, "", options);
   std::vector<Placed> images;
   for (Sample& sample : pair_masks(find_images(folder, list), list)) {
     std::vector<std::string> folders = split_text(sample.path, '/');

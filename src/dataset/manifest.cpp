@@ -70,17 +70,17 @@ class ExtensionFinder {
 
 }  // namespace
 
-Dataset read_manifest(const fs::path& csv) {
+Dataset read_manifest(const fs::path& csv, const DataOptions& options) {
   const LineReader size_check(csv, limits::manifest_bytes);
-  CsvTable table(csv);
+  CsvTable table(csv, options);
   const std::vector<std::string> others = table.names_of(table.other_columns());
   if (!table.has(Role::path)) {
     refuse(
-        "{}: there is no column called 'path'{}. A manifest has a header with path and, "
-        "optionally, label, split, group and mask. For a table of features, add --table",
+        "{}: there is no column called 'path'{}. Name the column of the images' paths with "
+        "--column path=NAME. For a table of features, add --table",
         table.header_place(), others.empty() ? "" : " among " + some_of(others, 8));
   }
-  SampleList list(csv.parent_path(), csv.string());
+  SampleList list(csv.parent_path(), csv.string(), options);
   ExtensionFinder extensions(csv.parent_path());
   while (table.next()) {
     std::optional<Sample> sample = table.sample(list);
@@ -93,12 +93,13 @@ Dataset read_manifest(const fs::path& csv) {
       normalise_path(*path, sample->line, list);
       if (path != &sample->annotations) extensions.complete(*path, sample->line, list);
     }
-    list.add(std::move(*sample), table.text(Role::split));
+    table.add(std::move(*sample), list);
   }
   table.finish(list);
   const bool labelled = table.has(Role::label) || table.has(Role::annotations);
   list.note_list(labelled ? "These columns are ignored"
-                          : "There is no column called 'label', and these are ignored",
+                          : "There is no column called 'label' (--column label=NAME names one), "
+                            "and these are ignored",
                  others, 8);
   return std::move(list).finish(Repeats::count_once);
 }

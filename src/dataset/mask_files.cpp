@@ -80,11 +80,14 @@ std::vector<Sample> pair_masks(std::vector<std::string> files, SampleList& list)
 
   // A class may be called "mask", so such a name alone counts only where most of them are paired.
   const bool names_mean_masks = 2 * size_t(std::ranges::count(used, true)) > masks.size();
+  const bool unwanted =
+      std::ranges::contains(list.options().columns, DataOptions::Column{Role::mask, ""});
   std::vector<Sample> samples;
   std::vector<std::string> paired, orphans, unmasked;
   for (size_t file = 0; file < files.size(); ++file) {
+    if (unwanted) masks_of[file].clear();
     if (used[file] || (is_mask(file) && names_mean_masks)) {
-      (used[file] ? paired : orphans).push_back(files[file]);
+      (used[file] && !unwanted ? paired : orphans).push_back(files[file]);
     } else if (masks_of[file].empty()) {
       if (!masks.empty()) unmasked.push_back(files[file]);
       samples.push_back({.path = std::move(files[file])});
@@ -95,7 +98,7 @@ std::vector<Sample> pair_masks(std::vector<std::string> files, SampleList& list)
     }
   }
   list.note_list("Files named like masks serve as the masks of their images", paired);
-  list.note_list("Masks without an image are ignored", orphans);
+  list.note_list(unwanted ? "Masks are ignored" : "Masks without an image are ignored", orphans);
   if (!paired.empty()) list.note_list("Images without a mask are used whole", unmasked);
   return samples;
 }

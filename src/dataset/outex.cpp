@@ -79,8 +79,9 @@ bool holds_outex_lists(const fs::path& folder) {
   return is_present(folder / "train.txt") || is_present(folder / "test.txt");
 }
 
-SampleList read_outex_problem(const fs::path& suite, const fs::path& problem) {
-  SampleList list(suite, (problem / "train.txt").string() + " or test.txt");
+SampleList read_outex_problem(const fs::path& suite, const fs::path& problem,
+                              const DataOptions& options) {
+  SampleList list(suite, (problem / "train.txt").string() + " or test.txt", options);
   const bool named = is_present(problem / "classes.txt");
   std::map<size_t, std::string> names;
   if (named) names = read_class_names(problem / "classes.txt");
@@ -103,13 +104,13 @@ SampleList read_outex_problem(const fs::path& suite, const fs::path& problem) {
 
 }  // namespace
 
-std::optional<Dataset> read_outex(const fs::path& folder) {
+std::optional<Dataset> read_outex(const fs::path& folder, const DataOptions& options) {
   constexpr auto repeats = Repeats::count_once;
   std::error_code error;
   if (holds_outex_lists(folder) && is_present(folder / "../images")) {
     const fs::path place = fs::canonical(folder, error);
     if (whole_number(place.filename().native())) {
-      return read_outex_problem(place.parent_path(), folder).finish(repeats);
+      return read_outex_problem(place.parent_path(), folder, options).finish(repeats);
     }
   }
   if (!is_present(folder / "images")) return std::nullopt;
@@ -118,7 +119,7 @@ std::optional<Dataset> read_outex(const fs::path& folder) {
     if (whole_number(entry.filename().native()) && holds_outex_lists(entry)) problems.insert(entry);
   }
   if (problems.empty()) return std::nullopt;
-  SampleList list = read_outex_problem(folder, *problems.begin());
+  SampleList list = read_outex_problem(folder, *problems.begin(), options);
   if (problems.size() > 1) {
     list.note("This is the first of {} problems. For another, give its folder, such as {}/.",
               problems.size(), problems.rbegin()->filename().string());

@@ -1,6 +1,7 @@
 #include "dataset/sample_list.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <deque>
 #include <map>
 #include <tuple>
@@ -11,6 +12,8 @@
 #include "core/error.hpp"
 #include "core/limits.hpp"
 #include "core/text.hpp"
+#include "dataset/grouping.hpp"
+#include "dataset/numbers.hpp"
 
 namespace chromatex {
 namespace {
@@ -33,14 +36,13 @@ class PathKeys {
   std::deque<std::string> resolved_;
 };
 
-/// macOS writes é as e and an accent, and other systems as one letter. Names that differ only so
+/// macOS writes é as e and an accent, and other systems as one letter. Labels that differ only so
 /// all take the first one's spelling.
-void unify_accents(std::vector<Sample>& samples, std::string Sample::* field) {
+void unify_accents(std::vector<Sample>& samples) {
   std::unordered_map<std::string, std::string> spellings;
   for (Sample& sample : samples) {
-    std::string& name = sample.*field;
-    if (std::ranges::all_of(name, [](unsigned char byte) { return byte < 128; })) continue;
-    name = spellings.try_emplace(composed(name), name).first->second;
+    if (std::ranges::all_of(sample.label, [](uint8_t byte) { return byte < 128; })) continue;
+    sample.label = spellings.try_emplace(composed(sample.label), sample.label).first->second;
   }
 }
 
@@ -59,7 +61,8 @@ void check_sample_limit(size_t count, const std::string& source) {
   if (count > limits::rows) refuse("{} has more rows than the limit of {}", source, limits::rows);
 }
 
-SampleList::SampleList(fs::path root, std::string listing) {
+SampleList::SampleList(fs::path root, std::string listing, DataOptions options)
+    : options_(std::move(options)) {
   dataset_.root = root.empty() && !listing.empty() ? "." : std::move(root);
   dataset_.listing = std::move(listing);
 }
@@ -89,9 +92,13 @@ void SampleList::note_list(std::string_view what, std::span<const std::string> n
 void SampleList::remove_lines(const std::vector<int>& lines) {
   if (lines.empty()) return;
   const auto removed = [&](int line) { return std::ranges::binary_search(lines, line); };
-  std::erase_if(splits_, [&](const auto& split) {
-    return removed(dataset_.samples[&split - splits_.data()].line);
-  });
+  const auto filter = [&](auto& values) {
+    std::erase_if(values, [&](auto& value) {
+      return removed(dataset_.samples[&value - values.data()].line);
+    });
+  };
+  filter(splits_);
+  for (GroupSource& source : group_sources_) filter(source.values);
   std::erase_if(dataset_.samples, [&](const Sample& sample) { return removed(sample.line); });
   std::erase_if(problems_, [&](const auto& problem) { return removed(problem.first); });
 }
@@ -120,6 +127,37 @@ void SampleList::check_labels() {
                              ? "has an empty label. Fill it in, or remove the row"
                              : "has no label, since it lies beside the class folders. Move it "
                                "into one, or out of the data set");
+  }
+}
+
+// Measurements are many numbers, each of them rare. Numbered classes run from 0 or 1 with few gaps.
+void SampleList::check_numeric_labels() {
+  std::unordered_map<std::string_view, size_t> rows;
+  for (const Sample& sample : dataset_.samples) ++rows[sample.label];
+  NumberReader reader(',');
+  std::vector<double> values;
+  size_t single = 0;
+  for (const auto& [label, count] : rows) {
+    const std::optional<double> value = reader.read(label);
+    if (value) values.push_back(*value);
+    single += value && count == 1;
+  }
+  if (values.size() <= 10 || 10 * values.size() < 9 * rows.size()) return;
+  const auto [least, most] = std::ranges::minmax(values);
+  const bool whole = std::ranges::all_of(values, [](double x) { return x == std::floor(x); });
+  const bool numbered = whole && (least == 0 || least == 1) && most < 1.25 * values.size();
+  const bool many = values.size() > 30;
+  if ((numbered ? 2 : 10) * single > values.size() || (many && !whole)) {
+    dataset_.label_problem = std::format(
+        "{}: the labels look like measurements, not classes: {} rows have {} different numbers, "
+        "from {} to {}. Divide them into classes such as low and high, or choose another column "
+        "with --column label=NAME. If each number is a class, put a letter before it",
+        dataset_.listing, dataset_.samples.size(), values.size(), least, most);
+  } else if (many && !numbered) {
+    note(
+        "The labels are {} numbers from {} to {}, and each is a class. If they are measurements, "
+        "divide them into a few classes.",
+        values.size(), least, most);
   }
 }
 
@@ -193,7 +231,7 @@ void SampleList::resolve_repeats(Repeats repeats) {
       conflict("labels", again.label, first.label);
     } else if (first.annotations != again.annotations) {
       conflict("annotations", again.annotations, first.annotations);
-    } else if (first.group != again.group) {
+    } else if (first.group != again.group && repeats != Repeats::share_group_with_any_labels) {
       conflict("groups", again.group, first.group);
     } else if (region == i || repeats != Repeats::count_once) {
       joined.emplace_back(mentions[i].row, mentions[image].row);
@@ -217,10 +255,16 @@ void SampleList::resolve_repeats(Repeats repeats) {
 }
 
 Dataset SampleList::finish(Repeats repeats) && {
-  for (const auto field : {&Sample::label, &Sample::group}) unify_accents(dataset_.samples, field);
+  unify_accents(dataset_.samples);
+  if (!options_.group_pattern.empty()) {
+    group_sources_.push_back(group_by_pattern(options_.group_pattern, dataset_.samples, *this));
+  }
+  if (!group_sources_.empty()) bind_groups(dataset_.samples, std::move(group_sources_), *this);
   check_labels();
+  if (!dataset_.listing.empty()) check_numeric_labels();
   assign_sides();
   if (repeats != Repeats::unchecked) resolve_repeats(repeats);
+  suggest_group_pattern(dataset_.samples, *this);
   std::ranges::stable_sort(problems_, {}, [](const auto& problem) { return problem.first; });
   for (auto& [line, text] : problems_) dataset_.problems.push_back(std::move(text));
   if (dataset_.samples.empty() && dataset_.problems.empty()) {

@@ -24,10 +24,21 @@ enum class Repeats {
   share_group_with_any_labels,
 };
 
+/// A column, or a pattern, that gives samples their groups.
+struct GroupSource {
+  std::string name;
+  bool by_name = false;                  // Only the column's name suggests that it holds groups.
+  std::vector<std::string> values = {};  // one for each sample; an empty one is no group
+};
+
 /// Gathers samples from any form of data set, and checks the rules that all forms share.
 class SampleList {
  public:
-  SampleList(fs::path root, std::string listing);
+  SampleList(fs::path root, std::string listing, DataOptions options);
+
+  const DataOptions& options() const { return options_; }
+  /// Whoever adds a source must add a value to it with each sample.
+  std::vector<GroupSource>& group_sources() { return group_sources_; }
 
   void add(Sample sample, std::string_view split);
   /// Line 0 means that `cause` names its own place.
@@ -46,10 +57,13 @@ class SampleList {
  private:
   void problem_with(const Sample& sample, std::string_view cause);
   void check_labels();
+  void check_numeric_labels();
   void assign_sides();
   void resolve_repeats(Repeats repeats);
 
   Dataset dataset_;
+  DataOptions options_;
+  std::vector<GroupSource> group_sources_;
   std::vector<std::optional<SplitName>> splits_;
   std::vector<std::pair<int, std::string>> problems_;  // with their lines
 };

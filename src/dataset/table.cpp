@@ -97,7 +97,7 @@ class ValueReader {
 };
 
 TableLayout find_features(const fs::path& csv, const FeatureChoice& choice, SampleList& list) {
-  CsvTable table(csv, choice.only);
+  CsvTable table(csv, list.options(), choice.only);
   if (table.other_columns().size() > limits::columns) {
     refuse("{}: there are more columns than the limit of {}", table.header_place(),
            limits::columns);
@@ -120,10 +120,15 @@ TableLayout find_features(const fs::path& csv, const FeatureChoice& choice, Samp
 
 }  // namespace
 
-TableOutline outline_table(const fs::path& csv, const FeatureChoice& choice) {
-  SampleList list(csv.parent_path(), csv.string());
+TableOutline outline_table(const fs::path& csv, const DataOptions& options,
+                           const FeatureChoice& choice) {
+  SampleList list(csv.parent_path(), csv.string(), options);
   TableLayout layout = find_features(csv, choice, list);
-  CsvTable table(csv, choice.only);
+  CsvTable table(csv, list.options(), choice.only);
+  if (!options.group_pattern.empty() && !table.has(Role::path)) {
+    refuse("{}: --group-pattern needs a column of paths. Name one with --column path=NAME",
+           table.header_place());
+  }
   for (size_t row = 1; table.next(); ++row) {
     std::optional<Sample> sample = table.sample(list);
     if (!sample) continue;
@@ -141,7 +146,7 @@ TableOutline outline_table(const fs::path& csv, const FeatureChoice& choice) {
       for (const std::string& fault : values.faults()) list.problem(0, fault);
     }
     if (sample->path.empty()) sample->path = std::format("row {}", row);
-    list.add(std::move(*sample), table.text(Role::split));
+    table.add(std::move(*sample), list);
   }
   table.finish(list);
   // Tools that measure objects name the image in each row, and its objects may differ in class.

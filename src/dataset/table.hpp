@@ -37,7 +37,8 @@ struct TableOutline {
 
 /// Reads the samples, and chooses the columns that are features: those of numbers that neither
 /// identify rows nor are a tool's bookkeeping.
-TableOutline outline_table(const fs::path& csv, const FeatureChoice& choice = {});
+TableOutline outline_table(const fs::path& csv, const DataOptions& options = {},
+                           const FeatureChoice& choice = {});
 
 /// How far read_table() has come, with what it has learned of the columns.
 struct TableCursor {

@@ -21,6 +21,7 @@ std::optional<RoleMatch> role_named(std::string_view column) {
       {{path, 1}, "paths filepath fullpath relpath relativepath imagepath imgpath pathname"},
       {{path, 2}, "file files filename filenames fname imagefile imagefilename imgfile"},
       {{path, 3}, "image images img imagename imgname picture photo"},
+      {{path, 4}, "imageid imgid"},
       {{label, 1}, "labels labelname class classes classname classlabel"},
       {{label, 2}, "category categoryname target diagnosis dx species"},
       {{label, 3}, "labelid labelidx labelindex classid classidx classindex categoryid"},
@@ -28,14 +29,25 @@ std::optional<RoleMatch> role_named(std::string_view column) {
       {{fold, 1}, "kfold cvfold foldid"},
       {{annotations, 1}, "annotationspath annotationpath annotationfile"}};
   // Rows of numbers pass through here while the header is looked for.
-  if (column.size() > 24 || column.empty() || uint8_t(column[0]) < 'A') return std::nullopt;
+  if (column.size() > 32 || column.empty() || uint8_t(column[0]) < 'A') return std::nullopt;
   const auto own = std::ranges::find(role_names, lower_case(column));
   if (own != role_names.end()) return RoleMatch{Role(own - role_names.begin()), 0};
-  const std::string name = joined(words_of(column), "");
+  std::string name = joined(words_of(column), "");
   for (const auto& [match, names] : other_names) {
     if (is_among(name, names)) return match;
   }
-  return std::nullopt;
+  // CellProfiler numbers the image of each object. Its sites and group numbers are no sources.
+  if (is_among(name, "imagenumber lesionid animalid mouseid")) return RoleMatch{group, 1};
+  if (name.starts_with("metadata") && !name.contains("site")) name.erase(0, 8);
+  if (name == "groupnumber") return std::nullopt;
+  if (name.starts_with("id")) name.erase(0, 2);
+  for (const std::string_view ending :
+       {"ids", "uid", "id", "number", "num", "no", "nr", "name", "code"}) {
+    if (name.ends_with(ending)) name.resize(name.size() - ending.size());
+  }
+  const bool names_group =
+      is_among(name, "group patient subject case slide specimen scene site participant donor");
+  return names_group ? std::optional(RoleMatch{group, 1}) : std::nullopt;
 }
 
 std::optional<SplitName> split_named(std::string_view word) {

@@ -1,18 +1,14 @@
 #pragma once
 
-#include <array>
 #include <cstdint>
 #include <optional>
 #include <string>
 #include <string_view>
 
+#include "dataset/data_options.hpp"
+
 // The words that people and their tools use for columns, splits and missing values.
 namespace chromatex {
-
-/// What a column says about a sample.
-enum class Role { path, label, split, group, mask, fold, annotations };
-inline const std::array<std::string, 7> role_names{"path", "label", "split",      "group",
-                                                   "mask", "fold",  "annotations"};
 
 /// A role that a column's name suggests. Priority 0 is the role's own name, and the lowest wins.
 struct RoleMatch {

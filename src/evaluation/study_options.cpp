@@ -17,7 +17,7 @@ StudyOptions resolve_defaults(StudyOptions options, bool labelled) {
   if (!labelled && !retrieves) {
     refuse(
         "the data has no labels: use a folder for each class, or a manifest with a label "
-        "column. Without labels, `retrieve` builds an index");
+        "column, which --column label=NAME can name. Without labels, `retrieve` builds an index");
   }
   if (!labelled && options.searches != only_none) {
     refuse("selecting features needs labels, and the data has none; use --search none");

@@ -87,12 +87,12 @@ Input read_image_input(const Context& context, const std::function<Dataset()>& l
   return input;
 }
 
-Input read_table_input(const Communicator& comm, const fs::path& csv, const FeatureChoice& choice,
-                       Tolerance tolerance, Progress& progress) {
+Input read_table_input(const Communicator& comm, const fs::path& csv, const DataOptions& options,
+                       const FeatureChoice& choice, Tolerance tolerance, Progress& progress) {
   Input input;
   input.table = csv;
   const auto list = [&] {
-    TableOutline outline = outline_table(csv, choice);
+    TableOutline outline = outline_table(csv, options, choice);
     input.table_layout = std::move(outline.layout);
     return std::move(outline.dataset);
   };

@@ -31,8 +31,8 @@ struct Tolerance {
 /// that are not there, with every problem in one message.
 Input read_image_input(const Context& context, const std::function<Dataset()>& list,
                        Tolerance tolerance, const ScanCache& cache = {});
-Input read_table_input(const Communicator& comm, const fs::path& csv, const FeatureChoice& choice,
-                       Tolerance tolerance, Progress& progress);
+Input read_table_input(const Communicator& comm, const fs::path& csv, const DataOptions& options,
+                       const FeatureChoice& choice, Tolerance tolerance, Progress& progress);
 
 /// The tiles that give rows, as ascending numbers in their grid, by sample. A sample that is not
 /// listed keeps all of its tiles.

@@ -73,6 +73,21 @@ TEST(Options, WhatIsWrittenReadsBackTheSame) {
   EXPECT_THAT(first.study.force, testing::ElementsAre("a*", "b", "c"));
 }
 
+TEST(Options, ColumnsRepeatAndReadBack) {
+  const Options options =
+      options_of("--column label=dx --column group=patient,site --group-pattern a{1,2};(b)");
+  using Column = DataOptions::Column;
+  EXPECT_THAT(options.dataset.columns,
+              testing::ElementsAre(Column{Role::label, "dx"}, Column{Role::group, "patient"},
+                                   Column{Role::group, "site"}));
+  EXPECT_EQ(job_options("column = label=dx\ncolumn = group=patient, group=site\n"
+                        "group-pattern = a{1,2};(b)")
+                .texts,
+            options.texts);
+  EXPECT_THAT(refusal([] { options_of("--column patient"); }), HasSubstr("ROLE=NAME"));
+  EXPECT_THAT(refusal([] { options_of("--column grup=patient"); }), HasSubstr("'group'?"));
+}
+
 TEST(Options, DurationsComeInSlurmsFormsToo) {
   EXPECT_EQ(read_duration("90"), 90);
   EXPECT_EQ(read_duration("1.5h"), 5400);

@@ -20,7 +20,7 @@ using Values = std::vector<float>;
 class Table : public testing::Test {
  protected:
   TableOutline outline(std::string_view text) {
-    return outline_table(scratch.write("t.csv", text), choice);
+    return outline_table(scratch.write("t.csv", text), options, choice);
   }
 
   Values values(std::string_view text) {
@@ -46,6 +46,7 @@ class Table : public testing::Test {
     return outline(text).layout.names;
   }
 
+  DataOptions options;
   FeatureChoice choice;
   Scratch scratch;
 };
