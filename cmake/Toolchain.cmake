@@ -17,4 +17,7 @@ include(CheckLinkerFlag)
 check_linker_flag(CXX -static-libstdc++ CHROMATEX_STATIC_RUNTIME)
 if(CHROMATEX_STATIC_RUNTIME AND NOT CHROMATEX_SANITIZE)
   add_link_options(-static-libstdc++ LINKER:--exclude-libs,ALL)
+  # Its arithmetic helpers are newer than the system's too. Only the unwinder stays shared, because
+  # exceptions pass between the program and those libraries.
+  string(APPEND CMAKE_CXX_STANDARD_LIBRARIES " -l:libstdc++.a -lgcc")
 endif()
