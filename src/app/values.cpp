@@ -1,7 +1,6 @@
 #include "app/values.hpp"
 
 #include <cmath>
-#include <cstdlib>
 
 #include "core/text.hpp"
 
@@ -21,15 +20,11 @@ size_t read_size(std::string_view text) {
   const std::string word = lower_case(trimmed(text));
   const size_t digits = std::min(word.find_first_not_of("0123456789. "), word.size());
   const std::string unit = digits < word.size() ? word.substr(digits) : "m";
-  const size_t power = std::string_view("kmgt").find(unit[0]);
-  const double number = std::atof(word.c_str());
-  if (power == std::string::npos ||
-      (unit.size() > 1 && unit.substr(1) != "b" && unit.substr(1) != "ib") ||
-      !(number >= 0.001 && number < 1e10) || std::ldexp(number, 10 * int(power + 1)) > 1e18) {
-    refuse("it must be a size, such as 500M or 8G");
-  }
-  return static_cast<size_t>(
-      std::ldexp(read_number(word.substr(0, digits), 0.0, 1e10), 10 * int(power + 1)));
+  const size_t power = std::string_view("kmgt").find(unit[0]) + 1;
+  const bool known = power > 0 && (unit.size() == 1 || unit.substr(1) == "b" || unit.substr(1) == "ib");
+  if (!known || digits == 0) refuse("it must be a size, such as 500M or 8G");
+  const double bytes = std::ldexp(1.0, 10 * int(power));
+  return static_cast<size_t>(bytes * read_number(word.substr(0, digits), 0.001, 0x1p60 / bytes));
 }
 
 double read_duration(std::string_view text) {

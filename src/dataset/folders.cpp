@@ -67,10 +67,10 @@ std::pair<std::string, std::string> divide_name(const std::string& name) {
   std::vector<std::string> words = words_of(name);
   const auto found = std::ranges::find_if(words, [](auto& word) { return !!split_named(word); });
   if (found == words.end()) return {"", name};
-  const std::string side = *found;
+  std::string side = std::move(*found);
   words.erase(found);
   std::erase_if(words, is_generic_folder);
-  return {side, joined(words, "_")};
+  return {std::move(side), joined(words, "_")};
 }
 
 /// Passes through folders that only wrap the class folders, unless they are among `classes`.

@@ -162,7 +162,7 @@ GroupSource group_by_pattern(const std::string& pattern, std::span<const Sample>
   return source;
 }
 
-void bind_groups(std::span<Sample> samples, std::vector<GroupSource> sources, SampleList& list) {
+void bind_groups(std::span<Sample> samples, std::span<const GroupSource> sources, SampleList& list) {
   // This is a union-find structure over the rows.
   std::vector<int> parents(samples.size());
   std::ranges::iota(parents, 0);

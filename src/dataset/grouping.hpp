@@ -11,7 +11,7 @@ GroupSource group_by_pattern(const std::string& pattern, std::span<const Sample>
                              SampleList& list);
 
 /// Gives two samples one group if any source does, or a chain of them.
-void bind_groups(std::span<Sample> samples, std::vector<GroupSource> sources, SampleList& list);
+void bind_groups(std::span<Sample> samples, std::span<const GroupSource> sources, SampleList& list);
 
 /// Adds a note with a pattern for --group-pattern, if paths share stems as tiles of one source do.
 void suggest_group_pattern(std::span<const Sample> samples, SampleList& list);

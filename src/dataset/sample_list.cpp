@@ -259,7 +259,7 @@ Dataset SampleList::finish(Repeats repeats) && {
   if (!options_.group_pattern.empty()) {
     group_sources_.push_back(group_by_pattern(options_.group_pattern, dataset_.samples, *this));
   }
-  if (!group_sources_.empty()) bind_groups(dataset_.samples, std::move(group_sources_), *this);
+  if (!group_sources_.empty()) bind_groups(dataset_.samples, group_sources_, *this);
   check_labels();
   if (!dataset_.listing.empty()) check_numeric_labels();
   assign_sides();
