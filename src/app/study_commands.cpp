@@ -14,8 +14,8 @@ Command study_command(const char* name, const char* summary, const char* example
           {},
           true,
           [job](const Context& context, const Invocation& invocation) {
-            const RunSummary summary = job(context, invocation.options);
-            context.comm.on_root([&] { print_result(summary.text); });
+            const RunSummary done = job(context, invocation.options);
+            context.comm.on_root([&] { print_result(done.text); });
           }};
 }
 

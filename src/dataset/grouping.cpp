@@ -3,11 +3,11 @@
 #include <algorithm>
 #include <functional>
 #include <map>
-#include <numeric>
 #include <regex>
 #include <unordered_map>
 #include <unordered_set>
 
+#include "core/disjoint_sets.hpp"
 #include "core/error.hpp"
 #include "core/text.hpp"
 
@@ -162,14 +162,9 @@ GroupSource group_by_pattern(const std::string& pattern, std::span<const Sample>
   return source;
 }
 
-void bind_groups(std::span<Sample> samples, std::span<const GroupSource> sources, SampleList& list) {
-  // This is a union-find structure over the rows.
-  std::vector<int> parents(samples.size());
-  std::ranges::iota(parents, 0);
-  const auto root_of = [&](int row) {
-    while (parents[row] != row) row = parents[row] = parents[parents[row]];
-    return row;
-  };
+void bind_groups(std::span<Sample> samples, std::span<const GroupSource> sources,
+                 SampleList& list) {
+  DisjointSets sets(samples.size());
   std::multimap<size_t, const GroupSource*> used;  // by their number of values
   std::vector<std::string> guessed;
   for (const GroupSource& source : sources) {
@@ -184,7 +179,7 @@ void bind_groups(std::span<Sample> samples, std::span<const GroupSource> sources
       continue;
     }
     for (size_t row = 0; row < firsts.size(); ++row) {
-      if (firsts[row] >= 0) parents[root_of(int(row))] = root_of(firsts[row]);
+      if (firsts[row] >= 0) sets.join(int(row), firsts[row]);
     }
     used.emplace(count, &source);
     if (source.by_name) guessed.push_back(source.name);
@@ -195,14 +190,14 @@ void bind_groups(std::span<Sample> samples, std::span<const GroupSource> sources
   size_t groups = 0;
   for (const auto& [count, source] : used) {
     for (size_t row = 0; row < samples.size(); ++row) {
-      std::string& name = names[root_of(int(row))];
+      std::string& name = names[sets.root(int(row))];
       if (!name.empty() || source->values[row].empty()) continue;
       name = (used.size() > 1 ? source->name + ' ' : "") + source->values[row];
       ++groups;
     }
   }
   for (size_t row = 0; row < samples.size(); ++row) {
-    if (const std::string& name = names[root_of(int(row))]; !name.empty())
+    if (const std::string& name = names[sets.root(int(row))]; !name.empty())
       samples[row].group = name;
   }
   if (guessed.empty()) return;

@@ -25,24 +25,6 @@ struct Seen {
 
 }  // namespace
 
-int DisjointSets::root(int item) {
-  while (parents_[item] != item) item = parents_[item] = parents_[parents_[item]];
-  return item;
-}
-
-void DisjointSets::join(int a, int b) {
-  const auto [low, high] = std::minmax({root(a), root(b)});
-  parents_[high] = low;
-}
-
-Indices DisjointSets::numbers() {
-  Indices result(parents_.size());
-  for (int item = 0, count = 0; item < std::ssize(result); ++item) {
-    result[item] = root(item) == item ? count++ : result[root(item)];
-  }
-  return result;
-}
-
 Indices groups_among(std::span<const RowFacts> facts, const Indices& rows) {
   DisjointSets sets(rows.size());
   std::unordered_map<std::string_view, int> first_in_group;

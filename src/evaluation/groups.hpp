@@ -3,6 +3,7 @@
 #include <span>
 #include <string_view>
 
+#include "core/disjoint_sets.hpp"
 #include "core/matrix.hpp"
 #include "dataset/dataset.hpp"
 #include "evaluation/task.hpp"
@@ -24,21 +25,6 @@ struct RowFacts {
   /// With annotations, the polygon or connected region that gave the tile its label. It is
   /// numbered within the image, and is -1 otherwise.
   int region = -1;
-};
-
-/// Union-find over the items 0 .. count - 1.
-class DisjointSets {
- public:
-  explicit DisjointSets(size_t count) : parents_(first_indices(count)) {}
-
-  /// The lowest item of the set.
-  int root(int item);
-  void join(int a, int b);
-  /// For each item, the number of its set. Sets are numbered from 0, by their lowest items.
-  Indices numbers();
-
- private:
-  Indices parents_;
 };
 
 /// A group number for each of `rows`. Rows belong together if they share a named group or a

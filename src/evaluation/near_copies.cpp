@@ -157,14 +157,14 @@ const std::array<Sketch, 4> flipped_signs = {
     sketch_from([](int u, int v) { return (u + v) % 2 == 1; })};
 
 /// Two pictures whose sketches agree once the second is oriented by `symmetry`.
-struct Match {
+struct CopyPair {
   int first;
   int second;
   int symmetry;
 };
 
-std::optional<Match> match_of(std::span<const Sketch> sketches, int first, int second) {
-  std::optional<Match> best;
+std::optional<CopyPair> match_of(std::span<const Sketch> sketches, int first, int second) {
+  std::optional<CopyPair> best;
   size_t least = most_differing_signs + 1;
   for (int symmetry = 0; symmetry < 8; ++symmetry) {
     size_t differing = 0;
@@ -180,7 +180,7 @@ std::optional<Match> match_of(std::span<const Sketch> sketches, int first, int s
 
 /// Sorts the pictures by 32 random signs, and compares each with the next few. The key is the
 /// least over the eight symmetries, so that it does not depend on how a picture is turned.
-std::vector<Match> matches_in_table(std::span<const Sketch> sketches, size_t table) {
+std::vector<CopyPair> matches_in_table(std::span<const Sketch> sketches, size_t table) {
   Indices pairs = first_indices(sketch_pairs);
   RandomStream(0, "near copies", table).shuffle(pairs);
   const auto key_of = [&](const Sketch& sketch) {
@@ -204,7 +204,7 @@ std::vector<Match> matches_in_table(std::span<const Sketch> sketches, size_t tab
     order.push_back(uint64_t{least} << 32 | order.size());
   }
   std::ranges::sort(order);
-  std::vector<Match> matches;
+  std::vector<CopyPair> matches;
   for (size_t a = 0; a < order.size(); ++a) {
     for (size_t b = a + 1; b < std::min(order.size(), a + 1 + index_window); ++b) {
       const auto [first, second] = std::minmax({int(uint32_t(order[a])), int(uint32_t(order[b]))});
@@ -262,7 +262,7 @@ Indices find_near_copies(size_t count, const std::function<Signature(size_t)>& s
     details[picture] = detail_of(signature(picture));
     sketches[picture] = sketch_of(details[picture]);
   });
-  std::vector<std::vector<Match>> tables(index_tables);
+  std::vector<std::vector<CopyPair>> tables(index_tables);
   parallel_for(index_tables, [&](size_t table) {
     throw_if_stopped();
     tables[table] = matches_in_table(sketches, table);
