@@ -22,6 +22,9 @@ template <TermKind kind>
 struct UnitLanes {
   TileVector plane[plane_count(kind)];
 
+  // An implicit constructor would not be compiled for this target, which NEON vectors need.
+  HWY_INLINE UnitLanes() {}
+
   static HWY_INLINE UnitLanes consecutive(const float* first, size_t stride) {
     UnitLanes lanes;
     for (size_t at = 0; at < plane_count(kind); ++at) {
