@@ -104,7 +104,9 @@ RunSummary run_stages(Workspace& space, std::optional<Task> task) {
   const Stage planning("design");
   const StudyOptions& study = planned[0].options;
   const SplitPlan plan = plan_kept_splits(space.comm, row_plan, *store, study, options.out, true);
-  const StudyTable table(*store, parts);
+  const std::vector<AlteredRow> wanted = altered_rows_for(row_plan, plan, study, true);
+  const AlteredStore altered = extract_altered(space, "altered.h5", row_plan, parts, wanted);
+  const StudyTable table(*store, parts, altered, wanted);
   return study_and_report(space, row_plan, CrossValidator(table.study_data(plan), study));
 }
 

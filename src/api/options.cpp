@@ -18,6 +18,7 @@ void validate(const Options& options) {
 OptionTexts resolved_texts(OptionTexts texts, const StudyOptions& study) {
   for (auto& [name, text] : texts) {
     if (name == "metric") text = study.metric;
+    if (name == "augment" && study.augment) text = std::to_string(*study.augment);
     if (name != "search") continue;
     text.clear();
     for (SearchKind search : study.searches) {

@@ -23,7 +23,28 @@ std::vector<std::pair<std::string, double>> fold_frequency(const SearchOutcome& 
   return shares;
 }
 
-RunResult run_result(const SearchOutcome& search, const CrossValidator& validator) {
+ModelDescription describe_model(const CrossValidator& validator, const Candidate& candidate,
+                                Alteration::Kind copies) {
+  const StudyOptions& options = validator.options;
+  ModelDescription model{options.metric};
+  model.altered_copies = copies == Alteration::Kind::none ? 0 : options.augment.value_or(1);
+  model.copies_change_light = copies == Alteration::Kind::random;
+  const Indices& train = validator.data.plan.splits.back().train;
+  const size_t rows = validator.data.with_copies(train, copies).size();
+  model.landmarks =
+      validator.estimator.landmark_count(rows, validator.fit_options({candidate.setting}));
+  const std::vector<Column>& columns = validator.data.table.columns();
+  const auto same_family = [&](int a, int b) { return columns[a].family == columns[b].family; };
+  for (const auto& [family, weight] :
+       std::views::zip(candidate.features | std::views::chunk_by(same_family),
+                       candidate.setting.family_weights)) {
+    model.family_weights.emplace_back(columns[family[0]].family, weight);
+  }
+  return model;
+}
+
+RunResult run_result(const SearchOutcome& search, const CrossValidator& validator,
+                     Alteration::Kind copies) {
   const std::vector<Column>& columns = validator.data.table.columns();
   const std::vector<std::string> names = names_of(columns);
   const Candidate& best = search.choice.best();
@@ -32,7 +53,7 @@ RunResult run_result(const SearchOutcome& search, const CrossValidator& validato
   result.validation = search.choice.validation;
   result.features = pick(names, best.features);
   result.columns = pick(columns, best.features);
-  result.model.metric = validator.options.metric;
+  result.model = describe_model(validator, best, copies);
   if (best.setting.shrinkage > 0) result.shrinkage = best.setting.shrinkage;
   result.neighbours = best.voters;
   if (search.search == SearchKind::none) return result;
@@ -62,6 +83,10 @@ TestResult pooled(const SplitPlan& plan, const StudyOutcome& outcome,
       all.predictions.emplace_back(row).repeat = split.repeat;
     for (const auto& row : tested.queries) all.queries.emplace_back(row).repeat = split.repeat;
     for (size_t k = 0; k < all.curve_sum.size(); ++k) all.curve_sum[k] += tested.curve_sum[k];
+    all.robustness.resize(std::max(all.robustness.size(), tested.robustness.size()));
+    for (const auto& [total, part] : std::views::zip(all.robustness, tested.robustness)) {
+      total = {total.sum + part.sum, total.rows + part.rows};
+    }
   }
   const auto place = [](const auto& tested) { return std::pair(tested.repeat, tested.row); };
   std::ranges::sort(all.predictions, {}, place);
@@ -119,7 +144,7 @@ Result study_result(const RowPlan& row_plan, const CrossValidator& validator,
   result.warnings = plan.warnings;
   result.chosen = outcome.splits.back().chosen;
   for (const SearchOutcome& search : outcome.splits.back().searches) {
-    result.runs.push_back(run_result(search, validator));
+    result.runs.push_back(run_result(search, validator, outcome.splits.back().copies));
     result.validation = std::max(result.validation, search.choice.validation);
   }
   // Under the paper protocol the test rows choose the search, which validation must not reflect.
@@ -136,6 +161,12 @@ Result study_result(const RowPlan& row_plan, const CrossValidator& validator,
   }
   TestResult chosen = pooled(plan, outcome, std::nullopt);
   result.scores = scores_of(row_plan, validator, chosen);
+  for (const auto& [k, part] : std::views::enumerate(chosen.robustness)) {
+    if (k == 0) result.robustness_rows = part.rows;
+    if (part.rows == 0) continue;
+    result.robustness.emplace_back(k == 0 ? "unchanged" : robustness_checks[k - 1].second,
+                                   part.sum / part.rows);
+  }
   evidence.predictions = std::move(chosen.predictions);
   return result;
 }

@@ -1,33 +1,34 @@
 #pragma once
 
+#include "api/altered_rows.hpp"
 #include "evaluation/cross_validator.hpp"
-#include "features/registry.hpp"
-#include "store/feature_store.hpp"
 
 namespace chromatex {
 
-/// The columns of a store that one study sees.
+/// The columns of a store that one study sees. Its altered rows follow the store's own.
 class StudyTable final : public FeatureTable {
  public:
-  StudyTable(const FeatureStore& store, const std::vector<ColumnPart>& parts);
+  /// `wanted` are the study's rows in `altered`, whose store has the same columns as `store`.
+  StudyTable(const FeatureStore& store, const std::vector<ColumnPart>& parts,
+             const AlteredStore& altered, std::span<const AlteredRow> wanted);
 
-  Matrix<float> read(std::span<const int> rows, std::span<const int> columns) const override {
-    return store_.read(rows, pick(places_, columns));
-  }
   const std::vector<Column>& columns() const override { return columns_; }
-  /// A hash of what the values in these rows were computed from.
-  Fingerprint hash_of(const Indices& rows) const {
-    return Fingerprint::of(key_, pick(store_.keys(), rows));
-  }
+  Matrix<float> read(std::span<const int> rows, std::span<const int> columns) const override;
 
   StudyData study_data(const SplitPlan& plan) const {
-    return {*this, plan, [this](const Indices& rows) { return hash_of(rows); }};
+    return {*this, plan, [this](const Indices& rows) { return hash_of(rows); }, altered_};
   }
 
  private:
+  /// A hash of what the values in these rows were computed from.
+  Fingerprint hash_of(const Indices& rows) const;
+
   const FeatureStore& store_;
+  const FeatureStore* altered_store_;
+  std::vector<AlteredRow> altered_;
+  Indices altered_places_;  // the row of each in its store
   std::vector<Column> columns_;
-  Indices places_;
+  Indices places_;  // of the columns in the stores
   Fingerprint key_;
 };
 

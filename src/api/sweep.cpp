@@ -29,6 +29,7 @@ struct SharedStore {
   size_t columns = 0;
   std::vector<PlannedStudy> studies = {};
   std::unique_ptr<FeatureStore> store = nullptr;
+  AlteredStore altered = {};
 };
 
 struct CellPlan {
@@ -97,6 +98,15 @@ class Sweeper {
             "images, or use --ignore-groups");
       });
     }
+    for (const auto& [k, shared] : std::views::enumerate(stores_)) {
+      std::set<AlteredRow> rows;
+      for (const CellPlan& plan : plans_) {
+        if (plan.shared == &shared) rows.insert_range(altered_rows_of(plan));
+      }
+      shared.altered =
+          extract_altered(space_, k == 0 ? "altered.h5" : std::format("altered-{}.h5", k + 1),
+                          shared.row_plan, shared.parts, {rows.begin(), rows.end()});
+    }
     if (sweep_.extract_only) return {};
     const std::vector<CellScore> scores = run_cells();
     if (sweep_.shard) return {};
@@ -134,11 +144,17 @@ class Sweeper {
         {&cell, &*shared, shared->studies.back(), split_key, "cells/" + name.hex().substr(0, 12)});
   }
 
+  std::vector<AlteredRow> altered_rows_of(const CellPlan& plan) const {
+    return altered_rows_for(plan.shared->row_plan, splits_.at(plan.split_key), plan.study.options,
+                            false);
+  }
+
   Resumed<CellScore> run_cell(const Context& context, const CellPlan& plan) const {
     const Options& options = plan.cell->options;
     const RowPlan& row_plan = plan.shared->row_plan;
     const fs::path folder = options.out / plan.folder;
-    const StudyTable table(*plan.shared->store, space_.parts(options.features));
+    const StudyTable table(*plan.shared->store, space_.parts(options.features),
+                           plan.shared->altered, altered_rows_of(plan));
     const CrossValidator validator(table.study_data(splits_.at(plan.split_key)),
                                    plan.study.options);
     const auto work = [&](const StepRunner& runner) {

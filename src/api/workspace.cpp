@@ -107,7 +107,7 @@ void Workspace::find_bad_images(RowPlan& row_plan, std::span<const Column> colum
 StoreLayout Workspace::store_layout(const RowPlan& row_plan,
                                     const std::vector<ColumnPart>& parts) const {
   StoreLayout layout = row_plan.layout(parts);
-  layout.has_signatures = !options.table;
+  layout.has_signatures = !options.table && !row_plan.is_altered();
   return layout;
 }
 
@@ -132,7 +132,9 @@ std::unique_ptr<FeatureStore> Workspace::update_store(const fs::path& path, RowP
   if (backlog.rows.empty()) return open_store(path, header);
   if (backlog.damaged)
     progress.warn("Some stored features are damaged, and will be computed again.");
-  comm.on_root([&] { tell(forecast(comm, row_plan, parts, backlog.rows.size(), studies)); });
+  comm.on_root([&] {
+    if (!row_plan.is_altered()) tell(forecast(comm, row_plan, parts, backlog.rows.size(), studies));
+  });
   const Stage extracting("extract");
   const FillJob job{path, header, parts, backlog, options.checkpoint_interval};
   if (options.table) {
@@ -179,6 +181,7 @@ std::unique_ptr<FeatureStore> Workspace::extract(const std::string& name, RowPla
   const fs::path path = options.out / name;
   std::unique_ptr<FeatureStore> store = writable() ? update_store(path, row_plan, parts, studies)
                                                    : check_store(path, row_plan, parts, studies);
+  if (row_plan.is_altered()) return store;
   comm.agree([&] {
     if (store) mark_fully_masked(row_plan, store->states());
     if (!options.skip_bad) row_plan.refuse_bad(bad_advice);
@@ -197,7 +200,7 @@ void Workspace::tell(const std::string& text) {
 PlannedStudy Workspace::plan_study(const RowPlan& row_plan, const StudyOptions& study,
                                    const std::vector<ColumnPart>& parts, bool check_split) const {
   if (!input.dataset.label_problem.empty()) refuse("{}", input.dataset.label_problem);
-  StudyOptions options_now = resolve_defaults(study, input.labelled());
+  StudyOptions options_now = resolve_defaults(study, input.labelled(), options.table);
   // The columns of a table that these patterns match were never read.
   std::erase_if(options_now.exclude, [&](const std::string& pattern) {
     return options.table && std::ranges::contains(options.study.exclude, pattern);

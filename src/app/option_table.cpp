@@ -282,16 +282,27 @@ void add_study_options(TableBuilder& table) {
 
   table.begin(Group::study, "Evaluation");
   table.add("metric", AT(study.metric), or_word(one_of(estimator_names()), "auto", std::string()),
-            "auto is lda, or pca without labels");
+            "auto is kernel, or pca without labels");
   table
-      .add("shrinkage", AT(study.shrinkage), or_auto(number(1e-5, 1e3)),
-           "of lda; auto validates it")
+      .add("shrinkage", AT(study.shrinkage), or_auto(number(1e-9, 1e3)),
+           "of kernel or lda; auto validates it")
       .applies = [](const Options& options) {
     return options.study.metric.empty() ||
            find_estimator(options.study.metric).traits.shrinkages.size() > 1;
   };
   table.add("neighbours", AT(study.neighbours), or_auto(number(1, 1000)),
-            "how many vote; auto validates 1, 5 and 15");
+            "how many vote, except under kernel; auto validates 1, 5 and 15");
+  table
+      .add("landmarks", AT(study.landmarks), number(2, 32768),
+           "training rows that the kernel model keeps")
+      .applies = [](const Options& options) {
+    return options.study.metric.empty() || options.study.metric == "kernel";
+  };
+  table.add(
+      "augment", AT(study.augment), or_auto(number(0, 16)),
+      "altered copies of each training image; auto is 1 for kernel, unless it validates worse");
+  table.add("robustness", AT(study.robustness), or_auto(number(0, 1000000)),
+            "test images that are scored again when altered; auto is up to 1,000");
   table.add("protocol", AT(study.protocol), choice<Protocol>({"honest", "paper"}),
             "paper lets the test rows choose");
   table.add("folds", AT(study.folds), outer_folds(),

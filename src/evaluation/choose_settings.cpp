@@ -30,6 +30,10 @@ double sum_without(const std::vector<double>& by_fold, int left_out = -1) {
   return sum;
 }
 
+double total_weight(const Fold& fold) {
+  return std::ranges::fold_left(fold.weights, 0.0, std::plus());
+}
+
 /// One point of the grid of settings and voter counts, for one candidate.
 struct GridPoint {
   size_t setting = 0;
@@ -66,13 +70,17 @@ void calibrate(const CrossValidator& validator, std::span<const ValidatedFold> f
   }
   point.calibration = Calibration::fit(scores, labels);
   const std::vector<double> weights = balancing_weights(labels);
+  // Like the hits, the merit counts for all held-out rows, of which these may be a sample.
+  double held = 0;
+  for (const ValidatedFold& one : folds) held += total_weight(*one.fold);
+  const double scale = held / static_cast<double>(labels.size());
   size_t row = 0;
   for (const ValidatedFold& one : folds) {
     double& merit = point.merit.emplace_back();
     for (const size_t end = row + one.fold->held.size(); row < end; ++row) {
       std::vector<float> errors = point.calibration.probabilities(scores.row(row));
       errors[labels[row]] -= 1;
-      for (double error : errors) merit -= weights[row] * error * error;
+      for (double error : errors) merit -= scale * weights[row] * error * error;
     }
   }
 }
@@ -112,10 +120,6 @@ Familiarity familiarity_of(const Estimator& estimator, std::span<const Validated
     familiarity.distance = distance_allowance * percentile_99(&FoldResult::distances);
   }
   return familiarity;
-}
-
-double total_weight(const Fold& fold) {
-  return std::ranges::fold_left(fold.weights, 0.0, std::plus());
 }
 
 }  // namespace
@@ -183,9 +187,30 @@ Choice choose_settings(const CrossValidator& validator, std::vector<Candidate> c
   return choice;
 }
 
-size_t best_choice(std::span<const Choice> choices) {
-  return best_of(choices.size(),
-                 [&](size_t k) { return rank_of(choices[k].merit, choices[k].best(), false); });
+size_t best_choice(const CrossValidator& validator, std::span<const Choice> choices) {
+  const size_t best = best_of(choices.size(), [&](size_t k) {
+    return rank_of(choices[k].merit, choices[k].best(), false);
+  });
+  const std::vector<SearchKind>& searches = validator.options.searches;
+  const size_t full = std::ranges::find(searches, SearchKind::none) - searches.begin();
+  if (!validator.estimator.traits.gives_scores || full == searches.size() ||
+      choices[best].best().test)
+    return best;
+  // A few selected features hold up less well on new images than all do, which validation cannot
+  // see.
+  return is_clearly_better(choices[best].merit.value_or(0), choices[full].merit.value_or(0)) ? best
+                                                                                             : full;
+}
+
+std::vector<SettingScore> score_settings(const CrossValidator& validator,
+                                         std::span<const ValidatedFold> folds) {
+  double held = 0;
+  for (const ValidatedFold& one : folds) held += total_weight(*one.fold);
+  std::vector<SettingScore> scores;
+  for (const GridPoint& point : score_grid(validator, folds[0].results[0].size(), folds, 0)) {
+    scores.push_back({sum_without(point.hits) / held, sum_without(point.merit) / held});
+  }
+  return scores;
 }
 
 }  // namespace chromatex

@@ -36,7 +36,22 @@ Choice choose_settings(const CrossValidator& validator, std::vector<Candidate> c
                        std::span<const ValidatedFold> folds, const ValidatedFold* on_test,
                        size_t training_rows);
 
-/// The position of the best of several searches' choices.
-size_t best_choice(std::span<const Choice> choices);
+/// The position of the best of the choices, which follow the options' searches.
+size_t best_choice(const CrossValidator& validator, std::span<const Choice> choices);
+
+/// The means over the held-out rows, for one setting of a classifier that gives scores.
+struct SettingScore {
+  double rate = 0;
+  double merit = 0;  // minus the Brier score
+};
+
+/// Scores each setting of the folds' first candidate.
+std::vector<SettingScore> score_settings(const CrossValidator& validator,
+                                         std::span<const ValidatedFold> folds);
+
+/// Whether one Brier score is lower than another by a twentieth, and by at least 0.005.
+constexpr bool is_clearly_better(double merit, double other) {
+  return merit - other > std::max(-other / 20, 0.005);
+}
 
 }  // namespace chromatex

@@ -57,6 +57,17 @@ std::vector<float> largest(const std::vector<std::vector<HeldRow>>& rows, size_t
 
 }  // namespace
 
+Fingerprint hash_of(const Hyperparameters& setting) {
+  return Fingerprint::of(setting.shrinkage, setting.family_weights);
+}
+
+Fingerprint hash_of(const Candidate& candidate) {
+  const auto [distance, novelty] = candidate.familiarity.value_or(Familiarity());
+  return Fingerprint::of(candidate.features, hash_of(candidate.setting), candidate.voters,
+                         candidate.calibration.slope, candidate.calibration.offsets, distance,
+                         novelty);
+}
+
 CrossValidator::CrossValidator(StudyData given_data, const StudyOptions& given_options)
     : data(std::move(given_data)),
       options(given_options),
@@ -67,37 +78,36 @@ CrossValidator::CrossValidator(StudyData given_data, const StudyOptions& given_o
 Fingerprint CrossValidator::key(const Indices& rows) const {
   // Change this when a search's result does, so that saved searches are run again.
   constexpr const char* search_version = "0.1.0";
-  return Fingerprint::of(search_version, data.hash_of(rows), pick(data.plan.labels, rows),
-                         pick(data.plan.groups, rows));
+  return Fingerprint::of(search_version, data.hash_of(rows), data.labels_of(rows),
+                         data.groups_of(rows));
 }
 
 Fingerprint CrossValidator::method() const {
-  return Fingerprint::of(version, options.task, options.metric, options.expand, voter_counts,
-                         options.selection.seed, data.plan.classes.size(),
+  return Fingerprint::of(version, options.task, options.metric, options.landmarks, options.expand,
+                         voter_counts, options.selection.seed, data.plan.classes.size(),
                          retrieves() ? options.selection.top : 0,
                          retrieves() ? data.plan.compared_at : 0);
 }
 
-std::vector<Hyperparameters> CrossValidator::settings() const {
+std::vector<Hyperparameters> CrossValidator::settings(
+    const std::vector<double>& family_weights) const {
   const std::vector<double>& shrinkages = estimator.traits.shrinkages;
-  if (options.shrinkage && shrinkages.size() > 1) return {{*options.shrinkage}};
+  if (options.shrinkage && shrinkages.size() > 1) return {{*options.shrinkage, family_weights}};
   std::vector<Hyperparameters> all;
-  for (double shrinkage : shrinkages) all.push_back({shrinkage});
+  for (double shrinkage : shrinkages) all.push_back({shrinkage, family_weights});
   return all;
 }
 
-FitOptions CrossValidator::fit_options(const Indices& features,
-                                       const std::vector<Hyperparameters>& settings) const {
+FitOptions CrossValidator::fit_options(const std::vector<Hyperparameters>& settings) const {
   return {.settings = settings,
           .retrieval = retrieves(),
-          .selected = 2 * features.size() < pool.candidates.size() &&
-                      features.size() <= size_t(options.selection.max_features),
+          .landmarks = size_t(options.landmarks),
           .seed = options.selection.seed};
 }
 
 FitCost CrossValidator::cost(size_t rows, const Indices& features,
                              const std::vector<Hyperparameters>& settings) const {
-  return estimator.cost(double(rows), double(features.size()), fit_options(features, settings));
+  return estimator.cost(double(rows), double(features.size()), fit_options(settings));
 }
 
 // A model's scores are kept for calibration, so only a bounded sample of the rows is scored.
@@ -126,14 +136,15 @@ TrainedModel CrossValidator::fit(const Context& context, const Indices& rows,
                                  const std::vector<Hyperparameters>& settings,
                                  const Reader& read) const {
   const Indices columns = pool.columns_for(features);
-  Renumbered classes = renumber(pick(data.plan.labels, rows));
+  Renumbered classes = renumber(data.labels_of(rows));
   const TrainingRows train{
       .columns = pick(data.table.columns(), columns),
       .features = positions_in(columns, features),
       .labels = std::move(classes.numbers),
-      .groups = pick(data.plan.groups, rows),
+      .groups = data.groups_of(rows),
+      .copies = size_t(std::ranges::count_if(rows, [&](int row) { return data.is_altered(row); })),
       .read = [&](std::span<const int> positions) { return read(pick(rows, positions)); }};
-  TrainedModel trained{{estimator.fit(context, train, fit_options(features, settings))},
+  TrainedModel trained{{estimator.fit(context, train, fit_options(settings))},
                        columns,
                        std::move(classes.originals),
                        {}};
@@ -143,8 +154,9 @@ TrainedModel CrossValidator::fit(const Context& context, const Indices& rows,
 }
 
 // The models differ only in their setting, so each block of rows is embedded once for all.
-void CrossValidator::index(const Context& context, std::span<TrainedModel> by_setting,
-                           const Indices& rows, const Reader& read) const {
+void CrossValidator::index(const Context& context, std::span<TrainedModel> by_setting, Indices rows,
+                           const Reader& read) const {
+  std::erase_if(rows, [&](int row) { return data.is_altered(row); });
   const FittedModel& model = *by_setting[0].predictor.model;
   const bool has_landmarks = !model.landmarks().empty();
   const auto embed = [&](Range block) {
@@ -174,13 +186,13 @@ void CrossValidator::index(const Context& context, std::span<TrainedModel> by_se
     // An index of all rows may hold classes that the fit did not see.
     Indices number_of(data.plan.classes.size(), -1);
     for (size_t k = 0; k < classes.size(); ++k) number_of[classes[k]] = int(k);
-    for (int label : pick(data.plan.labels, indexed)) {
+    for (int label : data.labels_of(indexed)) {
       if (number_of[label] >= 0) continue;
       number_of[label] = int(classes.size());
       classes.push_back(label);
     }
     predictor.classes = classes.size();
-    predictor.labels = pick(number_of, pick(data.plan.labels, indexed));
+    predictor.labels = pick(number_of, data.labels_of(indexed));
   }
 }
 
@@ -239,7 +251,7 @@ std::vector<FoldResult> CrossValidator::validate_subset(
   }
 
   index(context, models, fold.train, read);
-  const Indices index_labels = pick(data.plan.labels, first.indexed);
+  const Indices index_labels = data.labels_of(first.indexed);
   const size_t depth = retrieves() ? data.plan.compared_at : voter_counts.back();
   const auto rows = score_held_rows([&](size_t s, Embedding embedding, size_t begin) {
     std::vector<HeldRow> described;
@@ -284,6 +296,22 @@ std::vector<std::vector<FoldResult>> CrossValidator::validate(
     }));
   }
   return results;
+}
+
+Step CrossValidator::validation_step(const Fold& fold, const std::vector<Indices>& subsets,
+                                     const std::vector<Hyperparameters>& settings) const {
+  Step step{Fingerprint::of("validation", method(), key(fold.train), key(fold.held), fold.weights,
+                            subsets),
+            {},
+            [this, &fold, subsets, settings](const Context& context) {
+              return to_record(validate(context, fold, subsets, settings));
+            }};
+  for (const Hyperparameters& setting : settings) step.key.append(hash_of(setting));
+  for (const Indices& subset : subsets) {
+    const FitCost own = cost(fold.train.size(), subset, settings);
+    step.cost = {step.cost.seconds + own.seconds, own.bytes, own.shared && subsets.size() == 1};
+  }
+  return step;
 }
 
 TrainedModel CrossValidator::train(const Context& context, const Indices& rows,
@@ -359,6 +387,29 @@ TestResult CrossValidator::test(const Context& context, const TrainedModel& mode
     for (size_t level = 0; level < curve.size(); ++level) result.curve_sum[level] += curve[level];
   }
   return result;
+}
+
+std::vector<TestResult::RateSum> CrossValidator::robustness(const Context& context,
+                                                            const TrainedModel& model,
+                                                            const Indices& rows) const {
+  std::vector<Indices> versions = {{}};
+  for (const auto& [kind, name] : robustness_checks)
+    versions.push_back(data.alterations_of(rows, kind));
+  versions[0] = data.origins_of(versions.back());
+  if (versions[0].empty()) return {};
+  const Indices index_labels = data.labels_of(model.indexed);
+  std::vector<TestResult::RateSum> sums;
+  for (const Indices& altered : versions) {
+    double sum = 0;
+    const std::vector<Match> matches =
+        match(context, model, altered, retrieves() ? options.selection.top : 1);
+    for (const auto& [found, label] : std::views::zip(matches, data.labels_of(altered))) {
+      sum += retrieves() ? precision_of(found.neighbours, label, index_labels)
+                         : model.classes[found.predicted] == label;
+    }
+    sums.push_back({sum, altered.size()});
+  }
+  return sums;
 }
 
 }  // namespace chromatex

@@ -5,19 +5,11 @@
 #include "core/fingerprint.hpp"
 #include "evaluation/feature_pool.hpp"
 #include "evaluation/scores.hpp"
-#include "evaluation/split_plan.hpp"
-#include "features/feature_table.hpp"
+#include "evaluation/steps.hpp"
+#include "evaluation/study_data.hpp"
 #include "models/predictor.hpp"
 
 namespace chromatex {
-
-/// The rows of a study.
-struct StudyData {
-  const FeatureTable& table;
-  const SplitPlan& plan;
-  /// A hash of the values in these rows.
-  std::function<Fingerprint(const Indices& rows)> hash_of;
-};
 
 /// A subset of features, with the settings that validated best for it.
 struct Candidate {
@@ -34,6 +26,10 @@ struct Candidate {
                     self.validation, self.test);
   }
 };
+
+/// Cache keys.
+Fingerprint hash_of(const Hyperparameters& setting);
+Fingerprint hash_of(const Candidate& candidate);
 
 /// Training rows, and the held-out rows that score a fit on them.
 struct Fold {
@@ -75,8 +71,16 @@ struct TestResult {
   std::vector<QueryResult> queries;     // retrieval
   PrecisionAtRecall curve_sum{};
 
+  /// The sum of the rates of some test rows, and their number.
+  struct RateSum {
+    double sum = 0;
+    size_t rows = 0;
+  };
+  /// Of the unaltered rows, and then for each of robustness_checks. Empty if no row was altered.
+  std::vector<RateSum> robustness;
+
   static auto fields(auto& self) {
-    return std::tie(self.predictions, self.queries, self.curve_sum);
+    return std::tie(self.predictions, self.queries, self.curve_sum, self.robustness);
   }
 };
 
@@ -100,36 +104,41 @@ class CrossValidator {
   Fingerprint method() const;
 
   /// The settings that validation tries.
-  std::vector<Hyperparameters> settings() const;
+  std::vector<Hyperparameters> settings(const std::vector<double>& family_weights) const;
+  FitOptions fit_options(const std::vector<Hyperparameters>& settings) const;
   FitCost cost(size_t rows, const Indices& features,
                const std::vector<Hyperparameters>& settings) const;
   Fold fold(Indices train, const Indices& held) const;
 
-  /// The results by subset, and then by setting.
-  std::vector<std::vector<FoldResult>> validate(const Context& context, const Fold& fold,
-                                                const std::vector<Indices>& subsets,
-                                                const std::vector<Hyperparameters>& settings) const;
+  /// The step that scores subsets on a fold, which must outlive it. Its record holds the
+  /// FoldResults by subset, and then by setting.
+  Step validation_step(const Fold& fold, const std::vector<Indices>& subsets,
+                       const std::vector<Hyperparameters>& settings) const;
 
-  /// Fits a candidate on `rows`, which also become its index.
+  /// Fits a candidate on `rows`, which, without copies, also become its index.
   TrainedModel train(const Context& context, const Indices& rows, const Candidate& candidate) const;
   /// Replaces the model's index by these rows.
   void reindex(const Context& context, TrainedModel& model, const Indices& rows) const;
   std::vector<Match> match(const Context& context, const TrainedModel& model, const Indices& rows,
                            size_t count) const;
   TestResult test(const Context& context, const TrainedModel& model, const Indices& rows) const;
+  /// Scores the altered versions of the test rows `rows`.
+  std::vector<TestResult::RateSum> robustness(const Context& context, const TrainedModel& model,
+                                              const Indices& rows) const;
 
  private:
   /// Gives the values of the given rows, in the columns of one subset.
   using Reader = std::function<Matrix<float>(std::span<const int> rows)>;
 
   bool retrieves() const { return options.task == Task::retrieve; }
-  FitOptions fit_options(const Indices& features,
-                         const std::vector<Hyperparameters>& settings) const;
   Reader table_reader(const Indices& columns) const;
   TrainedModel fit(const Context& context, const Indices& rows, const Indices& features,
                    const std::vector<Hyperparameters>& settings, const Reader& read) const;
-  void index(const Context& context, std::span<TrainedModel> by_setting, const Indices& rows,
+  void index(const Context& context, std::span<TrainedModel> by_setting, Indices rows,
              const Reader& read) const;
+  std::vector<std::vector<FoldResult>> validate(const Context& context, const Fold& fold,
+                                                const std::vector<Indices>& subsets,
+                                                const std::vector<Hyperparameters>& settings) const;
   std::vector<FoldResult> validate_subset(const Context& context, const Fold& fold,
                                           const Indices& features,
                                           const std::vector<Hyperparameters>& settings,

@@ -22,40 +22,32 @@ size_t steps_in(const Split& split, const StudyOptions& options) {
   return searches * fits + runs * (fits + chooses_on_test_rows(split, options));
 }
 
-Fingerprint hash_of(const std::vector<Hyperparameters>& settings) {
-  Fingerprint hash;
-  for (const auto& [shrinkage, weights] : settings)
-    hash.append(Fingerprint::of(shrinkage, weights));
-  return hash;
-}
-
-Fingerprint hash_of(const Candidate& candidate) {
-  const auto [distance, novelty] = candidate.familiarity.value_or(Familiarity());
-  return Fingerprint::of(candidate.features, hash_of(std::vector{candidate.setting}),
-                         candidate.voters, candidate.calibration.slope,
-                         candidate.calibration.offsets, distance, novelty);
-}
-
 /// The work on one split.
 class SplitRunner {
  public:
   SplitRunner(const StepRunner& runner, const CrossValidator& validator, const Split& split)
-      : runner_(runner), validator_(validator), split_(split) {
+      : runner_(runner),
+        validator_(validator),
+        split_(split),
+        screening_(screen(runner, validator, split)),
+        train_(training_rows(split.train)) {
     for (int fold = 0; fold < split.fold_count; ++fold) {
-      folds_.push_back(validator.fold(split.fold_rows(fold, false), split.fold_rows(fold, true)));
+      folds_.push_back(
+          validator.fold(training_rows(split.fold_rows(fold, false)), split.fold_rows(fold, true)));
     }
     if (chooses_on_test_rows(split, validator.options)) {
-      folds_.push_back({split.train, split.test, std::vector(split.test.size(), 1.0)});
+      folds_.push_back({train_, split.test, std::vector(split.test.size(), 1.0)});
     }
   }
 
   /// With `model`, also gives the model of the chosen search.
   SplitOutcome run(TrainedModel* model) const {
     SplitOutcome outcome;
+    outcome.copies = screening_.copies;
     for (SearchKind search : validator_.options.searches) {
       SearchOutcome& found = outcome.searches.emplace_back();
       found.search = search;
-      found.selection = select(split_.train, search, "select");
+      found.selection = select(train_, search, "select");
       found.choice.candidates = sizes_to_try(found.selection);
       for (const Fold& fold : std::span(folds_).first(split_.fold_count)) {
         found.by_fold.push_back(select(fold.train, search, "select_in_folds"));
@@ -63,23 +55,35 @@ class SplitRunner {
     }
     const std::vector<Choice> choices = validate(outcome.searches);
     for (size_t k = 0; k < choices.size(); ++k) outcome.searches[k].choice = choices[k];
-    outcome.chosen = best_choice(choices);
+    outcome.chosen = best_choice(validator_, choices);
     test(outcome, model);
     return outcome;
   }
 
  private:
+  Indices training_rows(const Indices& rows) const {
+    return validator_.data.with_copies(rows, screening_.copies);
+  }
+
+  std::vector<Hyperparameters> settings_for(const SearchOutcome& search) const {
+    return validator_.settings(search.search == SearchKind::none ? screening_.family_weights
+                                                                 : std::vector<double>());
+  }
+
   Selection select(const Indices& rows, SearchKind search, const char* stage_name) const {
     const Stage stage(stage_name);
     const FeaturePool& pool = validator_.pool;
-    if (search == SearchKind::none) return {{{0, pool.candidates}}, "", {}, 0};
+    if (search == SearchKind::none) return {{{0, screening_.features}}, "", {}, 0};
     const SplitPlan& plan = validator_.data.plan;
     SelectionOptions options = validator_.options.selection;
     options.search = search;
     options.top = plan.compared_at;
-    const SelectionProblem problem{validator_.data.table,   rows,
-                                   pick(plan.labels, rows), pick(plan.groups, rows),
-                                   pool.candidates,         pool.forced};
+    const SelectionProblem problem{validator_.data.table,
+                                   rows,
+                                   validator_.data.labels_of(rows),
+                                   validator_.data.groups_of(rows),
+                                   pool.candidates,
+                                   pool.forced};
     Selection selection = runner_.select(problem, options, validator_.key(rows));
     // Where no feature varies, any one of them gives the rate of chance.
     if (selection.path.empty()) selection.path.push_back({0, {pool.candidates[0]}});
@@ -107,23 +111,15 @@ class SplitRunner {
   /// more ranks have work, and a kill loses less.
   std::vector<Step> validation_steps(const Fold& fold, const std::vector<Indices>& subsets,
                                      const std::vector<Hyperparameters>& settings) const {
-    const Fingerprint key =
-        Fingerprint::of("validation", validator_.method(), validator_.key(fold.train),
-                        validator_.key(fold.held), fold.weights, hash_of(settings));
     std::vector<Step> steps;
     for (size_t next = 0; next < subsets.size();) {
       std::vector<Indices> some;
-      FitCost total;
-      while (next < subsets.size() && total.seconds < seconds_in_a_step) {
-        some.push_back(subsets[next++]);
-        const FitCost cost = validator_.cost(fold.train.size(), some.back(), settings);
-        total = {total.seconds + cost.seconds, cost.bytes, cost.shared && some.size() == 1};
+      for (double seconds = 0; next < subsets.size() && seconds < seconds_in_a_step; ++next) {
+        some.push_back(subsets[next]);
+        seconds += validator_.cost(fold.train.size(), subsets[next], settings).seconds;
       }
-      const auto compute = [this, &fold, some, settings](const Context& context) {
-        return to_record(validator_.validate(context, fold, some, settings));
-      };
-      steps.push_back(
-          {Fingerprint::of(key, some), total, compute, double(some.size()) / subsets.size()});
+      steps.push_back(validator_.validation_step(fold, some, settings));
+      steps.back().progress = double(some.size()) / subsets.size();
     }
     return steps;
   }
@@ -131,7 +127,6 @@ class SplitRunner {
   /// The steps of all searches and folds run together, so that they fill the ranks.
   std::vector<Choice> validate(const std::vector<SearchOutcome>& searches) const {
     const Stage validating("validate");
-    const std::vector<Hyperparameters> settings = validator_.settings();
     std::vector<Step> steps;
     std::vector<std::pair<size_t, size_t>> owners;  // the search and the fold of each step
     for (size_t s = 0; s < searches.size(); ++s) {
@@ -143,7 +138,7 @@ class SplitRunner {
         for (const Candidate& candidate : search.choice.candidates) {
           subsets.push_back(subset_near(selection, candidate.features.size()));
         }
-        steps.append_range(validation_steps(folds_[f], subsets, settings));
+        steps.append_range(validation_steps(folds_[f], subsets, settings_for(search)));
         owners.resize(steps.size(), {s, f});
       }
     }
@@ -158,7 +153,8 @@ class SplitRunner {
       std::vector<Choice> choices;
       const bool on_test = chooses_on_test_rows(split_, validator_.options);
       for (const auto& [search, folds] : std::views::zip(searches, validated)) {
-        choices.push_back(choose_settings(validator_, search.choice.candidates, settings,
+        choices.push_back(choose_settings(validator_, search.choice.candidates,
+                                          settings_for(search),
                                           std::span(folds).first(split_.fold_count),
                                           on_test ? &folds.back() : nullptr, split_.train.size()));
       }
@@ -168,22 +164,28 @@ class SplitRunner {
 
   void test(SplitOutcome& outcome, TrainedModel* model) const {
     const Stage testing("test");
-    const Fingerprint key = Fingerprint::of(
-        "test", validator_.method(), validator_.key(split_.train), validator_.key(split_.test));
+    const Fingerprint key = Fingerprint::of("test", validator_.method(), validator_.key(train_),
+                                            validator_.key(split_.test));
+    Indices altered;
+    for (const auto& [kind, name] : robustness_checks)
+      altered.append_range(validator_.data.alterations_of(split_.test, kind));
     std::vector<Step> steps;
     for (const SearchOutcome& search : outcome.searches) {
+      const bool is_chosen = &search == &outcome.best();
       const Candidate& best = search.choice.best();
-      TrainedModel* kept = &search == &outcome.best() ? model : nullptr;
-      const auto compute = [this, &best, kept](const Context& context) {
+      TrainedModel* kept = is_chosen ? model : nullptr;
+      const auto compute = [this, &best, is_chosen, kept](const Context& context) {
         if (split_.test.empty()) return to_record(TestResult());
-        TrainedModel trained = validator_.train(context, split_.train, best);
-        const TestResult result = validator_.test(context, trained, split_.test);
+        TrainedModel trained = validator_.train(context, train_, best);
+        TestResult result = validator_.test(context, trained, split_.test);
+        if (is_chosen) result.robustness = validator_.robustness(context, trained, split_.test);
         if (kept != nullptr) *kept = std::move(trained);
         return to_record(result);
       };
-      steps.push_back({Fingerprint::of(key, hash_of(best)),
-                       validator_.cost(split_.train.size(), best.features, {best.setting}), compute,
-                       1, kept != nullptr});
+      steps.push_back(
+          {Fingerprint::of(key, hash_of(best), validator_.key(is_chosen ? altered : Indices())),
+           validator_.cost(split_.train.size(), best.features, {best.setting}), compute, 1,
+           kept != nullptr});
     }
     const std::vector<Record> records = runner_.run(steps);
     runner_.context().comm.on_root([&] {
@@ -196,6 +198,8 @@ class SplitRunner {
   const StepRunner& runner_;
   const CrossValidator& validator_;
   const Split& split_;
+  const Screening screening_;
+  const Indices train_;  // with the copies, if they are used
   /// The validation folds. Under the paper protocol, the test rows follow as one more.
   std::vector<Fold> folds_;
 };
@@ -238,8 +242,11 @@ StudyOutcome run_study(const StepRunner& runner, const CrossValidator& validator
     const Stage fitting("test");
     const Candidate& best = outcome.splits.back().best().choice.best();
     // The test gave no model if an earlier run had finished it, or if there are no test rows.
-    if (!model.predictor.model)
-      model = validator.train(context, refits ? plan.rows : last.train, best);
+    if (!model.predictor.model) {
+      const Indices& rows = refits ? plan.rows : last.train;
+      model = validator.train(context,
+                              validator.data.with_copies(rows, outcome.splits.back().copies), best);
+    }
     if (validator.options.task == Task::retrieve && model.indexed != plan.rows) {
       validator.reindex(context, model, plan.rows);
     }

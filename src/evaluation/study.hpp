@@ -1,7 +1,7 @@
 #pragma once
 
 #include "evaluation/choose_settings.hpp"
-#include "evaluation/steps.hpp"
+#include "evaluation/screening.hpp"
 
 namespace chromatex {
 
@@ -17,6 +17,7 @@ struct SearchOutcome {
 struct SplitOutcome {
   std::vector<SearchOutcome> searches;
   size_t chosen = 0;
+  Alteration::Kind copies = Alteration::Kind::none;
 
   const SearchOutcome& best() const { return searches[chosen]; }
 };

@@ -24,13 +24,18 @@ struct StudyOptions {
   std::string metric;  // the name of an Estimator
   std::optional<double> shrinkage;
   std::optional<int> neighbours;
+  int landmarks = 4096;
+  /// The altered copies of each training image. Unset: one, unless that validates worse.
+  std::optional<int> augment;
+  /// The test rows of the robustness table. Unset: up to 1,000, and fewer of large images.
+  std::optional<int> robustness;
   int expand = 0;
   bool refit = false;
   std::string positive;  // of two classes, the one that sensitivity is about
 };
 
 /// `options` with the searches and the metric filled in. Refuses what cannot go together.
-StudyOptions resolve_defaults(StudyOptions options, bool labelled);
+StudyOptions resolve_defaults(StudyOptions options, bool labelled, bool from_table);
 
 /// In the order of SearchKind.
 inline const std::vector<std::string> search_names = {"sfs", "sffs", "aco", "none"};

@@ -100,10 +100,13 @@ class RowExtractor {
     const bool masked_tile = row_plan_.preparation().tile > 0 && view.mask != nullptr;
     row.cause = refusal_of([&] {
       if (masked_tile && !is_half_inside(inside, area)) refuse("less than half of it is inside");
-      row.values = extractor.extract(view);
+      row.values = extractor.extract(
+          row_plan_.is_altered() ? alter(view, row_plan_.alteration(row.row)).view() : view);
       row.state = RowState::done;
     });
-    if (masked_tile && !row.cause.empty()) row.state = RowState::left_out;
+    // An image is not bad because an altered copy of it is too small.
+    if ((masked_tile || row_plan_.is_altered()) && !row.cause.empty())
+      row.state = RowState::left_out;
   }
 
   const RowPlan& row_plan_;

@@ -176,12 +176,16 @@ void fill_store(const Context& context, const FillJob& job, RowPlan& row_plan, F
   extraction.take = [&](std::string_view bytes) {
     for (const auto& [row, computed, bad] : unpack<std::vector<RowOutcome>>(bytes)) {
       if (bad) row_plan.bad.emplace(row_plan.sample_of(row), *bad);
-      count.images += computed && images.insert(row_plan.sample_of(row)).second;
+      count.images +=
+          computed && !row_plan.is_altered() && images.insert(row_plan.sample_of(row)).second;
       context.progress.advance(1);
     }
   };
   const auto total = static_cast<double>(row_plan.rows());
-  context.progress.begin("extracting", total, row_plan.preparation().tile > 0 ? "tiles" : "images",
+  context.progress.begin(row_plan.is_altered() ? "altering" : "extracting", total,
+                         row_plan.is_altered()             ? "versions"
+                         : row_plan.preparation().tile > 0 ? "tiles"
+                                                           : "images",
                          total - static_cast<double>(backlog.rows.size()));
   const auto close = [&] { comm.agree([&] { count.seconds_saving += writer->close(); }); };
   try {

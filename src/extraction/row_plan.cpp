@@ -149,6 +149,18 @@ RowPlan::RowPlan(const Input& input, const Preparation& preparation, const TileS
   if (sample_of_.empty()) refuse_bad("No image is left");
 }
 
+RowPlan RowPlan::altered(std::span<const AlteredRow> rows) const {
+  const auto origins =
+      rows | std::views::transform(&AlteredRow::origin) | std::ranges::to<Indices>();
+  RowPlan plan = *this;
+  plan.sample_of_ = pick(sample_of_, origins);
+  plan.tile_of_ = pick(tile_of_, origins);
+  plan.alterations_.assign_range(rows | std::views::transform(&AlteredRow::alteration));
+  for (size_t& first : plan.first_row_)
+    first = std::ranges::lower_bound(origins, int(first)) - origins.begin();
+  return plan;
+}
+
 TileGrid RowPlan::grid(size_t sample) const {
   return tile_grid(input_->scan.facts[sample].header, preparation_);
 }
@@ -179,6 +191,10 @@ Fingerprint RowPlan::key(size_t row) const {
     if (mask->second.revised) key.append("mask, second reading");
     if (turns_mask(*input_, sample, preparation_)) key.append("turned mask");
     if (preparation_.mask.value) key.append(*preparation_.mask.value);
+  }
+  if (is_altered()) {
+    key.append(
+        Fingerprint::of(Alteration::version, alterations_[row].kind, alterations_[row].seed));
   }
   return key;
 }

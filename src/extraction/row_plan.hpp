@@ -4,6 +4,7 @@
 #include "dataset/table.hpp"
 #include "extraction/row_name.hpp"
 #include "extraction/scan.hpp"
+#include "image/alteration.hpp"
 #include "image/preparation.hpp"
 #include "store/store_layout.hpp"
 
@@ -59,6 +60,13 @@ class RowPlan {
 
   /// The number of tiles that the selection left out.
   size_t unselected_tiles() const { return unselected_tiles_; }
+  /// The plan whose rows are these alterations of this plan's rows, which must be ascending.
+  RowPlan altered(std::span<const AlteredRow> rows) const;
+  bool is_altered() const { return !alterations_.empty(); }
+  Alteration alteration(size_t row) const {
+    return is_altered() ? alterations_[row] : Alteration();
+  }
+
   /// Opens a sample's files. Fails if they are gone or changed.
   PreparedImage open(size_t sample) const;
 
@@ -78,6 +86,7 @@ class RowPlan {
   std::vector<size_t> first_row_;
   Indices sample_of_;
   Indices tile_of_;
+  std::vector<Alteration> alterations_;
   size_t unselected_tiles_ = 0;
 };
 

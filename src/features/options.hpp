@@ -10,7 +10,7 @@ namespace chromatex {
 
 struct FeatureOptions {
   /// Names from family_names().
-  std::vector<std::string> families = {"haralick", "lbp"};
+  std::vector<std::string> families = {"haralick", "gradients"};
 
   // These four are for Haralick features.
   std::vector<std::string> spaces = colour_space_names();

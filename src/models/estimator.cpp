@@ -11,15 +11,13 @@ std::unique_ptr<Estimator> range_estimator();
 std::unique_ptr<Estimator> blocks_estimator();
 std::unique_ptr<Estimator> lda_estimator();
 std::unique_ptr<Estimator> pca_estimator();
+std::unique_ptr<Estimator> kernel_estimator();
 
 namespace {
 
 std::vector<std::shared_ptr<const Estimator>>& estimators() {
   static std::vector<std::shared_ptr<const Estimator>> all = {
-      range_estimator(),
-      blocks_estimator(),
-      lda_estimator(),
-      pca_estimator(),
+      range_estimator(), blocks_estimator(), lda_estimator(), pca_estimator(), kernel_estimator(),
   };
   return all;
 }

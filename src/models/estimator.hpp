@@ -19,7 +19,7 @@ namespace chromatex {
 /// One setting of the values that validation chooses for a fit.
 struct Hyperparameters {
   double shrinkage = 0;
-  /// The weight of each feature family in the distance. Empty gives each the weight 1.
+  /// The weight of each feature family in the distance. Empty for selected features.
   std::vector<double> family_weights = {};
 
   static auto fields(auto& self) { return std::tie(self.shrinkage, self.family_weights); }
@@ -30,8 +30,6 @@ struct FitOptions {
   std::vector<Hyperparameters> settings = {{}};
   /// The positions must also order the images within a class.
   bool retrieval = false;
-  /// Whether a search chose the features.
-  bool selected = false;
   size_t landmarks = 4096;
   uint64_t seed = 1;
 };
@@ -117,7 +115,7 @@ class Estimator {
 
   /// Among shrinkages that validate equally well, the one nearest to this is chosen.
   virtual double usual_shrinkage(size_t /*rows*/) const { return 1; }
-  /// The family weights worth validating for these columns.
+  /// The family weights worth validating for these columns, the safest choice first.
   virtual std::vector<std::vector<double>> family_weights(std::span<const Column>) const {
     return {{}};
   }
@@ -126,6 +124,8 @@ class Estimator {
                                            const FitOptions& options) const = 0;
   /// Refuses parameters that are not a whole model for rows of `columns` columns.
   virtual std::unique_ptr<FittedModel> load(const Parameters& parameters, size_t columns) const = 0;
+  /// How many of so many training rows the model keeps to measure distances to, if any.
+  virtual size_t landmark_count(size_t /*rows*/, const FitOptions& /*options*/) const { return 0; }
   /// A rough forecast, which includes applying the model to a quarter as many rows.
   virtual FitCost cost(double rows, double columns, const FitOptions& options) const;
 };

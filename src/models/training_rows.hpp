@@ -25,6 +25,10 @@ struct TrainingRows {
 
   size_t size() const { return labels.size(); }
   size_t classes() const { return std::ranges::max(labels) + 1; }
+  /// Those of the ascending `positions` that are not copies.
+  Indices originals_among(const Indices& positions) const {
+    return {positions.begin(), std::ranges::lower_bound(positions, int(size() - copies))};
+  }
   Matrix<float> read_all() const { return read(first_indices(size())); }
 };
 

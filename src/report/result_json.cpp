@@ -131,6 +131,7 @@ Json run_json(const Result& result, const RunResult& run) {
   for (const auto& [family, weight] : run.model.family_weights)
     json["family_weights"][family] = weight;
   json["altered_copies"] = run.model.altered_copies;
+  if (run.model.altered_copies > 0) json["copies_change_light"] = run.model.copies_change_light;
   if (run.shrinkage) json["shrinkage"] = *run.shrinkage;
   if (result.task == Task::classify) json["neighbours"] = run.neighbours;
   json["features"] = run.features;

@@ -31,6 +31,7 @@ struct ModelDescription {
   size_t landmarks = 0;
   std::vector<std::pair<std::string, double>> family_weights = {};
   int altered_copies = 0;  // of each training image
+  bool copies_change_light = true;
 };
 
 struct RunResult {

@@ -78,8 +78,9 @@ std::string setting_words(const RunResult& run) {
   if (run.neighbours > 1)
     settings.push_back(std::format("a vote of {} neighbours", run.neighbours));
   if (const int copies = run.model.altered_copies; copies > 0) {
-    settings.push_back(std::format("trained with {} altered {} of an image", copies,
-                                   copies == 1 ? "copy" : "copies"));
+    settings.push_back(std::format("trained with {} altered {} of an image{}", copies,
+                                   copies == 1 ? "copy" : "copies",
+                                   run.model.copies_change_light ? "" : " in unchanged light"));
   }
   return joined(settings, ", ");
 }

@@ -1,0 +1,156 @@
+#include "models/kernel/discriminants.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "linalg/cholesky.hpp"
+#include "linalg/moments.hpp"
+#include "models/kernel/gaussian.hpp"
+
+namespace chromatex {
+namespace {
+
+/// A kernel value k, in 0..2, is summed as the whole number nearest to (k - 1) times this. Sums of
+/// products then stay exact for 2^23 rows.
+constexpr double steps_per_unit = 32768;
+
+/// Added to the diagonal of the landmarks' kernel values, which equal landmarks make singular.
+constexpr double jitter = 1e-4;
+
+/// The rows whose kernel values are held at once.
+constexpr size_t block_rows = 768;
+
+/// What the fit needs to know of the rows, under one choice of family weights.
+struct KernelSums {
+  std::vector<double> weights;
+  Matrix<double> class_sums;
+  Matrix<double> products;
+  /// The landmarks' own kernel values. Until they are gathered, only those of this rank's share.
+  std::vector<double> among_landmarks = {};
+
+  /// Takes a block of kernel values, and overwrites it.
+  void add(Matrix<double>& values, std::span<const int> labels) {
+    // Adding and subtracting this rounds to a whole number, in any instruction set.
+    constexpr double rounder = 0x1.8p52;
+    for (double& value : values.values()) value = (value - 1) * steps_per_unit + rounder - rounder;
+    add_by_class(values, labels, class_sums);
+    add_outer_products(values, products);
+  }
+};
+
+/// Turns `sums.class_sums` into the class means, and `sums.products` into the within-class
+/// covariance, both of k - 1.
+void to_moments(KernelSums& sums, std::span<const int> labels) {
+  std::vector<double> sizes(sums.class_sums.rows());
+  for (int label : labels) ++sizes[label];
+  Matrix<double> means = sums.class_sums;
+  for (size_t k = 0; k < sizes.size(); ++k) {
+    for (double& value : means.row(k)) value /= sizes[k];
+  }
+  add_product(Operand(means).transposed(), Operand(sums.class_sums).transposed(),
+              sums.products.data(), means.columns(), {.factor = -1, .lower = true});
+  const double scale = 1 / (steps_per_unit * steps_per_unit * static_cast<double>(labels.size()));
+  for (double& value : sums.products.values()) value *= scale;
+  for (double& value : means.values()) value /= steps_per_unit;
+  sums.class_sums = std::move(means);
+}
+
+KernelDiscriminants solve(const KernelSums& moments, double shrinkage) {
+  Matrix<double> means = moments.class_sums;
+  const size_t classes = means.rows();
+  const size_t size = means.columns();
+  std::vector<double> centre(size);
+  for (size_t k = 0; k < classes; ++k) {
+    for (size_t i = 0; i < size; ++i) centre[i] += means(k, i) / classes;
+  }
+  for (size_t k = 0; k < classes; ++k) {
+    for (size_t i = 0; i < size; ++i) means(k, i) -= centre[i];
+  }
+  Matrix<double> system(size, size);
+  for (size_t i = 0; i < size; ++i) {
+    for (size_t j = 0; j <= i; ++j) {
+      system(i, j) = moments.products(i, j) + shrinkage * moments.among_landmarks[i * size + j];
+    }
+  }
+  const Matrix<double> axes = solve_ridged(system, shrinkage * jitter, means);
+  std::vector<double> lengths(classes);
+  double mean_length = 0;
+  for (size_t k = 0; k < classes; ++k) {
+    for (size_t i = 0; i < size; ++i) lengths[k] += means(k, i) * axes(k, i);
+    mean_length += lengths[k] / classes;
+  }
+  // Where the classes have the same mean, all scores are 0.
+  const double scale = mean_length > 1e-12 ? 1 / mean_length : 0;
+  KernelDiscriminants result{{classes, size}, {}};
+  for (size_t k = 0; k < classes; ++k) {
+    double intercept = -scale * lengths[k] / 2;
+    for (size_t i = 0; i < size; ++i) {
+      result.coefficients(k, i) = static_cast<float>(scale * axes(k, i));
+      intercept -= result.coefficients(k, i) * (centre[i] + 1);
+    }
+    result.intercepts.push_back(static_cast<float>(intercept));
+  }
+  return result;
+}
+
+}  // namespace
+
+Matrix<double> kernel_values(Matrix<double> squared_distances) {
+  const std::span<double> values = squared_distances.values();
+  parallel_runs(values.size(), 65536, [&](size_t begin, size_t end) {
+    apply_gaussian_kernel(values.subspan(begin, end - begin));
+  });
+  return squared_distances;
+}
+
+std::vector<KernelDiscriminants> fit_kernel_discriminants(
+    const Communicator& comm, const TrainingRows& train, const Landmarks& landmarks,
+    const Indices& positions, std::span<const Hyperparameters> settings) {
+  const size_t size = landmarks.size();
+  std::vector<KernelSums> all_sums;
+  const auto sums_for = [&](const Hyperparameters& setting) {
+    return std::ranges::find(all_sums, setting.family_weights, &KernelSums::weights);
+  };
+  comm.agree([&] {
+    for (const Hyperparameters& setting : settings) {
+      if (sums_for(setting) != all_sums.end()) continue;
+      all_sums.push_back({setting.family_weights, {train.classes(), size}, {size, size}});
+      all_sums.back().among_landmarks.reserve(comm.share(size).size() * size);
+    }
+    const auto add = [&](const Landmarks::Distances& distances, std::span<const int> rows,
+                         bool are_landmarks) {
+      throw_if_stopped();
+      for (KernelSums& sums : all_sums) {
+        Matrix<double> values = kernel_values(landmarks.weighted_sum(distances, sums.weights));
+        if (are_landmarks) sums.among_landmarks.append_range(values.values());
+        sums.add(values, pick(train.labels, rows));
+      }
+    };
+    const Range own = comm.share(size);
+    for (size_t first = own.begin; first < own.end; first += block_rows) {
+      const size_t count = std::min(block_rows, own.end - first);
+      add(landmarks.distances_from_landmarks(first, first + count),
+          std::span(positions).subspan(first, count), true);
+    }
+    Indices others;
+    std::ranges::set_difference(first_indices(train.size()), positions, std::back_inserter(others));
+    const Range share = comm.share(others.size());
+    const size_t block = std::min(block_rows, rows_in_block(train.columns.size()));
+    for (size_t first = share.begin; first < share.end; first += block) {
+      const auto rows = std::span(others).subspan(first, std::min(block, share.end - first));
+      add(landmarks.distances_from(train.read(rows)), rows, false);
+    }
+  });
+  for (KernelSums& sums : all_sums) {
+    sum_whole_numbers(comm, sums.class_sums);
+    sum_whole_numbers(comm, sums.products, true);
+    if (comm.size() > 1) sums.among_landmarks = comm.all_gather(sums.among_landmarks);
+    to_moments(sums, train.labels);
+  }
+  return map_blocks(comm, settings.size(), 1, [&](Range one) {
+    const Hyperparameters& setting = settings[one.begin];
+    return std::vector{solve(*sums_for(setting), setting.shrinkage)};
+  });
+}
+
+}  // namespace chromatex
