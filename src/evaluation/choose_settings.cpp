@@ -69,7 +69,7 @@ void calibrate(const CrossValidator& validator, std::span<const ValidatedFold> f
     next = std::ranges::copy(one.results[candidate][point.setting].scores.values(), next).out;
   }
   point.calibration = Calibration::fit(scores, labels);
-  const std::vector<double> weights = balancing_weights(labels);
+  const std::vector<double> errors = point.calibration.brier_scores(scores, labels);
   // Like the hits, the merit counts for all held-out rows, of which these may be a sample.
   double held = 0;
   for (const ValidatedFold& one : folds) held += total_weight(*one.fold);
@@ -78,9 +78,7 @@ void calibrate(const CrossValidator& validator, std::span<const ValidatedFold> f
   for (const ValidatedFold& one : folds) {
     double& merit = point.merit.emplace_back();
     for (const size_t end = row + one.fold->held.size(); row < end; ++row) {
-      std::vector<float> errors = point.calibration.probabilities(scores.row(row));
-      errors[labels[row]] -= 1;
-      for (double error : errors) merit -= scale * weights[row] * error * error;
+ merit -= scale * errors[row];
     }
   }
 }

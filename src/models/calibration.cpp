@@ -5,12 +5,24 @@
 
 #include "linalg/cholesky.hpp"
 #include "linalg/product.hpp"
+#include "linalg/rows.hpp"
 
 namespace chromatex {
 namespace {
 
-constexpr double slope_ridge = 1e-2;
+/// It is divided by the number of classes, because more classes lie closer and need a steeper slope.
+constexpr double slope_ridge = 1e-3;
 constexpr double offset_ridge = 4;
+
+/// A weight for each row, such that every class present has the same total, and their mean is 1.
+std::vector<double> balancing_weights(std::span<const int> labels) {
+  std::vector<double> sizes(std::ranges::max(labels) + 1);
+  for (int label : labels) ++sizes[label];
+  const double mean_size = double(labels.size()) / (sizes.size() - std::ranges::count(sizes, 0));
+  std::vector<double> weights;
+  for (int label : labels) weights.push_back(mean_size / sizes[label]);
+  return weights;
+}
 
 /// Writes the probabilities to `shares`, and returns the logarithm of that of class `label`.
 double softmax(const Calibration& calibration, std::span<const float> scores,
@@ -60,7 +72,7 @@ struct Objective {
     const Operand columns = Operand(weighted).transposed();
     add_product(columns, columns, hessian.data(), classes + 1, {.factor = -1, .lower = true});
     for (size_t k = 0; k <= classes; ++k) {
-      const double ridge = k < classes ? offset_ridge : slope_ridge;
+      const double ridge = k < classes ? offset_ridge : slope_ridge / classes;
       const double parameter = k < classes ? at.offsets[k] : at.slope;
       value += ridge * parameter * parameter / 2;
       gradient(0, k) += ridge * parameter;
@@ -70,15 +82,6 @@ struct Objective {
 };
 
 }  // namespace
-
-std::vector<double> balancing_weights(std::span<const int> labels) {
-  std::vector<double> sizes(std::ranges::max(labels) + 1);
-  for (int label : labels) ++sizes[label];
-  const double mean_size = double(labels.size()) / (sizes.size() - std::ranges::count(sizes, 0));
-  std::vector<double> weights;
-  for (int label : labels) weights.push_back(mean_size / sizes[label]);
-  return weights;
-}
 
 // Newton's method. A step that does not lower the objective is halved.
 Calibration Calibration::fit(const Matrix<float>& scores, std::span<const int> labels) {
@@ -101,11 +104,36 @@ Calibration Calibration::fit(const Matrix<float>& scores, std::span<const int> l
     }
     if (before - current.value < 1e-6 * before) break;
   }
+  // A few confident errors weigh heavily in the likelihood, and leave the other rows too unsure.
+  // The Brier score weighs them less, so it may steepen the result.
+  const auto brier = [&](const Calibration& calibration) {
+    return std::ranges::fold_left(calibration.brier_scores(scores, labels), 0.0, std::plus());
+  };
+  double lowest = brier(best);
+  for (int round = 0; round < 4; ++round) {
+    Calibration steeper = best;
+    steeper.slope *= 1.125;
+    for (double& offset : steeper.offsets) offset *= 1.125;
+    const double score = brier(steeper);
+    if (score >= lowest) break;
+    best = std::move(steeper);
+    lowest = score;
+  }
   // Rounding hides the last bits of exp(), in which the nodes of a cluster may differ.
   const auto round_off = [](double& value) { value = std::round(value * 0x1p16) / 0x1p16; };
   round_off(best.slope);
   std::ranges::for_each(best.offsets, round_off);
   return best;
+}
+
+std::vector<double> Calibration::brier_scores(const Matrix<float>& scores, std::span<const int> labels) const {
+  std::vector<double> by_row = balancing_weights(labels);
+  for (size_t row = 0; row < by_row.size(); ++row) {
+    std::vector<float> errors = probabilities(scores.row(row));
+    errors[labels[row]] -= 1;
+    by_row[row] *= std::pow(length_of(std::span(errors)), 2);
+  }
+  return by_row;
 }
 
 std::vector<float> Calibration::probabilities(std::span<const float> scores) const {

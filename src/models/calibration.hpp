@@ -26,11 +26,10 @@ struct Calibration {
   }
 
   std::vector<float> probabilities(std::span<const float> scores) const;
+  /// Each row's squared error of its probabilities, weighted so that all classes count the same.
+  std::vector<double> brier_scores(const Matrix<float>& scores, std::span<const int> labels) const;
 
   static auto fields(auto& self) { return std::tie(self.slope, self.offsets); }
 };
-
-/// A weight for each row, such that every class present has the same total and their mean is 1.
-std::vector<double> balancing_weights(std::span<const int> labels);
 
 }  // namespace chromatex
