@@ -24,6 +24,10 @@ dependencies:
   - libutf8proc
   - libwebp-base
   - zlib
+  # Only slides and scenes need these.
+  - openslide >=4
+  - libgdal-core
+  - libgdal-jp2openjpeg
   # Only the tests need these.
   - benchmark
   - gmock

@@ -33,3 +33,29 @@ chromatex_find(xxHash xxhash.h)
 chromatex_find(Deflate libdeflate.h deflate)
 chromatex_find(Utf8proc utf8proc.h utf8proc)
 chromatex_find(WebP webp/demux.h webpdemux webp)
+
+# Defines the target `name` for a library that the program loads only when a file needs it. The
+# target gives the headers, and the library's run-time path in the macro `name`. Without the library,
+# or with -D`name`=OFF, it is empty.
+function(chromatex_find_loadable name header folder library purpose)
+  option(${name} "Read ${purpose}, if lib${library} is found" ON)
+  add_library(${name} INTERFACE IMPORTED)
+  find_path(${library}_INCLUDE_DIR ${header} PATH_SUFFIXES ${folder})
+  find_library(${library}_LIBRARY ${library})
+  if(NOT ${name} OR NOT ${library}_INCLUDE_DIR OR NOT ${library}_LIBRARY)
+    message(NOTICE "Building without lib${library}: chromatex will not read ${purpose}.")
+    return()
+  endif()
+  execute_process(COMMAND ${CMAKE_OBJDUMP} -p ${${library}_LIBRARY} OUTPUT_VARIABLE headers
+                  COMMAND_ERROR_IS_FATAL ANY)
+  string(REGEX REPLACE ".*SONAME +([^\n]+).*" "\\1" soname "${headers}")
+  cmake_path(REPLACE_FILENAME ${library}_LIBRARY ${soname} OUTPUT_VARIABLE path)
+  target_include_directories(${name} INTERFACE ${${library}_INCLUDE_DIR})
+  target_compile_definitions(${name} INTERFACE ${name}="${path}")
+  # Debian names a library's package after its soname.
+  string(REPLACE ".so." "" package ${soname})
+  set_property(GLOBAL APPEND PROPERTY loaded_packages "${package} | ${package}t64")
+endfunction()
+
+chromatex_find_loadable(CHROMATEX_OPENSLIDE openslide.h openslide openslide "whole slides")
+chromatex_find_loadable(CHROMATEX_GDAL gdal.h gdal gdal "multi-band and large scenes")

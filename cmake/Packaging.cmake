@@ -22,7 +22,8 @@ set(CPACK_PRE_BUILD_SCRIPTS ${CMAKE_CURRENT_LIST_DIR}/RemoveRunPath.cmake)
 set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
 set(CPACK_DEBIAN_PACKAGE_SECTION science)
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
-# This is not linked, so dpkg-shlibdeps cannot find it.
-set(CPACK_DEBIAN_PACKAGE_DEPENDS openmpi-bin)
+# These are not linked, so dpkg-shlibdeps cannot find them.
+get_property(loaded_packages GLOBAL PROPERTY loaded_packages)
+string(JOIN ", " CPACK_DEBIAN_PACKAGE_DEPENDS openmpi-bin ${loaded_packages})
 set(CPACK_DEBIAN_PACKAGE_SUGGESTS "bash-completion, python3-h5py, slurm-client")
 include(CPack)

@@ -9,7 +9,8 @@ chromatex_layer(linalg PUBLIC chromatex_parallel PRIVATE Eigen3::Eigen)
 chromatex_layer(dataset PUBLIC chromatex_core)
 
 chromatex_layer(image PUBLIC chromatex_parallel
-                PRIVATE OpenCV JPEG::JPEG PNG::PNG TIFF::TIFF Deflate WebP)
+                PRIVATE OpenCV JPEG::JPEG PNG::PNG TIFF::TIFF Deflate WebP
+                        CHROMATEX_OPENSLIDE CHROMATEX_GDAL ${CMAKE_DL_LIBS})
 
 chromatex_layer(features PUBLIC chromatex_image chromatex_linalg)
 

@@ -29,7 +29,7 @@ RunSummary publish_results(const Context& context, const Options& options, const
   if (!options.table) {
     evidence.picture = [&](int row, int side) {
       return thumbnailer(row_plan.input().dataset.root / row_plan.sample_at(row).path,
-                         row_plan.area(row), side);
+                         row_plan.named_area(row), side);
     };
     if (std::ranges::contains(options.features.families, "neutrosophic")) {
       evidence.segmentation = options.features.neutrosophic;
@@ -85,7 +85,7 @@ RunSummary run_stages(Workspace& space, std::optional<Task> task) {
   RowPlan row_plan = plan_rows(space.context, space.input, options.preparation);
   std::vector<ColumnPart> parts;
   std::vector<PlannedStudy> planned;
-  space.comm.agree([&] { parts = space.parts(options.features); });
+  space.comm.agree([&] { parts = space.parts(options.features, row_plan); });
   space.comm.on_root([&] { space.tell(census(row_plan, options.dry_run)); });
   space.comm.agree([&] {
     if (task) planned.push_back(space.plan_study(row_plan, options.study, parts, true));
@@ -113,7 +113,7 @@ RunSummary run_stages(Workspace& space, std::optional<Task> task) {
 RunSummary run_job(const Context& context, Options options, std::optional<Task> task) {
   options.study.task = task.value_or(Task::classify);
   RunSummary summary;
-  Workspace::open(context, options, std::nullopt, options.preparation.bit_depth == 0,
+  Workspace::open(context, options, std::nullopt, options.preparation.needs_depth(),
                   [&](Workspace& space) { summary = run_stages(space, task); });
   return summary;
 }

@@ -86,8 +86,14 @@ std::vector<std::string> left_out_warnings(const RowPlan& row_plan,
       row_plan.unselected_tiles() + std::ranges::count_if(facts, [&](const RowFacts& row) {
         return !row.used && !row_plan.bad.contains(row.sample);
       });
-  std::vector<std::string> warnings;
-  if (masked > 0) {
+  std::vector<std::string> warnings = row_plan.scale_warnings();
+  const auto finds_tissue = [&](const FileFacts& file) {
+    return row_plan.preparation().finds_tissue(file.header);
+  };
+  if (masked > 0 && std::ranges::any_of(row_plan.input().scan.facts, finds_tissue)) {
+    warnings.push_back(
+        std::format("{} tiles are left out, as less than half tissue or masked.", masked));
+  } else if (masked > 0) {
     warnings.push_back(std::format("{} tiles are left out, because of their masks.", masked));
   }
   if (!row_plan.bad.empty()) {

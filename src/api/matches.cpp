@@ -76,7 +76,7 @@ Matches::Matches(const Context& context, const LookupOptions& options,
   if (options.mask.orientation != MaskOrientation::unknown) {
     preparation.mask.orientation = options.mask.orientation;
   }
-  if (preparation.bit_depth == 0) detect_bit_depth(context, input_.dataset, input_.scan);
+  if (preparation.needs_depth()) detect_bit_depth(context, input_.dataset, input_.scan);
   row_plan_ = plan_rows(context, input_, preparation);
   rows_.resize(comm.is_root() ? row_plan_->rows() : 0);
   if (table) {

@@ -20,7 +20,7 @@ OutputFolder::OutputFolder(const Context& context, const fs::path& path, std::op
       context.progress.warn("This file system has no locks: run only one job on this folder.");
     }
     if (!fs::exists(status_folder(path))) {
-      for (const char* name : {"timing.json", "survey.h5", "tiles.h5"})
+      for (const char* name : {"timing.json", "survey.h5", "tiles.h5", "ranges.h5"})
         keep_aside(path / name, context.progress);
     }
     std::ifstream(stall_note_) >> stalled_limit_;

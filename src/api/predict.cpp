@@ -51,8 +51,11 @@ std::string map_path(const fs::path& folder, int sample, const std::string& imag
 std::vector<ClassMap> collect_predictions(const Matches& matches, const fs::path& map_folder,
                                           Predictions& result) {
   const RowPlan& row_plan = matches.row_plan();
-  result = {matches.model().classes, matches.indexed_names(), row_plan.preparation().tile > 0,
-            {}, matches.bad_images()};
+  result = {matches.model().classes,
+            matches.indexed_names(),
+            row_plan.preparation().tile > 0,
+            {},
+            matches.bad_images()};
   std::vector<ClassMap> maps;
   for (int sample : first_indices(row_plan.input().dataset.samples.size())) {
     if (row_plan.bad.contains(sample)) continue;
@@ -66,7 +69,7 @@ std::vector<ClassMap> collect_predictions(const Matches& matches, const fs::path
     Indices labels(row_plan.grid(sample).count(), -1);
     for (size_t row = rows.begin; row < rows.end; ++row) {
       if (matches[row].neighbours.empty()) continue;
-      image.tiles.push_back({classification_of(matches[row]), row_plan.area(row)});
+      image.tiles.push_back({classification_of(matches[row]), row_plan.named_area(row)});
       labels[row_plan.tile_of(row)] = matches[row].predicted;
     }
     take_vote(image);

@@ -21,7 +21,7 @@ std::string contact_sheet(const Context& context, const Matches& matches, const 
     if (row < indexed)
       return of_index(fs::path(model.root) / model.paths[row], matches.indexed_area(row), side);
     return of_queries(row_plan.input().dataset.root / row_plan.sample_at(row - indexed).path,
-                      row_plan.area(row - indexed), side);
+                      row_plan.named_area(row - indexed), side);
   };
   for (int row : queries) evidence.examples.push_back({indexed + row, matches[row].neighbours});
   return draw_contact_sheet(evidence);

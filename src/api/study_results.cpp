@@ -174,7 +174,7 @@ Result study_result(const RowPlan& row_plan, const CrossValidator& validator,
 Model saved_model(const RowPlan& row_plan, const CrossValidator& validator, TrainedModel trained) {
   Model model;
   model.from_table = !row_plan.input().table.empty();
-  model.preparation = row_plan.preparation();
+  model.preparation = row_plan.preparation_for_model();
   model.columns = pick(validator.data.table.columns(), trained.columns);
   model.metric = validator.options.metric;
   model.predictor = std::move(trained.predictor);
@@ -186,7 +186,7 @@ Model saved_model(const RowPlan& row_plan, const CrossValidator& validator, Trai
   model.areas = Matrix<int>(trained.indexed.size(), 4);
   for (const auto& [k, row] : std::views::enumerate(trained.indexed)) {
     model.paths.push_back(row_plan.sample_at(row).path);
-    const auto [x, y, width, height] = row_plan.area(row);
+    const auto [x, y, width, height] = row_plan.named_area(row);
     std::ranges::copy(std::array{x, y, width, height}, model.areas.row(k).begin());
   }
   return model;

@@ -121,7 +121,7 @@ class Sweeper {
     const Options& options = cell.options;
     if (!space_.input.labelled()) refuse("a sweep ranks cells by their scores, which needs labels");
     auto shared = std::ranges::find(stores_, options.preparation, &SharedStore::preparation);
-    const std::vector<ColumnPart> parts = space_.parts(options.features);
+    const std::vector<ColumnPart> parts = space_.parts(options.features, shared->row_plan);
     for (const ColumnPart& part : parts) {
       if (!shared->part_keys.insert(key_of(part)).second) continue;
       shared->parts.push_back(part);
@@ -153,7 +153,7 @@ class Sweeper {
     const Options& options = plan.cell->options;
     const RowPlan& row_plan = plan.shared->row_plan;
     const fs::path folder = options.out / plan.folder;
-    const StudyTable table(*plan.shared->store, space_.parts(options.features),
+    const StudyTable table(*plan.shared->store, space_.parts(options.features, row_plan),
                            plan.shared->altered, altered_rows_of(plan));
     const CrossValidator validator(table.study_data(splits_.at(plan.split_key)),
                                    plan.study.options);
@@ -275,7 +275,7 @@ class Sweeper {
 
 SweepSummary run_sweep(const Context& context, const SweepOptions& sweep) {
   const bool depth_matters = std::ranges::any_of(sweep.cells, [](const SweepOptions::Cell& cell) {
-    return cell.options.preparation.bit_depth == 0;
+    return cell.options.preparation.needs_depth();
   });
   // The cells share a store, so a table is read with the patterns that all of them have.
   Options common = sweep.cells[0].options;

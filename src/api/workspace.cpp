@@ -56,7 +56,8 @@ void Workspace::run(bool depth_matters, const std::function<void(Workspace&)>& w
       input = read_image_input(context, [&] { return load_dataset(options.data, options.dataset); },
                                {options.skip_bad}, {options.out, writable()});
     }
-    if (depth_matters) input.found_depth = detect_bit_depth(context, input.dataset, input.scan);
+    if (depth_matters)
+      input.found_depth = detect_bit_depth(context, input.dataset, input.scan, true);
     work(*this);
   } catch (const AgreedError& error) {
     if (error.status() != Status::stopped || !folder_) throw;
@@ -67,7 +68,8 @@ void Workspace::run(bool depth_matters, const std::function<void(Workspace&)>& w
   write_timing();
 }
 
-std::vector<ColumnPart> Workspace::parts(const FeatureOptions& features) const {
+std::vector<ColumnPart> Workspace::parts(const FeatureOptions& features,
+                                         const RowPlan& row_plan) const {
   if (options.table) return {ColumnPart{find_columns(input.table_layout.names)}};
   const bool masked = std::ranges::any_of(
       input.dataset.samples, [](const Sample& sample) { return !sample.mask.empty(); });
@@ -79,7 +81,7 @@ std::vector<ColumnPart> Workspace::parts(const FeatureOptions& features) const {
           family);
     }
   }
-  return column_parts(features);
+  return column_parts(features, row_plan.preparation().triples());
 }
 
 void Workspace::find_bad_images(RowPlan& row_plan, std::span<const Column> columns,

@@ -45,7 +45,7 @@ class Workspace {
                                         std::span<const PlannedStudy> studies);
 
   /// The parts of a table, or those that the options give for images.
-  std::vector<ColumnPart> parts(const FeatureOptions& features) const;
+  std::vector<ColumnPart> parts(const FeatureOptions& features, const RowPlan& row_plan) const;
 
   /// On rank 0: tells the user what is ahead.
   void tell(const std::string& text);

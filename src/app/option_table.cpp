@@ -144,6 +144,36 @@ Codec<std::vector<DataOptions::Column>> column_roles() {
   return {"ROLE=NAME", read, write};
 }
 
+/// Unlike other lists, this one may repeat an entry.
+Codec<std::vector<int>> band_list() {
+  Codec<std::vector<int>> bands = list(number(1, 65535));
+  bands.read = [](std::string_view text) {
+    std::vector<int> numbers;
+    for (const std::string& item : split_text(text, ','))
+      numbers.push_back(read_number(item, 1, 65535));
+    if (numbers.empty()) refuse("the list is empty");
+    return numbers;
+  };
+  return or_word(or_word(bands, "all", std::vector{Preparation::all_bands}), "auto",
+                 std::vector<int>());
+}
+
+Codec<std::vector<ValueRange>> value_range() {
+  using Ranges = std::vector<ValueRange>;
+  const Codec<Ranges> range{
+      "LOW,HIGH",
+      [](std::string_view text) {
+        const Words ends = split_text(text, ',');
+        if (ends.size() != 2) refuse("it must be two numbers, such as 0,3000");
+        const ValueRange given{read_number(ends[0], -1e38, 1e38),
+                               read_number(ends[1], -1e38, 1e38)};
+        if (given.low >= given.high) refuse("the first number must be below the second");
+        return Ranges{given};
+      },
+      [](const Ranges& ranges) { return std::format("{},{}", ranges[0].low, ranges[0].high); }};
+  return or_word(range, "auto", Ranges());
+}
+
 template <class T>
 Codec<T> text(std::string shown) {
   return {std::move(shown), [](std::string_view value) { return T(value); },
@@ -225,6 +255,17 @@ void add_feature_options(TableBuilder& table) {
   state_only_if_given(table.add("mask-orientation", AT(preparation.mask.orientation),
                                 choice<MaskOrientation>({"auto", "upright", "stored"}),
                                 "how masks were drawn, for images with an orientation tag"));
+  state_only_if_given(table.add("mpp", AT(preparation.mpp), or_word(number(0.001, 1e4), "off", 0.0),
+                                "read slides at this many micrometres a pixel"));
+  state_only_if_given(table.add("level", AT(preparation.level),
+                                number(0, ImageHeader::most_levels - 1),
+                                "read this level of a pyramid; 0 is the finest"));
+  state_only_if_given(table.add("tissue", AT(preparation.tissue), or_auto(yes_no("yes|no")),
+                                "leave out tiles of glass; auto is yes for slides"));
+  state_only_if_given(table.add("bands", AT(preparation.bands), band_list(),
+                                "bands from 1, three at a time, such as 4,3,2; or all"));
+  state_only_if_given(table.add("range", AT(preparation.ranges), value_range(),
+                                "the values that become 0 and 255; auto measures them"));
   table.add("features", AT(features.families), list(one_of(family_names())),
             "of " + joined(family_names(), ", "));
 

@@ -121,10 +121,11 @@ class TreeWalk {
 }  // namespace
 
 bool is_image_name(const fs::path& name) {
-  return is_among(lower_case(name.extension().native()),
-                  ".png .jpg .jpeg .tif .tiff .bmp .webp .apng .jpe .jfif .dib .pbm .pgm .ppm .pnm "
-                  ".ras .sr .gif .heic .heif .avif .jxl .jp2 .j2k .exr .hdr .pfm .pam .tga .psd "
-                  ".dcm .dng .cr2 .cr3 .nef .arw .btf .svs .ndpi .scn .mrxs .vms .vmu .bif");
+  return is_among(
+      lower_case(name.extension().native()),
+      ".png .jpg .jpeg .tif .tiff .bmp .webp .apng .jpe .jfif .dib .pbm .pgm .ppm .pnm "
+      ".ras .sr .gif .heic .heif .avif .jxl .jp2 .j2k .exr .hdr .pfm .pam .tga .psd "
+      ".dcm .dng .cr2 .cr3 .nef .arw .btf .svs .ndpi .scn .mrxs .vms .vmu .bif .vrt .svslide .czi");
 }
 
 std::vector<std::string> find_images(const fs::path& root, SampleList& list) {

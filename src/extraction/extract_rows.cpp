@@ -2,6 +2,9 @@
 
 #include <algorithm>
 #include <cmath>
+#include <memory>
+#include <mutex>
+#include <ranges>
 
 #include "evaluation/near_copies.hpp"
 #include "parallel/distribute.hpp"
@@ -15,42 +18,171 @@ namespace {
 constexpr double batch_cost = 4e5;
 constexpr double large_cost = 4e6;
 
-/// Some rows of one image, as positions in the job.
+const ImageHeader& header_of(const RowPlan& row_plan, int sample) {
+  return row_plan.input().scan.facts[sample].header;
+}
+
+/// The memory of a row's pixels and masks.
+size_t window_bytes(const RowPlan& row_plan, int row) {
+  return 4 * row_plan.preparation().triples() * row_plan.area(row).size().pixels();
+}
+
+/// Some rows of one image, which one thread reads.
 struct Piece {
   int sample;
-  Range positions;
+  Range places;  // in Schedule::positions
   double cost;
 };
 
-std::vector<Piece> cut_into_pieces(const RowPlan& row_plan, const Indices& rows, int ranks) {
+/// A job's rows, cut into pieces.
+struct Schedule {
+  Indices positions;           // in the job
+  std::vector<Piece> whole;    // of images that are decoded whole, the largest first
+  std::vector<Piece> windows;  // of images that are read by window
+};
+
+/// Gives an image's tiles to pieces by the square, or the band of rows, that they start in. Tiles
+/// of one piece then share the file's blocks. A square is smaller if `share`, the part of the image
+/// that keeps the workers evenly busy, asks for it.
+void cut_into_windows(const RowPlan& row_plan, const Indices& rows, const Piece& image,
+                      double share, Schedule& schedule) {
+  const ImageHeader& header = header_of(row_plan, image.sample);
+  const Size level = header.size(level_to_read(header, row_plan.preparation()));
+  const double scale = double(level.width) / prepared_bounds(header, row_plan.preparation()).width;
+  const TileGrid grid = row_plan.grid(image.sample);
+  const double step = grid.stride > 0 ? grid.stride : grid.first.width;
+  const double pixels = share * double(image.places.size()) * step * step * scale * scale;
+  const double side = std::clamp<double>(std::sqrt(pixels), 1024, window_side);
+  const auto tiles_in = [&](double length) { return std::max(1, int(length / scale / step)); };
+  const int across = header.striped ? grid.across : tiles_in(side);
+  const int down = tiles_in(header.striped ? side * side / level.width : side);
+  const auto block_of = [&](int position) {
+    const int tile = row_plan.tile_of(rows[position]);
+    return std::pair(tile / grid.across / down, tile % grid.across / across);
+  };
+  std::ranges::stable_sort(
+      std::span(schedule.positions).subspan(image.places.begin, image.places.size()), {}, block_of);
+  for (size_t begin = image.places.begin, end = begin; begin < image.places.end; begin = end) {
+    const auto block = block_of(schedule.positions[begin]);
+    while (end < image.places.end && block_of(schedule.positions[end]) == block) ++end;
+    schedule.windows.push_back({image.sample,
+                                {begin, end},
+                                image.cost * double(end - begin) / double(image.places.size())});
+  }
+}
+
+Schedule cut_into_pieces(const Context& context, const RowPlan& row_plan, const Indices& rows) {
   std::vector<Piece> images;
   double total = 0;
   for (size_t begin = 0, end = 0; begin < rows.size(); begin = end) {
     const int sample = row_plan.sample_of(rows[begin]);
     while (end < rows.size() && row_plan.sample_of(rows[end]) == sample) ++end;
-    const Rectangle area = row_plan.area(rows[begin]);
-    const ImageHeader& header = row_plan.input().scan.facts[sample].header;
-    const double cost = (end - begin) * (double(area.width) * area.height + 4096) +
-                        0.2 * header.width * header.height;
+    const ImageHeader& header = header_of(row_plan, sample);
+    const double cost =
+        double((end - begin) * (row_plan.area(rows[begin]).size().pixels() + 4096)) +
+        (header.windowed ? 0 : 0.2 * double(header.size().pixels()));
     images.push_back({sample, {begin, end}, cost});
     total += cost;
   }
-  std::vector<Piece> pieces;
-  for (const auto& [sample, positions, cost] : images) {
+  const int ranks = context.comm.size();
+  Schedule schedule{first_indices(rows.size()), {}, {}};
+  for (const Piece& image : images) {
+    const auto& [sample, places, cost] = image;
+    if (header_of(row_plan, sample).windowed) {
+      // Every rank must cut alike, and their thread counts may differ.
+      cut_into_windows(row_plan, rows, image, total / cost / (64 * ranks), schedule);
+      continue;
+    }
     // Only an image that would unbalance the ranks is worth decoding more than once.
     const auto count = std::min({static_cast<size_t>(std::ceil(2 * ranks * cost / total)),
-                                 static_cast<size_t>(ranks), positions.size()});
+                                 static_cast<size_t>(ranks), places.size()});
     for (size_t k = 0; k < count; ++k) {
-      const auto edge = [&, span = positions](size_t at) {
-        return span.begin + span.size() * at / count;
-      };
-      pieces.push_back({sample, {edge(k), edge(k + 1)}, cost / count});
+      const auto edge = [&](size_t at) { return places.begin + places.size() * at / count; };
+      schedule.whole.push_back({sample, {edge(k), edge(k + 1)}, cost / count});
     }
   }
-  std::stable_sort(pieces.begin(), pieces.end(),
-                   [](const Piece& a, const Piece& b) { return a.cost > b.cost; });
-  return pieces;
+  std::ranges::stable_sort(schedule.whole, std::greater(), &Piece::cost);
+  return schedule;
 }
+
+/// A sample that is ready to give the pixels of its rows.
+class OpenImage {
+ public:
+  OpenImage(const RowPlan& row_plan, int index) : sample(index) {
+    cause = refusal_of([&] {
+      PreparedImage file = row_plan.open(sample);
+      if (!file.header().windowed) return decode_whole(file);
+      pixel_hash = {file.source().content().low, file.content().low};
+      windows_.emplace(std::move(file));
+    });
+    if (!windows_) return;
+    // Without a small level there is no cheap thumbnail, and a blank signature matches nothing.
+    signature.assign(signature_bytes, 0);
+    const ImageHeader& header = windows_->header();
+    if (header.size(header.levels - 1).pixels() > size_t{1} << 22) return;
+    refusal_of([&] { signature.assign_range(signature_of(windows_->thumbnail(256).view())); });
+  }
+
+  bool windowed() const { return windows_.has_value(); }
+
+  /// A view for each triple of bands. `held` keeps the pixels of a window.
+  std::vector<ImageView> views(const Rectangle& area, std::vector<Image>& held) {
+    if (windows_) held = windows_->read_triples(area);
+    std::vector<ImageView> parts;
+    for (const Image& triple : windows_ ? held : whole_) {
+      parts.push_back(windows_ ? triple.view() : triple.view().part(area));
+    }
+    return parts;
+  }
+
+  int sample;
+  std::string cause;  // set if it is bad
+  PixelHash pixel_hash;
+  std::vector<uint8_t> signature;
+
+ private:
+  void decode_whole(PreparedImage& file) {
+    whole_ = file.read_triples(file.bounds(), [&](std::span<const Image> decoded) {
+      Fingerprint hash = Fingerprint::of(decoded[0].width, decoded[0].rgb);
+      for (const Image& triple : decoded.subspan(1)) hash.append(triple.rgb);
+      pixel_hash.picture = pixel_hash.region = hash.low;
+      signature.assign_range(signature_of(decoded[0].view()));
+    });
+    const Image& first = whole_[0];
+    if (!first.mask.empty())
+      pixel_hash.region = Fingerprint::of(first.width, first.rgb, first.mask).low;
+  }
+
+  std::vector<Image> whole_;
+  std::optional<PreparedImage> windows_;
+};
+
+/// Keeps windowed images open from one piece to the next, since a slide can take seconds to open.
+class ImagePool {
+ public:
+  std::unique_ptr<OpenImage> take(const RowPlan& row_plan, int sample) {
+    std::unique_lock lock(mutex_);
+    // Pieces come in the order of their samples, so the other images are finished.
+    std::erase_if(idle_, [&](const auto& image) { return image->sample != sample; });
+    if (idle_.empty()) {
+      lock.unlock();
+      return std::make_unique<OpenImage>(row_plan, sample);
+    }
+    std::unique_ptr<OpenImage> image = std::move(idle_.back());
+    idle_.pop_back();
+    return image;
+  }
+
+  void give_back(std::unique_ptr<OpenImage> image) {
+    if (!image->windowed()) return;
+    const std::scoped_lock lock(mutex_);
+    idle_.push_back(std::move(image));
+  }
+
+ private:
+  std::mutex mutex_;
+  std::vector<std::unique_ptr<OpenImage>> idle_;
+};
 
 /// Does one task's pieces, and sends rows on in batches.
 class RowExtractor {
@@ -58,27 +190,26 @@ class RowExtractor {
   RowExtractor(const RowPlan& row_plan, const ExtractionJob& job, const Emit& emit)
       : row_plan_(row_plan), job_(job), emit_(emit) {}
 
-  void extract(const Piece& piece) {
-    Image image;
-    PixelHash pixel_hash;
-    std::vector<uint8_t> signature;
-    const std::string cause = refusal_of([&] {
-      PreparedImage file = row_plan_.open(piece.sample);
-      image = file.read(file.bounds(), [&](const Image& decoded) {
-        pixel_hash.picture = pixel_hash.region = Fingerprint::of(decoded.width, decoded.rgb).low;
-        signature.assign_range(signature_of(decoded.view()));
-      });
-      if (!image.mask.empty())
-        pixel_hash.region = Fingerprint::of(image.width, image.rgb, image.mask).low;
-    });
-    const size_t run = 16 * thread_count();
-    for (size_t first = piece.positions.begin; first < piece.positions.end; first += run) {
-      const size_t count = std::min(run, piece.positions.end - first);
-      batch_.resize(batch_.size() + count);
-      const std::span<ExtractedRow> rows = std::span(batch_).last(count);
-      parallel_for(count, [&](size_t k) {
-        rows[k] = {job_.rows[first + k], RowState::missing, pixel_hash, {}, cause, signature};
-        if (cause.empty()) extract_row(image, job_.extractor(first + k), rows[k]);
+  void extract(OpenImage& image, std::span<const int> positions) {
+    // One thread reads a run of windows, and all compute their features.
+    const size_t fitting = (size_t{32} << 20) / window_bytes(row_plan_, job_.rows[positions[0]]);
+    const size_t threads = thread_count();
+    const size_t run = !image.windowed() ? 16 * threads
+                       : threads == 1    ? 1
+                                         : std::clamp<size_t>(fitting, 1, 4 * threads);
+    for (const auto chunk : positions | std::views::chunk(run)) {
+      std::vector<std::vector<Image>> held(chunk.size());
+      std::vector<std::vector<ImageView>> views(chunk.size());
+      for (size_t k = 0; k < chunk.size(); ++k) {
+        ExtractedRow& row =
+            batch_.emplace_back(job_.rows[chunk[k]], RowState::missing, image.pixel_hash,
+                                std::vector<float>(), image.cause, image.signature);
+        if (!row.cause.empty()) continue;
+        row.cause = refusal_of([&] { views[k] = image.views(row_plan_.area(row.row), held[k]); });
+      }
+      const std::span<ExtractedRow> rows = std::span(batch_).last(chunk.size());
+      parallel_for(chunk.size(), [&](size_t k) {
+        if (rows[k].cause.empty()) extract_row(views[k], job_.extractor(chunk[k]), rows[k]);
       });
       if (batch_.size() >= 64 || since_sent_.seconds() > 0.25 || stop_requested()) send();
       throw_if_stopped();
@@ -92,16 +223,21 @@ class RowExtractor {
   }
 
  private:
-  void extract_row(const Image& image, const ColumnExtractor& extractor, ExtractedRow& row) const {
+  /// The triples of a row share one mask.
+  void extract_row(std::span<ImageView> triples, const ColumnExtractor& extractor,
+                   ExtractedRow& row) const {
     const Rectangle area = row_plan_.area(row.row);
-    ImageView view = image.view().part(area);
-    const size_t inside = view.count_inside();
-    if (inside == size_t(view.width) * view.height) view.mask = nullptr;
-    const bool masked_tile = row_plan_.preparation().tile > 0 && view.mask != nullptr;
+    const size_t inside = triples[0].count_inside();
+    const bool masked = inside < area.size().pixels();
+    for (ImageView& view : triples) view.mask = masked ? view.mask : nullptr;
+    const bool masked_tile = row_plan_.preparation().tile > 0 && masked;
     row.cause = refusal_of([&] {
       if (masked_tile && !is_half_inside(inside, area)) refuse("less than half of it is inside");
-      row.values = extractor.extract(
-          row_plan_.is_altered() ? alter(view, row_plan_.alteration(row.row)).view() : view);
+      std::vector<Image> altered;
+      altered.reserve(triples.size());
+      for (ImageView& view : row_plan_.is_altered() ? triples : triples.first(0))
+        view = altered.emplace_back(alter(view, row_plan_.alteration(row.row))).view();
+      row.values = extractor.extract(triples);
       row.state = RowState::done;
     });
     // An image is not bad because an altered copy of it is too small.
@@ -117,13 +253,17 @@ class RowExtractor {
 };
 
 void extract_pieces(const Context& context, const RowPlan& row_plan, const ExtractionJob& job,
-                    std::span<const Piece> pieces) {
+                    std::span<const int> positions, std::span<const Piece> pieces) {
+  if (pieces.empty()) return;
   const Communicator& comm = context.comm;
   double left = 0;
   size_t largest = 0;
   for (const Piece& piece : pieces) {
     left += piece.cost;
-    largest = std::max(largest, bytes_to_read(row_plan.input().scan.facts[piece.sample].header));
+    const ImageHeader& header = header_of(row_plan, piece.sample);
+    const size_t window =
+        header.windowed ? window_bytes(row_plan, job.rows[positions[piece.places.begin]]) : 0;
+    largest = std::max(largest, bytes_to_read(header) + window);
   }
   // Tasks shrink towards the end, so that all lanes finish together.
   std::vector<size_t> starts;
@@ -141,23 +281,29 @@ void extract_pieces(const Context& context, const RowPlan& row_plan, const Extra
   // With few tasks, threads are better spent inside each.
   const auto lanes = static_cast<int>(
       std::min<size_t>(context.tasks_in_memory(largest), tasks / (2 * comm.size())));
+  ImagePool pool;
   const auto run = [&](size_t task, const Emit& emit) {
     RowExtractor extractor(row_plan, job, emit);
-    for (size_t k = starts[task]; k < starts[task + 1]; ++k) extractor.extract(pieces[k]);
+    for (size_t k = starts[task]; k < starts[task + 1]; ++k) {
+      std::unique_ptr<OpenImage> image = pool.take(row_plan, pieces[k].sample);
+      extractor.extract(*image, positions.subspan(pieces[k].places.begin, pieces[k].places.size()));
+      pool.give_back(std::move(image));
+    }
     extractor.send();
   };
-  distribute(comm, {tasks, lanes, run, [&](size_t, std::string_view bytes) { job.take(bytes); },
-                    job.idle});
+  distribute(comm, {tasks, lanes, run, [&](size_t, std::string_view bytes) { job.take(bytes); }});
 }
 
 }  // namespace
 
 void extract_rows(const Context& context, const RowPlan& row_plan, const ExtractionJob& job) {
-  const std::vector<Piece> pieces = cut_into_pieces(row_plan, job.rows, context.comm.size());
-  const auto small = std::partition_point(
-      pieces.begin(), pieces.end(), [](const Piece& piece) { return piece.cost > large_cost; });
-  extract_pieces(context, row_plan, job, {pieces.begin(), small});
-  extract_pieces(context, row_plan, job, {small, pieces.end()});
+  const auto [positions, whole, windows] = cut_into_pieces(context, row_plan, job.rows);
+  // Large images run on fewer threads at once, which must not hold back the small ones.
+  const auto small = std::ranges::partition_point(
+      whole, [](const Piece& piece) { return piece.cost > large_cost; });
+  extract_pieces(context, row_plan, job, positions, windows);
+  extract_pieces(context, row_plan, job, positions, {whole.begin(), small});
+  extract_pieces(context, row_plan, job, positions, {small, whole.end()});
 }
 
 void mark_fully_masked(RowPlan& row_plan, std::span<const RowState> states) {

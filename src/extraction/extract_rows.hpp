@@ -28,11 +28,11 @@ struct ExtractionJob {
   /// Turns a batch into what rank 0 needs of it, on the rank that computed it.
   std::function<std::string(std::vector<ExtractedRow>& batch)> digest;
   std::function<void(std::string_view bytes)> take;
-  std::function<void()> idle;  // as in Tasks
 };
 
 /// Computes features on all ranks and threads. The largest images go first. An image is decoded
-/// once for all of its tiles, or once on each rank that helps with a very large one.
+/// once for all of its tiles, or once on each rank that helps with a very large one. A
+/// slide or a large scene is read by window, and all ranks share its tiles.
 void extract_rows(const Context& context, const RowPlan& row_plan, const ExtractionJob& job);
 
 /// Adds to `row_plan.bad` the images whose tiles were all left out.

@@ -1,11 +1,13 @@
 #include "extraction/row_plan.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <format>
 #include <ranges>
 
 #include "core/limits.hpp"
 #include "core/text.hpp"
+#include "extraction/band_ranges.hpp"
 #include "extraction/tile_selection.hpp"
 
 namespace chromatex {
@@ -108,10 +110,12 @@ Input read_table_input(const Communicator& comm, const fs::path& csv, const Data
   return input;
 }
 
-RowPlan plan_rows(const Context& context, const Input& input, const Preparation& preparation) {
+RowPlan plan_rows(const Context& context, const Input& input, const Preparation& given) {
+  const Preparation preparation = choose_bands(context, input, given);
   const TileSelection selection = select_tiles(context, input, preparation);
   std::optional<RowPlan> row_plan;
   context.comm.agree([&] { row_plan.emplace(input, preparation, selection); });
+  for (const std::string& warning : row_plan->scale_warnings()) context.progress.warn(warning);
   return std::move(*row_plan);
 }
 
@@ -124,9 +128,14 @@ RowPlan::RowPlan(const Input& input, const Preparation& preparation, const TileS
     const std::string cause = refusal_of([&] {
       if (bad.contains(sample)) return;
       turns_mask(input, sample, preparation_);
+      const ImageHeader& header = input.scan.facts[sample].header;
+      check_bands(header, preparation_);
       count = grid(sample).count();
       if (!selection.contains(sample)) return;
       const size_t all = std::exchange(count, selection.at(sample).size());
+      if (count == 0 && preparation_.finds_tissue(header)) {
+        refuse("no tile is at least half tissue. Use a smaller --tile, or --tissue no");
+      }
       if (count == 0) refuse("no tile is at least half inside its mask. Use a smaller --tile");
       unselected_tiles_ += all - count;
     });
@@ -167,6 +176,63 @@ TileGrid RowPlan::grid(size_t sample) const {
 
 Rectangle RowPlan::area(size_t row) const { return grid(sample_of_[row])[tile_of_[row]]; }
 
+Rectangle RowPlan::named_area(size_t row) const {
+  const ImageHeader& header = input_->scan.facts[sample_of_[row]].header;
+  return is_named_by_finest(header) ? finest_area(header, preparation_, area(row)) : area(row);
+}
+
+std::pair<double, double> RowPlan::slide_scales() const {
+  Preparation unshrunk = preparation_;
+  unshrunk.shrink = 0;
+  double least = INFINITY, greatest = 0;
+  for (const auto& [sample, file] : std::views::enumerate(input_->scan.facts)) {
+    if (file.header.kind != ImageKind::slide || file.header.mpp == 0 || rows_of(sample).size() == 0)
+      continue;
+    const double mpp = prepared_mpp(file.header, unshrunk);
+    least = std::min(least, mpp);
+    greatest = std::max(greatest, mpp);
+  }
+  return {least, greatest};
+}
+
+Preparation RowPlan::preparation_for_model() const {
+  Preparation saved = preparation_;
+  const auto [least, greatest] = slide_scales();
+  if (saved.mpp == 0 && greatest > 0 && greatest <= same_scale * least) {
+    saved.model_mpp = (least + greatest) / 2;
+  }
+  return saved;
+}
+
+std::vector<std::string> RowPlan::scale_warnings() const {
+  std::vector<std::string> warnings;
+  if (const auto [least, greatest] = slide_scales();
+      greatest > same_scale * least && !preparation_.from_model) {
+    warnings.push_back(
+        std::format("The slides differ in scale, from {:.3g} to {:.3g} micrometres a pixel. Add "
+                    "--mpp to read all at one.",
+                    least, greatest));
+  }
+  const double mpp = std::max(preparation_.mpp, preparation_.model_mpp);
+  size_t coarser = 0, unknown = 0;
+  for (const auto& [sample, file] : std::views::enumerate(input_->scan.facts)) {
+    if (mpp == 0 || rows_of(sample).size() == 0) continue;
+    coarser += file.header.mpp > same_scale * mpp;
+    unknown += file.header.mpp == 0;
+  }
+  if (coarser > 0) {
+    warnings.push_back(std::format(
+        "Images enlarged to {:.3g} micrometres a pixel, which lack the finest detail: {}.", mpp,
+        coarser));
+  }
+  if (unknown > 0) {
+    warnings.push_back(std::format(
+        "Images that state no scale, and are taken to have {:.3g} micrometres a pixel: {}.", mpp,
+        unknown));
+  }
+  return warnings;
+}
+
 PreparedImage RowPlan::open(size_t sample) const {
   return open_sample(input_->dataset, input_->scan, sample, preparation_);
 }
@@ -174,7 +240,7 @@ PreparedImage RowPlan::open(size_t sample) const {
 RowName RowPlan::name(size_t row) const {
   const Sample& sample = sample_at(row);
   return {sample.path, sample.label,
-          preparation_.tile > 0 ? std::optional(area(row)) : std::nullopt};
+          preparation_.tile > 0 ? std::optional(named_area(row)) : std::nullopt};
 }
 
 Fingerprint RowPlan::key(size_t row) const {
@@ -186,6 +252,15 @@ Fingerprint RowPlan::key(size_t row) const {
   const auto [x, y, width, height] = area(row);
   Fingerprint key = Fingerprint::of(content, std::array{depth, shrink, x, y, width, height});
   // The rest enters only where it changes the pixels, so that other stored rows keep their keys.
+  if (header.edition != 0) key.append(header.edition);
+  if (preparation_.mpp > 0 || preparation_.level > 0) {
+    const Rectangle whole = prepared_bounds(header, preparation_);
+    if (whole != header.bounds())
+      key.append(std::array{whole.width, whole.height, level_to_read(header, preparation_)});
+  }
+  for (const auto& [band, range] : std::views::zip(preparation_.bands, preparation_.ranges)) {
+    key.append(std::array{double(band), range.low, range.high});
+  }
   if (header.revised) key.append("image, second reading");
   if (const auto mask = input_->scan.masks.find(sample); mask != input_->scan.masks.end()) {
     if (mask->second.revised) key.append("mask, second reading");
@@ -213,7 +288,7 @@ StoreLayout RowPlan::layout(std::vector<ColumnPart> parts) const {
                                : sample.side == Side::test ? "test"
                                                            : "");
     if (preparation_.tile == 0) continue;
-    const auto [x, y, width, height] = area(row);
+    const auto [x, y, width, height] = named_area(row);
     std::ranges::copy(std::array{x, y, width, height}, labels.tiles.row(row).begin());
   }
   return layout;

@@ -47,6 +47,8 @@ class RowPlan {
 
   const Input& input() const { return *input_; }
   const Preparation& preparation() const { return preparation_; }
+  /// The same for a saved model, which also keeps the scale that its slides had.
+  Preparation preparation_for_model() const;
   size_t rows() const { return sample_of_.size(); }
   int sample_of(size_t row) const { return sample_of_[row]; }
   const Sample& sample_at(size_t row) const { return input_->dataset.samples[sample_of_[row]]; }
@@ -56,6 +58,8 @@ class RowPlan {
   int tile_of(size_t row) const { return tile_of_[row]; }
   /// The row's pixels in the prepared image.
   Rectangle area(size_t row) const;
+  /// The area that names the row: for a slide or a large scene, in pixels of its finest level.
+  Rectangle named_area(size_t row) const;
   RowName name(size_t row) const;
 
   /// The number of tiles that the selection left out.
@@ -67,6 +71,8 @@ class RowPlan {
     return is_altered() ? alterations_[row] : Alteration();
   }
 
+  /// Sentences on the scale of the images, where that bears on the results.
+  std::vector<std::string> scale_warnings() const;
   /// Opens a sample's files. Fails if they are gone or changed.
   PreparedImage open(size_t sample) const;
 
@@ -81,6 +87,9 @@ class RowPlan {
   void refuse_bad(std::string_view advice) const;
 
  private:
+  /// The least and the greatest micrometres a pixel among the slides, before any --shrink.
+  std::pair<double, double> slide_scales() const;
+
   const Input* input_;
   Preparation preparation_;
   std::vector<size_t> first_row_;
@@ -90,7 +99,7 @@ class RowPlan {
   size_t unselected_tiles_ = 0;
 };
 
-/// Selects the tiles and plans the rows, on all ranks.
+/// Chooses the bands, selects the tiles and plans the rows, on all ranks.
 RowPlan plan_rows(const Context& context, const Input& input, const Preparation& preparation);
 
 }  // namespace chromatex

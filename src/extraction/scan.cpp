@@ -85,6 +85,8 @@ class Scanner {
     result.cause = refusal_of([&] {
       const PreparedImage image = open_files(dataset_, index, {});
       entry = {entry.stamp, {image.content(), image.header()}, image.mask_facts()};
+      // The stamp does not cover the other files.
+      result.cacheable &= !image.header().several_files;
     });
     return result;
   }
@@ -195,12 +197,15 @@ void refuse_if_dark(DepthEvidence evidence) {
       "which with --bit-depth: for example --bit-depth 12, or --bit-depth 16");
 }
 
-int detect_bit_depth(const Context& context, const Dataset& dataset, const Scan& scan) {
+int detect_bit_depth(const Context& context, const Dataset& dataset, const Scan& scan,
+                     bool training) {
   std::vector<size_t> deep;
+  bool all_scenes = training;
   size_t largest = 0;
   for (size_t sample = 0; sample < scan.facts.size(); ++sample) {
     if (!scan.facts[sample].header.sixteen_bit) continue;
     deep.push_back(sample);
+    all_scenes &= is_deep_scene(scan.facts[sample].header);
     largest = std::max(largest, bytes_to_read(scan.facts[sample].header));
   }
   DepthEvidence best = DepthEvidence::none;
@@ -218,6 +223,7 @@ int detect_bit_depth(const Context& context, const Dataset& dataset, const Scan&
                {std::min(batch, deep.size() - first), context.tasks_in_memory(largest), run, take});
     if (context.comm.any(best == DepthEvidence::full)) return 16;
   }
+  if (all_scenes && !deep.empty()) return context.comm.any(best == DepthEvidence::dark) ? 0 : 16;
   context.comm.on_root([&] { refuse_if_dark(best); });
   return 0;
 }

@@ -37,15 +37,22 @@ Scan scan_files(const Context& context, const Dataset& dataset, const ScanCache&
 PreparedImage open_sample(const Dataset& dataset, const Scan& scan, size_t sample,
                           const Preparation& preparation);
 
+inline bool is_deep_scene(const ImageHeader& header) {
+  return header.sixteen_bit && header.kind == ImageKind::scene;
+}
+
 /// Returns 16 if some 16-bit image uses its range, or 0 if no image needs a depth. Refuses if all
-/// are so dark that they may hold fewer bits.
-int detect_bit_depth(const Context& context, const Dataset& dataset, const Scan& scan);
+/// are so dark that they may hold fewer bits; but for scenes in `training` it then returns 0, and
+/// choose_bands() measures their range.
+int detect_bit_depth(const Context& context, const Dataset& dataset, const Scan& scan,
+                     bool training = false);
 
 void refuse_if_dark(DepthEvidence evidence);
 
-/// The memory that reading an image takes: its file, and its pixels twice.
+/// The memory that reading an image takes: its file and its pixels twice, or a few windows.
 inline size_t bytes_to_read(const ImageHeader& header) {
-  return size_t{9} * header.width * header.height;
+  const size_t pixels = header.windowed ? size_t{1} << 22 : header.size().pixels();
+  return header.cache_bytes + pixels * (header.measured ? 6 + 5 * header.bands : 9);
 }
 
 /// Runs `step`. Returns the cause if it refuses its input, and otherwise an empty text.

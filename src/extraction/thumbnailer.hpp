@@ -3,7 +3,7 @@
 #include <mutex>
 #include <optional>
 
-#include "image/preparation.hpp"
+#include "image/prepared_image.hpp"
 #include "parallel/context.hpp"
 
 namespace chromatex {
@@ -14,7 +14,7 @@ class Thumbnailer {
  public:
   Thumbnailer(const Context& context, Preparation preparation);
 
-  /// An area of a prepared image, at most `side` on its longer side; nothing if the image is bad.
+  /// A row's named area, at most `side` on its longer side; nothing if the image is bad.
   std::optional<Image> operator()(const fs::path& file, const Rectangle& area, int side);
 
  private:
@@ -22,7 +22,8 @@ class Thumbnailer {
   size_t small_bytes_;
   std::mutex mutex_;
   fs::path last_file_;
-  Image last_image_;
+  std::optional<PreparedImage> last_open_;  // if the last file is read by window
+  Image last_image_;                        // otherwise
 };
 
 }  // namespace chromatex

@@ -19,7 +19,10 @@ struct TileRun {
 
 /// A hash of all that decides which of a sample's tiles are selected.
 Fingerprint selection_key(const FileFacts& file, const Preparation& preparation) {
-  return Fingerprint::of(file.content, preparation.shrink, preparation.crop, preparation.tile,
+  const Rectangle whole = prepared_bounds(file.header, preparation);
+  return Fingerprint::of(file.content, file.header.edition, whole.width, whole.height,
+                         preparation.stride, preparation.finds_tissue(file.header),
+                         preparation.bands, preparation.shrink, preparation.crop, preparation.tile,
                          preparation.mask.value.has_value(), preparation.mask.value.value_or(0),
                          preparation.mask.orientation);
 }
@@ -39,7 +42,10 @@ Indices samples_to_search(const Input& input, const Preparation& preparation) {
   Indices samples;
   for (const int sample : first_indices(input.scan.facts.size())) {
     const ImageHeader& header = input.scan.facts[sample].header;
-    if (!header.transparent && !input.scan.masks.contains(sample)) continue;
+    // Extraction applies the rule for masks too, so without a store the search would gain nothing.
+    const bool masked = (header.transparent || input.scan.masks.contains(sample)) &&
+                        (header.windowed || !input.cache.folder.empty());
+    if (input.scan.bad.contains(sample) || (!masked && !preparation.finds_tissue(header))) continue;
     refusal_of([&] {
       if (tile_grid(header, preparation).count() <= limits::rows) samples.push_back(sample);
     });
@@ -51,8 +57,7 @@ Indices samples_to_search(const Input& input, const Preparation& preparation) {
 
 TileSelection select_tiles(const Context& context, const Input& input,
                            const Preparation& preparation) {
-  // Extraction applies the same rule, so without a store the search would only repeat its work.
-  if (preparation.tile == 0 || input.cache.folder.empty()) return {};
+  if (preparation.tile == 0) return {};
   const Indices samples = samples_to_search(input, preparation);
   if (samples.empty()) return {};
   const auto key = [&](int sample) { return selection_key(input.scan.facts[sample], preparation); };

@@ -40,6 +40,9 @@ struct Column {
   /// The heading under which the report counts the column: "lab", "wavelets".
   std::string source{};
   bool source_is_colour_space = false;
+
+  /// Which three bands of a scene it describes, from 0.
+  int triple = 0;
 };
 
 inline std::vector<std::string> names_of(std::span<const Column> columns) {

@@ -1,8 +1,11 @@
 #include "features/registry.hpp"
 
 #include <algorithm>
+#include <charconv>
 #include <cmath>
+#include <format>
 #include <map>
+#include <tuple>
 #include <unordered_map>
 
 #include "core/error.hpp"
@@ -40,23 +43,45 @@ ColumnPart make_part(const FeatureFamily& family, const FeatureOptions& options,
   return part;
 }
 
+constexpr std::string_view triple_mark = "/triple";
+
+Column in_triple(Column column, int triple) {
+  if (triple == 0) return column;
+  const std::string suffix = std::format("{}{}", triple_mark, triple + 1);
+  column.name += suffix;
+  if (!column.group.empty()) column.group += suffix;
+  column.meaning += std::format(", in band triple {}", triple + 1);
+  column.triple = triple;
+  return column;
+}
+
+/// A name without its triple's suffix, and that triple.
+std::pair<std::string, int> split_triple(const std::string& name) {
+  const size_t at = name.rfind(triple_mark);
+  if (at == std::string::npos) return {name, 0};
+  int number = 0;
+  std::from_chars(name.data() + at + triple_mark.size(), name.data() + name.size(), number);
+  if (number < 2 || name.substr(at) != std::format("{}{}", triple_mark, number)) return {name, 0};
+  return {name.substr(0, at), number - 1};
+}
+
 struct FamilyColumns {
   const FeatureFamily& family;
   Indices positions;
 };
 
-/// Groups the columns by family and settings, since each such group has its own extractor.
+/// Groups the columns by family, settings and triple, since each such group has its own extractor.
 std::vector<FamilyColumns> by_family(std::span<const Column> columns) {
-  std::map<std::pair<std::string_view, std::string_view>, Indices> groups;
+  std::map<std::tuple<std::string_view, std::string_view, int>, Indices> groups;
   for (int position = 0; const Column& column : columns) {
     if (column.family == table_family || column.settings == table_family) {
       refuse("the feature '{}' cannot be computed from an image", column.name);
     }
-    groups[{column.family, column.settings}].push_back(position++);
+    groups[{column.family, column.settings, column.triple}].push_back(position++);
   }
   std::vector<FamilyColumns> result;
   for (auto& [key, positions] : groups) {
-    result.push_back({family_named(key.first), std::move(positions)});
+    result.push_back({family_named(std::get<0>(key)), std::move(positions)});
   }
   return result;
 }
@@ -84,20 +109,25 @@ Fingerprint key_of(const ColumnPart& part) {
   return Fingerprint::of(part.version, part.columns.at(0).settings, names_of(part.columns));
 }
 
-std::vector<ColumnPart> column_parts(const FeatureOptions& options) {
+std::vector<ColumnPart> column_parts(const FeatureOptions& options, size_t triples) {
   std::vector<ColumnPart> parts;
   size_t columns = 0;
   for (const std::string& name : options.families) {
     const FeatureFamily& family = family_named(name);
     for (size_t number = 0; number < family.part_count(options); ++number) {
       columns += parts.emplace_back(make_part(family, options, number)).columns.size();
-      if (columns > limits::columns) {
+      if (columns * triples > limits::columns) {
         refuse(
-            "the options give more than the limit of {} features; use fewer --spaces, --levels or "
-            "--distances",
+            "the options give more than the limit of {} features; use fewer --spaces, --levels, "
+            "--distances or --bands",
             limits::columns);
       }
     }
+  }
+  for (size_t k = 0, first = parts.size(); k < first * (triples - 1); ++k) {
+    ColumnPart part = parts[k % first];
+    for (Column& column : part.columns) column = in_triple(std::move(column), int(1 + k / first));
+    parts.push_back(std::move(part));
   }
   return parts;
 }
@@ -117,7 +147,7 @@ std::vector<Column> find_columns(std::span<const std::string> names,
   for (const auto& family : families()) {
     std::map<FeatureOptions, Indices> by_part;
     for (int position = 0; const Column& column : columns) {
-      if (auto options = family->options_of(column.name, column.settings)) {
+      if (auto options = family->options_of(split_triple(column.name).first, column.settings)) {
         by_part[std::move(*options)].push_back(position);
       }
       ++position;
@@ -128,10 +158,12 @@ std::vector<Column> find_columns(std::span<const std::string> names,
       for (const Column& column : part.columns) known[column.name] = &column;
       for (int position : positions) {
         Column& column = columns[position];
-        const auto found = known.find(column.name);
+        const auto [plain_name, triple] = split_triple(column.name);
+        const auto found = known.find(plain_name);
         if (found == known.end()) continue;
         const bool exported = column.settings == table_family;
-        if (exported || column.settings == found->second->settings) column = *found->second;
+        if (exported || column.settings == found->second->settings)
+          column = in_triple(*found->second, triple);
         if (exported) column.settings = table_family;
       }
     }
@@ -167,16 +199,18 @@ double extraction_seconds(std::span<const Column> columns, double pixels) {
 
 ColumnExtractor::ColumnExtractor(std::span<const Column> columns) : size_(columns.size()) {
   for (const auto& [family, positions] : by_family(columns)) {
-    members_.push_back({family.extractor(pick(columns, positions)), positions});
+    members_.push_back({family.extractor(pick(columns, positions)), positions,
+                        size_t(columns[positions[0]].triple)});
   }
 }
 
-std::vector<float> ColumnExtractor::extract(const ImageView& image) const {
+std::vector<float> ColumnExtractor::extract(std::span<const ImageView> triples) const {
   std::vector<float> values(size_);
   std::vector<float> own;
-  for (const auto& [extractor, positions] : members_) {
+  for (const auto& [extractor, positions, triple] : members_) {
+    if (triple >= triples.size()) refuse("the features need {} bands", 3 * (triple + 1));
     own.resize(positions.size());
-    extractor->extract(image, own);
+    extractor->extract(triples[triple], own);
     for (size_t k = 0; k < own.size(); ++k) values[positions[k]] = own[k];
   }
   return values;

@@ -31,8 +31,9 @@ struct ColumnPart {
 /// Cache key: a hash of the part's version, settings and names.
 Fingerprint key_of(const ColumnPart& part);
 
-/// Refuses more columns than the limit.
-std::vector<ColumnPart> column_parts(const FeatureOptions& options);
+/// Every family's parts for each triple of bands. From the second triple on, a name ends in
+/// "/triple2", "/triple3" and so on. Refuses more columns than the limit.
+std::vector<ColumnPart> column_parts(const FeatureOptions& options, size_t triples = 1);
 
 std::vector<Column> columns_of(std::span<const ColumnPart> parts);
 
@@ -52,12 +53,14 @@ class ColumnExtractor {
  public:
   /// Refuses a column of a table.
   explicit ColumnExtractor(std::span<const Column> columns);
-  std::vector<float> extract(const ImageView& image) const;
+  std::vector<float> extract(std::span<const ImageView> triples) const;
+  std::vector<float> extract(const ImageView& image) const { return extract(std::span(&image, 1)); }
 
  private:
   struct Member {
     std::unique_ptr<Extractor> extractor;
     Indices positions;
+    size_t triple;
   };
   size_t size_;
   std::vector<Member> members_;

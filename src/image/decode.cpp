@@ -1,6 +1,7 @@
 #include "image/decode.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <cstring>
 
 #include "core/error.hpp"
@@ -104,6 +105,39 @@ class ImageSink final : public PixelSink {
   int white_ = 255;
 };
 
+class ValueSink final : public PixelSink {
+ public:
+  explicit ValueSink(std::span<const int> bands) : bands_(bands) {}
+  std::vector<float> values;
+
+ private:
+  bool wants_pixels() override {
+    if (raster().colours() == 4) refuse("--bands and --range do not apply to 16-bit CMYK");
+    values.resize(bands_.size() * width() * height());
+    return true;
+  }
+
+  void put(const PixelRun& run) override {
+    for_each_pixel(raster(), run, [&](int i, const auto* samples) {
+      set(run, i, is_void(raster(), samples) ? nullptr : samples);
+    });
+  }
+
+  void leave_out(const PixelRun& run) override {
+    for (int i = 0; i < run.count; ++i) set(run, i, static_cast<const uint16_t*>(nullptr));
+  }
+
+  void set(const PixelRun& run, int i, const auto* samples) {
+    const Placement to = place(run);
+    for (size_t plane = 0; const int band : bands_) {
+      values[plane++ * width() * height() + to.first + i * to.step] =
+          samples ? samples[std::min(band, raster().colours()) - 1] : NAN;
+    }
+  }
+
+  std::span<const int> bands_;
+};
+
 class DepthSink final : public PixelSink {
  public:
   DepthEvidence evidence() const {
@@ -153,6 +187,12 @@ Image decode(std::string_view file, int bit_depth) {
   ImageSink sink(image, bit_depth);
   reader_for(file)(file, sink);
   return image;
+}
+
+std::vector<float> decode_values(std::string_view file, std::span<const int> bands) {
+  ValueSink sink(bands);
+  reader_for(file)(file, sink);
+  return std::move(sink.values);
 }
 
 DepthEvidence depth_evidence(std::string_view file) {

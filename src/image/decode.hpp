@@ -16,6 +16,9 @@ ImageHeader read_header(std::string_view file);
 /// 8-bit files ignore it.
 Image decode(std::string_view file, int bit_depth = 0);
 
+/// The values of a 16-bit grey or colour image, as ImageSource::read_values() gives them.
+std::vector<float> decode_values(std::string_view file, std::span<const int> bands);
+
 DepthEvidence depth_evidence(std::string_view file);
 
 }  // namespace chromatex

@@ -11,10 +11,13 @@ size_t ImageView::count_inside() const {
   return inside;
 }
 
-Image::Image(const ImageView& view) : Image(view.width, view.height) {
-  for (int y = 0; y < height; ++y) {
-    std::copy_n(view.row(y), 3 * width, pixel(0, y));
-    if (view.mask) mask.insert(mask.end(), view.mask_row(y), view.mask_row(y) + width);
+Image::Image(const ImageView& view) : Image(view.width, view.height) { paste(view, 0, 0); }
+
+void Image::paste(const ImageView& part, int x, int y) {
+  if (part.mask && mask.empty()) mask.assign(rgb.size() / 3, 255);
+  for (int row = 0; row < part.height; ++row) {
+    std::copy_n(part.row(row), 3 * part.width, pixel(x, y + row));
+    if (part.mask) std::copy_n(part.mask_row(row), part.width, &mask[size_t(y + row) * width + x]);
   }
 }
 

@@ -8,11 +8,19 @@
 
 namespace chromatex {
 
+struct Size {
+  int width = 0;
+  int height = 0;
+  size_t pixels() const { return size_t(width) * height; }
+  bool operator==(const Size&) const = default;
+};
+
 struct Rectangle {
   int x = 0;
   int y = 0;
   int width = 0;
   int height = 0;
+  Size size() const { return {width, height}; }
   bool operator==(const Rectangle&) const = default;
 };
 
@@ -54,6 +62,9 @@ struct Image {
     if (mask.empty()) mask.assign(rgb.size() / 3, 255);
     mask[index] = rgb[3 * index] = rgb[3 * index + 1] = rgb[3 * index + 2] = 0;
   }
+
+  /// Copies `part`, and its mask, to the place whose top left corner is (x, y).
+  void paste(const ImageView& part, int x, int y);
 
   uint8_t* pixel(int x, int y) { return &rgb[3 * (size_t(y) * width + x)]; }
   ImageView view() const {

@@ -6,6 +6,7 @@
 #include <span>
 
 #include "core/error.hpp"
+#include "image/bands.hpp"
 #include "image/formats/raster.hpp"
 
 namespace chromatex {
@@ -30,6 +31,22 @@ double mask_number(const Raster& raster, const auto* samples) {
     number = (samples[red] * 256.0 + samples[1]) * 256 + samples[2 - red];
   }
   return number == raster.no_data ? NAN : number;
+}
+
+void add_number(MaskFacts& facts, double number) {
+  const bool zero = !is_inside(number, {});
+  facts.has_outside |= zero;
+  const auto known = std::span(facts.values).first(facts.value_count);
+  if (known.size() < facts.values.size() && !zero && !std::ranges::contains(known, number)) {
+    facts.values[facts.value_count++] = number;
+  }
+}
+
+/// Whether a mask is a smaller copy of an image's outline, to within a pixel or a hundredth.
+bool is_reduced_copy(const MaskFacts& mask, const ImageHeader& image) {
+  const double height = double(image.height) * mask.width / image.width;
+  const double tolerance = 1 + double(image.height) / image.width + height / 100;
+  return mask.width < image.width && std::abs(height - mask.height) <= tolerance;
 }
 
 class MaskSink final : public PixelSink {
@@ -80,13 +97,8 @@ class MaskSink final : public PixelSink {
   /// Masks hold long runs of one number, so each run is judged once.
   void note(double number) {
     last_ = number;
-    const bool zero = number == 0 || std::isnan(number);
-    last_inside_ = options_.value ? number == *options_.value : !zero;
-    facts.has_outside |= zero;
-    const auto known = std::span(facts.values).first(facts.value_count);
-    if (known.size() < facts.values.size() && !zero && !std::ranges::contains(known, number)) {
-      facts.values[facts.value_count++] = number;
-    }
+    last_inside_ = is_inside(number, options_);
+    add_number(facts, number);
   }
 
   const ImageHeader* image_;
@@ -113,10 +125,19 @@ MaskFacts inspect_mask(std::string_view file) {
   return sink.facts;
 }
 
+MaskFacts inspect_mask(ImageSource& source) {
+  MaskFacts facts{.width = source.header().width, .height = source.header().height};
+  for (const Rectangle& window : sample_windows(source.header().size(), size_t{1} << 22)) {
+    for (const float number : source.read_values(window, 0, std::array{1}))
+      add_number(facts, number);
+  }
+  return facts;
+}
+
 bool check_mask(const MaskFacts& mask, const ImageHeader& image, const MaskOptions& options) {
   const std::pair size(mask.width, mask.height), upright(image.width, image.height);
   const std::pair stored = image.orientation > 4 ? std::pair(image.height, image.width) : upright;
-  const bool fits_upright = size == upright;
+  const bool fits_upright = size == upright || (image.windowed && is_reduced_copy(mask, image));
   const bool fits_stored = size == stored && image.orientation != 1 && !mask.has_orientation;
   if (!fits_upright && !fits_stored) {
     refuse("it has {} x {} pixels, and the image {} x {}", mask.width, mask.height, image.width,

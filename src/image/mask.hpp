@@ -1,6 +1,7 @@
 #pragma once
 
 #include <array>
+#include <cmath>
 #include <optional>
 #include <string_view>
 #include <vector>
@@ -30,6 +31,9 @@ struct MaskFacts {
   std::array<double, 4> values{};  // the first distinct ones
 };
 
+/// The facts of a mask that is read by window, from a sample of its values.
+MaskFacts inspect_mask(ImageSource& source);
+
 /// Decodes the whole file, and so refuses a damaged one.
 MaskFacts inspect_mask(std::string_view file);
 
@@ -38,7 +42,13 @@ MaskFacts inspect_mask(std::string_view file);
 bool check_mask(const MaskFacts& mask, const ImageHeader& image, const MaskOptions& options);
 
 /// Checks a mask, and gives a byte for each pixel of the upright image: 255 inside and 0 outside.
+/// The mask of a windowed image may be smaller than that image, and keeps its own size.
 std::vector<uint8_t> decode_mask(std::string_view file, const ImageHeader& image,
                                  const MaskOptions& options = {});
+
+/// Whether a mask's number puts its pixel inside. NaN stands for a pixel without a number.
+inline bool is_inside(double number, const MaskOptions& options) {
+  return options.value ? number == *options.value : number != 0 && !std::isnan(number);
+}
 
 }  // namespace chromatex

@@ -3,7 +3,9 @@
 #include <functional>
 #include <memory>
 #include <optional>
+#include <span>
 #include <string>
+#include <vector>
 
 #include "image/preparation.hpp"
 
@@ -24,20 +26,37 @@ class PreparedImage {
   MaskFacts mask_facts() const;
   Rectangle bounds() const { return prepared_bounds(header(), preparation_); }
 
-  /// The pixels of an area of bounds(). `inspect` first sees them as the image file gives them.
-  Image read(const Rectangle& area, const std::function<void(const Image&)>& inspect = {});
+  /// The pixels of an area of bounds(), as an image for each triple of bands. Unless the file is
+  /// windowed, this decodes all of it, and `inspect` first sees that as the file gives it.
+  using Inspect = std::function<void(std::span<const Image>)>;
+  std::vector<Image> read_triples(const Rectangle& area, const Inspect& inspect = {});
+  /// The first triple alone.
+  Image read(const Rectangle& area) { return std::move(read_triples(area)[0]); }
 
-  /// The numbers of the tiles that are at least half inside.
+  /// The first triple of the whole image, or of a window of its finest level, with at most `side`
+  /// pixels on the longer side. It comes from the coarsest level that is large enough.
+  Image thumbnail(int side) { return thumbnail(header().bounds(), side); }
+  Image thumbnail(const Rectangle& window, int side);
+
+  /// The numbers of the tiles that are at least half inside, and half tissue if that is asked for.
+  /// A windowed image's own transparency is not considered, since that means reading all of it.
   std::vector<int> tiles_inside();
 
  private:
-  /// The mask file's own verdict on each pixel of the image.
-  std::vector<uint8_t> read_mask() const;
+  /// Reads an area of the image as it would be if `level` were resized to `size`.
+  std::vector<Image> read_scaled(int level, Size size, const Rectangle& area,
+                                 const Inspect& inspect);
+  std::vector<Image> read_window(int level, const Rectangle& window, const Inspect& inspect);
+  /// The mask file's verdict on a window of the image as it would be at `size`; empty without one.
+  std::vector<uint8_t> read_mask(Size size, const Rectangle& window);
 
   std::unique_ptr<ImageSource> source_;
   Preparation preparation_;
-  std::optional<std::string> mask_file_;
   std::string mask_name_;
+  std::optional<std::string> mask_file_;
+  std::unique_ptr<ImageSource> huge_mask_;  // in place of `mask_file_`, past the pixel limit
+  std::vector<uint8_t> decoded_mask_;       // kept for a windowed image
+  Size mask_size_;
 };
 
 /// Runs `step`, and puts the mask's name before the cause of a refusal.

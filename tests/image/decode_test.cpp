@@ -210,14 +210,16 @@ TEST(Decode, NoDataInternalMasksAndSparseTilesAreOutside) {
   EXPECT_EQ(no_data.mask, (FileBytes{0, 255}));
   EXPECT_EQ(no_data.rgb, (FileBytes{0, 0, 0, 7, 0, 1}));
   // The no-data value is neither too large for the depth nor evidence of it.
-  const std::string deep = tiff_file(one_row(1, 16, {65535, 4095}), {.photometric = 1, .no_data = "65535"});
+  const std::string deep =
+      tiff_file(one_row(1, 16, {65535, 4095}), {.photometric = 1, .no_data = "65535"});
   EXPECT_EQ(decode(deep, 12).rgb, greys({0, 255}));
   EXPECT_EQ(depth_evidence(deep), DepthEvidence::dark);
   EXPECT_TRUE(read_header(deep).revised);
 
-  const std::string masked = tiff_pages_file(
-      {{one_row(1, 8, {5, 6, 7}), {.photometric = 1}},
-       {one_row(1, 1, {1, 0, 1}), {.photometric = PHOTOMETRIC_MASK, .subfile_type = FILETYPE_MASK}}});
+  const std::string masked =
+      tiff_pages_file({{one_row(1, 8, {5, 6, 7}), {.photometric = 1}},
+                       {one_row(1, 1, {1, 0, 1}),
+                        {.photometric = PHOTOMETRIC_MASK, .subfile_type = FILETYPE_MASK}}});
   EXPECT_EQ(decode(masked).mask, (FileBytes{255, 0, 255}));
   EXPECT_TRUE(read_header(masked).transparent);
 
@@ -233,9 +235,11 @@ TEST(Decode, PassesOverThumbnailLabelAndPyramidPages) {
   const Samples rgb = noise_samples(20, 16, 3), small = noise_samples(10, 8, 3);
   for (const std::string& file :
        {tiff_pages_file({{rgb, {}}, {small, {}}, {noise_samples(5, 4, 3), {}}}),
-        tiff_pages_file({{small, {.subfile_type = FILETYPE_REDUCEDIMAGE}}, {rgb, {.planar = true}}}),
+        tiff_pages_file(
+            {{small, {.subfile_type = FILETYPE_REDUCEDIMAGE}}, {rgb, {.planar = true}}}),
         tiff_pages_file({{rgb, {}}, {rgb, {.subfile_type = FILETYPE_REDUCEDIMAGE}}}),
-        tiff_pages_file({{rgb, {}}, {noise_samples(30, 30, 3), {.description = "Scanner\nlabel 30x30"}}})}) {
+        tiff_pages_file(
+            {{rgb, {}}, {noise_samples(30, 30, 3), {.description = "Scanner\nlabel 30x30"}}})}) {
     EXPECT_EQ(decode(file).rgb, as_rgb(rgb));
   }
 }
@@ -243,7 +247,8 @@ TEST(Decode, PassesOverThumbnailLabelAndPyramidPages) {
 TEST(Decode, ReadsOldStyleJpegInTiff) {
   Samples ramp{32, 32, 3, 8, {}};
   for (int k = 0; k < 32 * 32; ++k) {
-    ramp.values.append_range(std::array<uint16_t, 3>{uint16_t(60 + k % 32), uint16_t(90 + k / 32), 200});
+    ramp.values.append_range(
+        std::array<uint16_t, 3>{uint16_t(60 + k % 32), uint16_t(90 + k / 32), 200});
   }
   const std::string jpeg = jpeg_file(ramp);
   const Image image = decode(raw_tiff_file({{TIFFTAG_IMAGEWIDTH, 32},
@@ -267,8 +272,9 @@ TEST(Decode, ReadsEveryKindOfBmp) {
             (FileBytes{255, 0, 0, 0, 255, 0}));
   EXPECT_EQ(decode(bmp_file(1, 1, 32, 3, {0xFF, 0xFF00, 0xFF0000}, "\1\2\3\4")).rgb,
             (FileBytes{1, 2, 3}));
-  EXPECT_EQ(decode(bmp_file(1, 1, 32, 3, {0x3FF00000, 0xFFC00, 0x3FF}, little_endian({0x3FF00200}))).rgb,
-            (FileBytes{255, 0, 128}));
+  EXPECT_EQ(
+      decode(bmp_file(1, 1, 32, 3, {0x3FF00000, 0xFFC00, 0x3FF}, little_endian({0x3FF00200}))).rgb,
+      (FileBytes{255, 0, 128}));
   const std::vector<uint32_t> palette{0x050505, 0x060606, 0x070707};
   EXPECT_EQ(decode(bmp_file(3, -2, 4, 0, palette, "\x01\x20\0\0\x22\x10\0\0"s)).rgb,
             greys({5, 6, 7, 7, 7, 6}));
@@ -288,7 +294,8 @@ TEST(Decode, AWholeJpegMayHavePaddingOrATrailer) {
     for (const std::string& tail :
          {std::string(3, '\0') + end, std::string(5000, '\0') + end, std::string(40, '\xFF') + end,
           std::string(40, 'U') + end, end + "more", ""s, std::string(300, '\0'),
-          "\0\0 a camera's own trailer"s, "\x91\x13\xC7\x02\xEE\x80\x45\x99\xA1\x07\xFF\x31\x12"s}) {
+          "\0\0 a camera's own trailer"s,
+          "\x91\x13\xC7\x02\xEE\x80\x45\x99\xA1\x07\xFF\x31\x12"s}) {
       EXPECT_EQ(decode(data + tail).rgb, decode(whole).rgb) << progressive << tail.size();
     }
   }
@@ -317,7 +324,7 @@ TEST(ImageSource, ReadsAWindowAndRefusesAHugeFileUnread) {
   const Scratch scratch;
   const auto source = open_image(scratch.write("a", png_file({3, 2, 1, 8, {1, 2, 3, 4, 5, 6}})));
   EXPECT_EQ(source->header().bands, 1);
-  EXPECT_EQ(source->read({1, 0, 1, 2}, {}).rgb, greys({2, 5}));
+  EXPECT_EQ(source->read({1, 0, 1, 2}, 0, 0).rgb, greys({2, 5}));
   // Reading one of these sparse files would take 100 GB.
   for (const auto& [start, cause] : {std::pair{"P6 60000 60000 255\n", "60000 x 60000"},
                                      {"P6 6 6 255\n", "bytes, more than the limit"},

@@ -12,6 +12,12 @@
 
 namespace chromatex {
 
+bool is_tiff(std::string_view start) {
+  using namespace std::string_view_literals;
+  return std::ranges::contains(std::array{"II*\0"sv, "MM\0*"sv, "II+\0"sv, "MM\0+"sv},
+                               start.substr(0, 4));
+}
+
 // The content decides the format, because file names are often wrong.
 Reader reader_for(std::string_view start) {
   using namespace std::string_view_literals;
@@ -21,7 +27,7 @@ Reader reader_for(std::string_view start) {
   if (start.empty()) refuse("the file is empty");
   if (has("\x89PNG")) return read_png;
   if (has("\xFF\xD8\xFF")) return read_jpeg;
-  if (has("II*\0"sv) || has("MM\0*"sv) || has("II+\0"sv) || has("MM\0+"sv)) return read_tiff;
+  if (is_tiff(start)) return read_tiff;
   if (has("RIFF") && has("WEBP", 8)) return read_webp;
   if (has("BM") && has("\0\0\0"sv, 15)) return read_bmp;
   if (has("\x59\xA6\x6A\x95")) return read_sun_raster;
@@ -31,14 +37,13 @@ Reader reader_for(std::string_view start) {
   }
 
   if (has("version https://git-lfs")) refuse("it is a Git LFS pointer. Run git lfs pull");
-  const char* format = has("GIF8")                                 ? "GIF"
-                       : has("jP  ", 4) || has("\xFF\x4F\xFF\x51") ? "JPEG 2000"
-                       : has("ftyp", 4)                            ? "HEIC, AVIF or video"
-                       : has("JXL ", 4) || has("\xFF\x0A")         ? "JPEG XL"
-                       : has("DICM", 128)                          ? "DICOM"
-                                                                   : nullptr;
+  const char* format = has("GIF8")                         ? "GIF"
+                       : has("ftyp", 4)                    ? "HEIC, AVIF or video"
+                       : has("JXL ", 4) || has("\xFF\x0A") ? "JPEG XL"
+                       : has("DICM", 128)                  ? "DICOM"
+                                                           : nullptr;
   if (format) refuse("its format, {}, is not supported. Convert it to PNG", format);
-  refuse("it is not an image in a supported format: PNG, JPEG, TIFF, BMP, WebP, PNM or Sun raster");
+  refuse("it is not an image in a supported format, such as PNG, JPEG, TIFF, BMP or a slide");
 }
 
 const Rgba& Raster::colour(size_t index) const {
@@ -49,8 +54,9 @@ const Rgba& Raster::colour(size_t index) const {
 void check_pixel_limit(const Raster& raster) {
   if (raster.width <= 0 || raster.height <= 0) refuse("its header is damaged: it has no pixels");
   if (size_t(raster.width) <= limits::pixels / raster.height) return;
-  throw TooLarge(std::format("it has {} x {} pixels, more than the limit of {}. Cut it into parts",
-                             raster.width, raster.height, limits::pixels));
+  throw TooLarge(
+      std::format("it has {} x {} pixels, more than the limit of {}. Save it as a tiled TIFF",
+                  raster.width, raster.height, limits::pixels));
 }
 
 bool PixelSink::begin(Raster raster) {

@@ -107,6 +107,8 @@ void read_sun_raster(std::string_view file, PixelSink& sink);
 using Reader = void (*)(std::string_view file, PixelSink& sink);
 Reader reader_for(std::string_view start);
 
+bool is_tiff(std::string_view start);
+
 enum class ByteOrder { little, big };
 
 /// An unsigned field of up to four bytes. Refuses a file that ends before it.

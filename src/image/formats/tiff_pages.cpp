@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <charconv>
+#include <cmath>
 #include <format>
 
 #include "core/error.hpp"
@@ -12,6 +13,7 @@ namespace {
 struct TiffPage {
   uint32_t width;
   uint32_t height;
+  bool tiled;
   bool reduced;
   bool mask;
   bool label;
@@ -20,14 +22,8 @@ struct TiffPage {
   double area() const { return reduced || mask || label ? 0 : double(width) * height; }
 };
 
-/// The number after `key` in a description, or 1.
 size_t described_count(std::string_view description, std::string_view key) {
-  size_t count = 1;
-  if (const size_t at = description.find(key); at != std::string_view::npos) {
-    std::from_chars(description.data() + at + key.size(), description.data() + description.size(),
-                    count);
-  }
-  return count;
+  return size_t(std::clamp(described_number(description, key), 1.0, 1e9));
 }
 
 /// ImageJ, tifffile, MetaMorph and SGI can each put a whole stack behind one directory.
@@ -47,6 +43,15 @@ size_t planes_of_page(const TiffHandle& tiff) {
 
 }  // namespace
 
+double described_number(std::string_view description, std::string_view key, double otherwise) {
+  double number = otherwise;
+  if (const size_t at = description.find(key); at != std::string_view::npos) {
+    const std::string_view rest = description.substr(at + key.size());
+    std::from_chars(rest.data(), rest.data() + rest.size(), number);
+  }
+  return std::isfinite(number) ? number : otherwise;
+}
+
 TiffPages find_pages(const TiffHandle& tiff) {
   std::vector<TiffPage> pages;
   while (true) {
@@ -56,7 +61,8 @@ TiffPages find_pages(const TiffHandle& tiff) {
       return description.starts_with(word) || description.contains(std::format("\n{} ", word));
     };
     pages.push_back({tiff.tag<uint32_t>(TIFFTAG_IMAGEWIDTH),
-                     tiff.tag<uint32_t>(TIFFTAG_IMAGELENGTH), (type & FILETYPE_REDUCEDIMAGE) != 0,
+                     tiff.tag<uint32_t>(TIFFTAG_IMAGELENGTH), TIFFIsTiled(tiff.get()) != 0,
+                     (type & FILETYPE_REDUCEDIMAGE) != 0,
                      (type & FILETYPE_MASK) != 0 && !pages.empty(),
                      !pages.empty() && (is("label") || is("Label") || is("macro") || is("Macro"))});
     if (TIFFLastDirectory(tiff.get())) break;
@@ -71,6 +77,7 @@ TiffPages find_pages(const TiffHandle& tiff) {
   for (int number = 0; number < std::ssize(pages); ++number) {
     const TiffPage& page = pages[number];
     if (2 * page.area() > largest.area()) roles.images.push_back(number);
+    roles.pyramid |= page.tiled && !page.mask && !page.label && page.width < largest.width;
     if (page.mask && page.width == largest.width && page.height == largest.height) {
       roles.mask = number;
     }
