@@ -16,6 +16,7 @@ CASES = {
     ],
     "command_cases": ["jobs", "lookups", "large_images", "growth", "many_tiles", "wide_table"],
     "rank_cases": ["many_ranks"],
+    "slide_cases": ["large_slide", "slide_features"],
 }
 M_TRIM_THRESHOLD, M_MMAP_THRESHOLD = -1, -3
 
