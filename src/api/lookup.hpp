@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <optional>
 
 #include "dataset/data_options.hpp"
@@ -18,6 +19,7 @@ struct LookupOptions {
   int bit_depth = 0;  // 0 for the model's
   MaskOptions mask = {};
   DataOptions dataset = {};
+  bool labelled = false;  // whether the one input is a data set whose labels are needed
 };
 
 /// The images that gave no result. They do not stop the others.
@@ -64,6 +66,17 @@ struct Predictions {
 
 Predictions predict(const Context& context, const PredictOptions& options);
 
+/// Takes predictions one at a time, on rank 0, so that they need not fit in memory.
+struct PredictionSink {
+  /// It is called first, with all but the images and the bad images.
+  std::function<void(const Predictions&)> begin;
+  /// The image comes without its tiles, which follow it.
+  std::function<void(const ImagePrediction&)> image;
+  std::function<void(const TilePrediction&)> tile;
+};
+
+BadImages predict(const Context& context, const PredictOptions& options, const PredictionSink& sink);
+
 struct QueryOptions : LookupOptions {
   int top = 20;
   fs::path sheet = {};  // the contact sheet; empty for none
@@ -81,5 +94,13 @@ struct QueryAnswers {
 };
 
 QueryAnswers query(const Context& context, const QueryOptions& options);
+
+/// Takes answers one at a time, on rank 0, after the names of the indexed rows.
+struct QuerySink {
+  std::function<void(std::vector<RowName> indexed)> begin;
+  std::function<void(const QueryAnswer&)> answer;
+};
+
+BadImages query(const Context& context, const QueryOptions& options, const QuerySink& sink);
 
 }  // namespace chromatex

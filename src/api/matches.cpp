@@ -6,22 +6,36 @@
 #include "core/text.hpp"
 #include "dataset/table.hpp"
 #include "extraction/extract_rows.hpp"
+#include "parallel/distribute.hpp"
 
 namespace chromatex {
 namespace {
 
-std::vector<Matches::Row> search_batch(const Model& model, const std::vector<ExtractedRow>& batch,
-                                       size_t depth) {
-  Matrix<float> values(batch.size(), model.columns.size());
-  for (size_t k = 0; k < batch.size(); ++k)
-    std::ranges::copy(batch[k].values, values.row(k).begin());
-  std::vector<Matches::Row> rows;
-  for (Match& match : model.predictor.predict(std::move(values), depth)) {
-    const ExtractedRow& row = batch[rows.size()];
-    rows.push_back(
-        {row.row, row.state, row.state == RowState::done ? std::move(match) : Match(), row.cause});
+/// What a rank sends to rank 0 about some rows.
+struct MatchedBatch {
+  Indices rows;
+  std::string records;
+  std::map<int, std::string> causes;  // by row, for bad images
+  static auto fields(auto& self) { return std::tie(self.rows, self.records, self.causes); }
+};
+
+MatchedBatch match_batch(const Model& model, const RowCoder& coder, std::span<ExtractedRow> batch) {
+  const auto is_done = [](const ExtractedRow& row) { return row.state == RowState::done; };
+  Matrix<float> values(std::ranges::count_if(batch, is_done), model.columns.size());
+  for (size_t next = 0; const ExtractedRow& row : batch) {
+    if (is_done(row)) std::ranges::copy(row.values, values.row(next++).begin());
   }
-  return rows;
+  std::vector<Match> matches;
+  if (values.rows() > 0) matches = model.predictor.predict(std::move(values), coder.depth());
+  MatchedBatch result;
+  for (size_t next = 0; ExtractedRow& row : batch) {
+    Match match = is_done(row) ? std::move(matches[next++]) : Match();
+    result.rows.push_back(row.row);
+    result.records += coder.encode(
+        row.row, {row.state, std::move(match), row.pixel_hash, std::move(row.signature)});
+    if (row.state == RowState::missing) result.causes[row.row] = row.cause;
+  }
+  return result;
 }
 
 bool is_listing(const std::vector<std::string>& inputs) {
@@ -44,14 +58,13 @@ void warn_of_unused(const LookupOptions& options, const Input& input, Progress& 
 }  // namespace
 
 Matches::Matches(const Context& context, const LookupOptions& options,
-                 const std::function<size_t(const Model&)>& depth)
-    : context_(context), comm_(context.comm), options_(options), progress_(context.progress) {
+                 const std::function<void(const Model&)>& check, const Adapt& adapt)
+    : context_(context), options_(options) {
   const Communicator& comm = context.comm;
-  size_t count = 0;
   bool table = false;
   comm.agree([&] {
     model_ = load_model(options.model);
-    count = depth(model_);
+    check(model_);
     if (options.inputs.empty()) refuse("no input was given");
     table = options.table || model_.from_table;
     if (table && options.inputs.size() != 1) refuse("give one CSV of features");
@@ -61,72 +74,135 @@ Matches::Matches(const Context& context, const LookupOptions& options,
     }
   });
   const auto list = [&] {
-    return is_listing(options.inputs) ? load_dataset(options.inputs[0], options.dataset)
-                                      : list_images(options.inputs, options.dataset);
+    if (options.labelled) return load_dataset(options.inputs[0], options.dataset);
+    if (!is_listing(options.inputs)) return list_images(options.inputs, options.dataset);
+    Dataset dataset = load_dataset(options.inputs[0], options.dataset);
+    // A manifest that served for training is mapped whole, and not only where it is annotated.
+    for (Sample& sample : dataset.samples) sample.annotations.clear();
+    return dataset;
   };
+  const Tolerance tolerance{!options.labelled, !options.labelled};
   FeatureChoice features;
   for (const Column& column : model_.columns) features.only.push_back(column.name);
-  input_ = table ? read_table_input(comm, options.inputs[0], options.dataset, features,
-                                    {true, true}, progress_)
-                 : read_image_input(context, list, {true, true});
-  warn_of_unused(options, input_, progress_);
+  input_ = table ? read_table_input(comm, options.inputs[0], options.dataset, features, tolerance, context.progress)
+                 : read_image_input(context, list, tolerance);
+  warn_of_unused(options, input_, context.progress);
   Preparation preparation = table ? Preparation{} : model_.preparation;
   if (options.bit_depth > 0) preparation.bit_depth = options.bit_depth;
   if (options.mask.value) preparation.mask.value = options.mask.value;
   if (options.mask.orientation != MaskOrientation::unknown) {
     preparation.mask.orientation = options.mask.orientation;
   }
+  if (adapt) comm.agree([&] { adapt(preparation, model_, input_); });
   if (preparation.needs_depth()) detect_bit_depth(context, input_.dataset, input_.scan);
   row_plan_ = plan_rows(context, input_, preparation);
-  rows_.resize(comm.is_root() ? row_plan_->rows() : 0);
-  if (table) {
-    comm.on_root([&] { search_table(count); });
-  } else {
-    search_images(count);
-  }
 }
 
-void Matches::search_images(size_t depth) {
+void Matches::search(const MatchOptions& options) {
+  const Communicator& comm = context_.comm;
+  RowMatch largest;
+  largest.match.neighbours.resize(std::min(options.depth, model_.paths.size()));
+  largest.match.probabilities.resize(model_.classes.size());
+  largest.signature.resize(options.signatures ? signature_bytes : 0);
+  const Fingerprint model = comm.from_root([&] {
+    const bool resumes = !options.progress_folder.empty();
+    return resumes ? Fingerprint::of(read_file(options_.model)) : Fingerprint();
+  });
+  const RowCoder coder(*row_plan_, model, largest);
+  Indices rows = comm.from_root([&] {
+    return store_.emplace(coder, options.progress_folder, context_.memory / 16).resume();
+  });
+  const size_t kept = row_plan_->rows() - rows.size();
+  if (kept > 0) {
+    context_.progress.note(
+        std::format("Resuming: {} of {} tiles are done already.", kept, row_plan_->rows()));
+  }
+  context_.progress.begin("matching", double(row_plan_->rows()), "rows", double(kept));
+  if (input_.table.empty()) {
+    search_images(coder, std::move(rows));
+  } else {
+    search_table(coder);
+  }
+  context_.progress.end();
+}
+
+void Matches::search_images(const RowCoder& coder, Indices rows) {
   std::optional<ColumnExtractor> extractor;
-  comm_.agree([&] { extractor.emplace(model_.columns); });
+  context_.comm.agree([&] { extractor.emplace(model_.columns); });
+  // An image is blamed for the fault of its first bad row, in whatever order the rows come.
+  std::map<int, std::pair<int, std::string>> faults;
   ExtractionJob job;
-  job.rows = first_indices(row_plan_->rows());
+  job.rows = std::move(rows);
   job.extractor = [&](size_t) -> auto& { return *extractor; };
-  job.digest = [&](const std::vector<ExtractedRow>& batch) {
-    return pack(search_batch(model_, batch, depth));
+  job.digest = [&](std::vector<ExtractedRow>& batch) {
+    return pack(match_batch(model_, coder, batch));
   };
   job.take = [&](std::string_view bytes) {
-    for (Row& row : unpack<std::vector<Row>>(bytes)) {
-      if (row.state == RowState::missing)
-        row_plan_->bad.emplace(row_plan_->sample_of(row.row), row.cause);
-      rows_[row.row] = std::move(row);
-      progress_.advance(1);
+    const auto batch = unpack<MatchedBatch>(bytes);
+    store_->put(batch.rows, batch.records);
+    for (const std::pair<int, std::string> fault : batch.causes) {
+      auto& first = faults.try_emplace(row_plan_->sample_of(fault.first), fault).first->second;
+      first = std::min(first, fault);
     }
+    context_.progress.advance(double(batch.rows.size()));
   };
-  progress_.begin("matching", static_cast<double>(job.rows.size()), "rows");
   extract_rows(context_, *row_plan_, job);
-  if (!comm_.is_root()) return;
-  std::vector<RowState> states;
-  for (const Row& row : rows_) states.push_back(row.state);
-  mark_fully_masked(*row_plan_, states);
+  if (!context_.comm.is_root()) return;
+  for (const auto& [sample, fault] : faults) mark_bad(sample, fault.second);
+  mark_fully_masked(*row_plan_, store_->states());
 }
 
-void Matches::search_table(size_t depth) {
+// Each rank reads and matches an even share of the rows. Faults are judged for the whole file.
+void Matches::search_table(const RowCoder& coder) {
+  const Communicator& comm = context_.comm;
+  const TableLayout& layout = input_.table_layout;
   std::map<std::string_view, int> positions;
-  for (const std::string& name : input_.table_layout.names)
-    positions.emplace(name, positions.size());
+  for (const std::string& name : layout.names) positions.emplace(name, positions.size());
   Indices places;
   for (const Column& column : model_.columns) places.push_back(positions.at(column.name));
-  std::vector<ExtractedRow> batch;
-  const auto flush = [&] {
-    for (Row& row : search_batch(model_, batch, depth)) rows_.at(row.row) = std::move(row);
-    batch.clear();
+  const size_t batch_rows = std::clamp<size_t>(context_.memory / 64 / places.size(), 16, 2048);
+  const size_t shares = std::min<size_t>(comm.size(), layout.lines.size());
+
+  const auto run = [&](size_t share, const Emit& emit) {
+    TableLayout part = layout;
+    part.lines.resize(layout.lines.size() * (share + 1) / shares);
+    TableCursor cursor{layout.lines.size() * share / shares, NumberReader(layout.separator), {}};
+    std::vector<ExtractedRow> batch;
+    const auto send = [&](std::optional<TableCursor> end) {
+      emit(pack(std::pair(match_batch(model_, coder, batch), std::move(end))));
+      batch.clear();
+      throw_if_stopped();
+    };
+    refusal_of([&] {
+      const auto take = [&](size_t row, std::span<const float> values) {
+        batch.push_back({int(row), RowState::done, {}, pick(values, places), ""});
+        if (batch.size() == batch_rows) send(std::nullopt);
+      };
+      read_table(input_.table, part, take, &cursor);
+    });
+    send(cursor);
   };
-  read_table(input_.table, input_.table_layout, [&](size_t row, std::span<const float> values) {
-    batch.push_back({static_cast<int>(row), RowState::done, {}, pick(values, places), ""});
-    if (batch.size() == 2048) flush();
+  std::map<size_t, TableCursor> ends;
+  const auto take = [&](size_t share, std::string_view bytes) {
+    const auto [batch, end] = unpack<std::pair<MatchedBatch, std::optional<TableCursor>>>(bytes);
+    store_->put(batch.rows, batch.records);
+    if (end) ends[share] = *end;
+    context_.progress.advance(double(batch.rows.size()));
+  };
+  distribute(comm, {shares, 1, run, take});
+  comm.on_root([&] {
+    TableCursor whole = ends[0];
+    for (size_t share = 1; share < shares; ++share) whole.append(ends[share]);
+    // After a bad cell, reading from the start lists the faults as one rank would.
+    if (std::ranges::contains(store_->states(), RowState::missing)) whole = {};
+    read_table(input_.table, layout, [](size_t, std::span<const float>) {}, &whole);
+    if (std::ranges::contains(store_->states(), RowState::missing))
+      refuse("{} changed while the job ran", input_.table.string());
   });
-  flush();
+}
+
+RowMatch Matches::operator[](size_t row) const {
+  return row_plan_->bad.contains(row_plan_->sample_of(row)) ? RowMatch() : store_->get(row);
 }
 
 Rectangle Matches::indexed_area(size_t row) const {
@@ -150,7 +226,7 @@ BadImages Matches::bad_images() const {
   BadImages bad{row_plan_->bad_images(), ""};
   if (options_.skip_bad) {
     for (const auto& [path, cause] : bad.images)
-      progress_.warn(std::format("skipped {}: {}", path, cause));
+      context_.progress.warn(std::format("skipped {}: {}", path, cause));
   } else {
     bad.error = refusal_of([&] { row_plan_->refuse_bad("The other images' results are printed"); });
   }

@@ -3,53 +3,55 @@
 #include <optional>
 
 #include "api/lookup.hpp"
-#include "extraction/row_plan.hpp"
-#include "store/feature_store.hpp"
+#include "api/match_store.hpp"
 
 namespace chromatex {
 
-/// Each input row's nearest indexed rows. Ranks compute only the model's features, and search for
-/// their own rows; rank 0 holds what they find.
+struct MatchOptions {
+  size_t depth = 1;         // the number of neighbours to find
+  bool signatures = false;  // whether rows keep the signatures that tell near copies
+  /// A folder that keeps the matches of large images, so that a second run resumes. It may be empty.
+  fs::path progress_folder = {};
+};
+
+/// A model, new data, and what the model says about each of its rows. Each rank computes the
+/// model's features for its own rows and matches them. Rank 0 keeps the results.
 class Matches {
  public:
-  /// `depth` gives the number of neighbours to find, and may refuse the model.
+  /// Changes how the images are prepared, from the way that the model was trained.
+  using Adapt = std::function<void(Preparation&, const Model&, const Input&)>;
+
+  /// Reads the model, which `check` may refuse, and plans the rows. It is collective.
   Matches(const Context& context, const LookupOptions& options,
-          const std::function<size_t(const Model&)>& depth);
-
-  struct Row {
-    int row = 0;
-    RowState state = RowState::missing;
-    Match match;
-    std::string cause;
-
-    static auto fields(auto& self) {
-      return std::tie(self.row, self.state, self.match, self.cause);
-    }
-  };
+          const std::function<void(const Model&)>& check, const Adapt& adapt = {});
 
   const Model& model() const { return model_; }
   const RowPlan& row_plan() const { return *row_plan_; }
-  /// Without neighbours for a bad image or a masked tile.
-  const Match& operator[](size_t row) const { return rows_[row].match; }
   RowName indexed_name(size_t row) const;
   std::vector<RowName> indexed_names() const;
   Rectangle indexed_area(size_t row) const;
 
-  /// For rank 0. Warns of each bad image, if they are to be skipped.
+  /// Matches all rows. It is collective, and what follows it is for rank 0.
+  void search(const MatchOptions& options);
+
+  /// It is quickest in the order of the rows. The rows of a bad image are all missing.
+  RowMatch operator[](size_t row) const;
+  void mark_bad(int sample, std::string cause) { row_plan_->bad.emplace(sample, std::move(cause)); }
+  /// Warns of each bad image, if they are to be skipped.
   BadImages bad_images() const;
+  /// Deletes what was kept for a second run.
+  void discard_progress() { store_->discard(); }
 
  private:
-  void search_images(size_t depth);
-  void search_table(size_t depth);
+  void search_images(const RowCoder& coder, Indices rows);
+  void search_table(const RowCoder& coder);
 
   const Context& context_;
-  const Communicator& comm_;
   const LookupOptions& options_;
-  Progress& progress_;
   Model model_;
   Input input_;
   std::optional<RowPlan> row_plan_;
-  std::vector<Row> rows_;
+  std::optional<MatchStore> store_;
 };
 
 }  // namespace chromatex

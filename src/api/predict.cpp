@@ -1,125 +1,226 @@
 #include <algorithm>
 #include <format>
 
+#include "api/map_folder.hpp"
 #include "api/matches.hpp"
-#include "dataset/image_tree.hpp"
-#include "evaluation/scores.hpp"
 #include "image/class_map.hpp"
 #include "image/encode.hpp"
 #include "parallel/distribute.hpp"
-#include "parallel/threads.hpp"
 
 namespace chromatex {
 namespace {
 
-struct ClassMap {
-  int sample = 0;
-  std::string path;
-  Indices labels;
-  static auto fields(auto& self) { return std::tie(self.sample, self.path, self.labels); }
+Classification classification_of(Match match) {
+  const Neighbour& nearest = match.neighbours.at(0);
+  return {match.predicted, nearest.row, nearest.distance, match.unfamiliar,
+          std::move(match.probabilities)};
+}
+
+/// The commonest class of an image's tiles wins, and among equals that with the closest tile.
+class TileVote {
+ public:
+  explicit TileVote(size_t classes) : votes_(classes), closest_(classes), sums_(classes) {}
+
+  void add(const Match& tile) {
+    const Neighbour& nearest = tile.neighbours.at(0);
+    Closest& closest = closest_[tile.predicted];
+    if (votes_[tile.predicted]++ == 0 || nearest.distance < closest.nearest.distance)
+      closest = {nearest, tiles_};
+    for (size_t k = 0; k < sums_.size(); ++k) sums_[k] += tile.probabilities[k];
+    unfamiliar_ += tile.unfamiliar;
+    ++tiles_;
+  }
+
+  /// The image's probabilities are the means of its tiles'.
+  ImagePrediction result() const {
+    const int winner = std::ranges::min(first_indices(votes_.size()), {}, [&](int k) {
+      return std::tuple(-votes_[k], closest_[k].nearest.distance, closest_[k].tile);
+    });
+    const Neighbour& nearest = closest_[winner].nearest;
+    ImagePrediction image{{winner, nearest.row, nearest.distance, 2 * unfamiliar_ > tiles_, {}}};
+    for (const double sum : sums_) image.probabilities.push_back(float(sum / tiles_));
+    image.share = double(votes_[winner]) / tiles_;
+    return image;
+  }
+
+ private:
+  struct Closest {
+    Neighbour nearest;
+    int tile = 0;
+  };
+
+  Indices votes_;
+  std::vector<Closest> closest_;
+  std::vector<double> sums_;
+  int tiles_ = 0;
+  int unfamiliar_ = 0;
 };
 
-Classification classification_of(const Match& match) {
-  const Neighbour& nearest = match.neighbours[0];
-  return {match.predicted, nearest.row, nearest.distance, match.unfamiliar, match.probabilities};
-}
+struct MapTask {
+  int sample = 0;
+  MapPaths paths;
+  ClassMap map;
+  static auto fields(auto& self) { return std::tie(self.sample, self.paths, self.map); }
+};
 
-/// Gives an image the vote of its tiles, and the mean of their probabilities.
-void take_vote(ImagePrediction& image) {
-  std::vector<Prediction> votes;
-  std::vector<double> sums(image.tiles[0].probabilities.size());
-  for (const TilePrediction& tile : image.tiles) {
-    votes.push_back({0, tile.label, tile.nearest, tile.distance, tile.unfamiliar, {}});
-    for (size_t k = 0; k < sums.size(); ++k) sums[k] += tile.probabilities[k];
-  }
-  const ImageVote winner = vote_of_tiles(votes);
-  static_cast<Classification&>(image) =
-      *std::ranges::min_element(image.tiles, {}, [&](const TilePrediction& tile) {
-        return std::pair(tile.label != winner.predicted, tile.distance);
-      });
-  image.share = winner.share;
-  image.unfamiliar = 2 * std::ranges::count(votes, true, &Prediction::unfamiliar) > ssize(votes);
-  for (size_t k = 0; k < sums.size(); ++k) image.probabilities[k] = sums[k] / votes.size();
-}
+struct MapOutcome {
+  std::string cause;  // why the image is bad
+  static auto fields(auto& self) { return std::tie(self.cause); }
+};
 
-/// The number keeps images of one name, from different folders, apart.
-std::string map_path(const fs::path& folder, int sample, const std::string& image) {
-  return folder / std::format("{}-{}.png", sample + 1, fs::path(image).stem().string());
-}
-
-/// Fills `result`, and returns the maps to draw.
-std::vector<ClassMap> collect_predictions(const Matches& matches, const fs::path& map_folder,
-                                          Predictions& result) {
+/// Passes a tiled image's vote and then its tiles to the sink, and returns its map.
+ClassMap pass_tiles(const Matches& matches, int sample, const std::string& picture,
+                    const PredictionSink& sink) {
   const RowPlan& row_plan = matches.row_plan();
-  result = {matches.model().classes,
-            matches.indexed_names(),
-            row_plan.preparation().tile > 0,
-            {},
-            matches.bad_images()};
-  std::vector<ClassMap> maps;
-  for (int sample : first_indices(row_plan.input().dataset.samples.size())) {
-    if (row_plan.bad.contains(sample)) continue;
-    const Range rows = row_plan.rows_of(sample);
-    ImagePrediction& image = result.images.emplace_back();
-    image.path = row_plan.input().dataset.samples[sample].path;
-    if (!result.tiled) {
-      static_cast<Classification&>(image) = classification_of(matches[rows.begin]);
-      continue;
-    }
-    Indices labels(row_plan.grid(sample).count(), -1);
-    for (size_t row = rows.begin; row < rows.end; ++row) {
-      if (matches[row].neighbours.empty()) continue;
-      image.tiles.push_back({classification_of(matches[row]), row_plan.named_area(row)});
-      labels[row_plan.tile_of(row)] = matches[row].predicted;
-    }
-    take_vote(image);
-    if (map_folder.empty()) continue;
-    image.map = map_path(map_folder, sample, image.path);
-    maps.push_back({sample, image.map, std::move(labels)});
+  const Range rows = row_plan.rows_of(sample);
+  ClassMap map{row_plan.grid(sample), {}};
+  map.cells.resize(map.grid.count());
+  TileVote vote(matches.model().classes.size());
+  for (size_t row = rows.begin; row < rows.end; ++row) {
+    const RowMatch tile = matches[row];
+    if (tile.state != RowState::done) continue;
+    const Match& match = tile.match;
+    vote.add(match);
+    map.cells[row_plan.tile_of(row)] = {match.predicted, match.probabilities[match.predicted]};
   }
-  return maps;
+  ImagePrediction image = vote.result();
+  image.path = row_plan.sample_at(rows.begin).path;
+  image.map = picture;
+  sink.image(image);
+  for (size_t row = rows.begin; row < rows.end; ++row) {
+    RowMatch tile = matches[row];
+    if (tile.state == RowState::done)
+      sink.tile({classification_of(std::move(tile.match)), row_plan.named_area(row)});
+  }
+  return map;
 }
+
+MapOutcome write_map(const Matches& matches, const MapTask& task) {
+  const auto& [sample, paths, map] = task;
+  const std::vector<std::string>& classes = matches.model().classes;
+  PreparedImage image = matches.row_plan().open(sample);
+  MapOutcome outcome;
+  Image thumbnail;
+  outcome.cause = refusal_of([&] { thumbnail = image.read(image.bounds()); });
+  if (!outcome.cause.empty()) return outcome;
+  write_file(paths.picture,
+             encode_png(draw_class_map(thumbnail.view(), image.bounds(), map, classes).view()));
+  return outcome;
+}
+
+/// Rank 0 passes on the predictions in order. It pauses whenever it has gathered enough maps, and
+/// all ranks write those.
+class PredictionWriter {
+ public:
+  PredictionWriter(const Context& context, const PredictOptions& options, Matches& matches)
+      : context_(context), matches_(matches) {
+    if (options.maps.empty() || row_plan_.preparation().tile == 0) return;
+    context.comm.on_root([&] { folder_.emplace(options.maps, row_plan_.input().dataset); });
+  }
+
+  void write(const PredictionSink& sink) {
+    const Communicator& comm = context_.comm;
+    comm.on_root([&] {
+      sink.begin({matches_.model().classes, matches_.indexed_names(),
+                  row_plan_.preparation().tile > 0, {}, {}});
+    });
+    while (true) {
+      const std::vector<MapTask> tasks = comm.from_root([&] { return pass_images(sink); });
+      if (tasks.empty()) break;
+      write_maps(tasks);
+    }
+  }
+
+ private:
+  /// Returns no maps once all images are passed.
+  std::vector<MapTask> pass_images(const PredictionSink& sink) {
+    const Input& input = row_plan_.input();
+    std::vector<MapTask> tasks;
+    size_t bytes = 0;
+    while (next_ < std::ssize(input.dataset.samples) && bytes < context_.memory / 32) {
+      const int sample = next_++;
+      if (row_plan_.bad.contains(sample)) continue;
+      if (row_plan_.preparation().tile == 0) {
+        const size_t row = row_plan_.rows_of(sample).begin;
+        sink.image({classification_of(matches_[row].match), row_plan_.sample_at(row).path});
+        continue;
+      }
+      MapTask task{sample, folder_ ? folder_->claim(sample, true) : MapPaths(), {}};
+      task.map = pass_tiles(matches_, sample, task.paths.picture, sink);
+      if (!folder_) continue;
+      bytes += 1024 + task.map.cells.size() * sizeof(MapCell);
+      tasks.push_back(std::move(task));
+    }
+    return tasks;
+  }
+
+  void write_maps(const std::vector<MapTask>& tasks) {
+    size_t largest = 0;
+    for (const MapTask& task : tasks) {
+      const ImageHeader& header = row_plan_.input().scan.facts[task.sample].header;
+      largest = std::max(largest, bytes_to_read(header) + 16 * task.map.cells.size());
+    }
+    std::vector<MapOutcome> outcomes(tasks.size());
+    const auto run = [&](size_t task, const Emit& emit) {
+      throw_if_stopped();
+      emit(pack(write_map(matches_, tasks[task])));
+    };
+    const auto take = [&](size_t task, std::string_view bytes) {
+      outcomes[task] = unpack<MapOutcome>(bytes);
+      context_.progress.advance(1);
+    };
+    context_.progress.begin("writing maps", double(tasks.size()), "images");
+    distribute(context_.comm, {tasks.size(), context_.tasks_in_memory(largest), run, take});
+    context_.progress.end();
+    for (size_t k = 0; k < tasks.size(); ++k) {
+      if (!outcomes[k].cause.empty()) matches_.mark_bad(tasks[k].sample, outcomes[k].cause);
+    }
+  }
+
+  const Context& context_;
+  Matches& matches_;
+  const RowPlan& row_plan_ = matches_.row_plan();
+  std::optional<MapFolder> folder_;
+  int next_ = 0;
+};
 
 }  // namespace
 
-Predictions predict(const Context& context, const PredictOptions& options) {
+BadImages predict(const Context& context, const PredictOptions& options,
+                  const PredictionSink& sink) {
   const ContextScope scope(context);
-  const Communicator& comm = context.comm;
-  const Matches matches(context, options, [&](const Model& model) {
-    if (model.classes.empty()) {
-      refuse("{} was built without labels, so it cannot predict; use `query`",
-             options.model.string());
-    }
-    const bool tiled = model.preparation.tile > 0 && !options.table;
-    if (!tiled && !options.maps.empty() && !options.maps_by_default) {
-      refuse("--maps needs tiles, but {} gives one class to each {}", options.model.string(),
-             options.table || model.from_table ? "row of a table" : "whole image");
-    }
-    return 1;
-  });
-  Predictions result;
-  const std::vector<ClassMap> maps =
-      comm.from_root([&] { return collect_predictions(matches, options.maps, result); });
-  comm.on_root([&] {
-    // A folder that was already there may hold the user's images.
-    if (maps.empty() || fs::is_directory(options.maps)) return;
-    make_folder(options.maps);
-    write_file(options.maps / not_data_mark, "");
-  });
-  const RowPlan& row_plan = matches.row_plan();
-  size_t largest = 0;
-  for (const ClassMap& map : maps) {
-    largest = std::max(largest, bytes_to_read(row_plan.input().scan.facts[map.sample].header));
-  }
-  const auto draw = [&](size_t task, const Emit&) {
-    const auto& [sample, path, labels] = maps[task];
-    PreparedImage file = row_plan.open(sample);
-    const Image image = file.read(file.bounds());
-    write_file(path, encode_png(draw_class_map(image.view(), row_plan.grid(sample), labels,
-                                               matches.model().classes)
-                                    .view()));
+  const auto check = [&](const Model& model) {
+    if (!model.classes.empty()) return;
+    refuse("{} was built without labels, so it cannot predict; use `query`", options.model.string());
   };
-  distribute(comm, {maps.size(), context.tasks_in_memory(largest), draw, {}});
+  const auto adapt = [&](Preparation& preparation, const Model&, const Input& input) {
+    if (preparation.tile > 0 || options.maps.empty() || options.maps_by_default) return;
+    refuse("--maps needs tiles, but {} gives one class to each {}", options.model.string(),
+           input.table.empty() ? "whole image" : "row of a table");
+  };
+  Matches matches(context, options, check, adapt);
+  // It makes the folder, so that one that cannot be written is refused before the long work.
+  PredictionWriter writer(context, options, matches);
+  const bool resumes = !options.maps.empty() && matches.row_plan().preparation().tile > 0;
+  matches.search({.progress_folder = resumes ? options.maps / ".progress" : ""});
+  writer.write(sink);
+  BadImages bad;
+  context.comm.on_root([&] {
+    bad = matches.bad_images();
+    // After an error, the user mends a file and runs the command again.
+    if (bad.error.empty()) matches.discard_progress();
+  });
+  return bad;
+}
+
+Predictions predict(const Context& context, const PredictOptions& options) {
+  Predictions result;
+  const PredictionSink sink{
+      [&](const Predictions& head) { result = head; },
+      [&](const ImagePrediction& image) { result.images.push_back(image); },
+      [&](const TilePrediction& tile) { result.images.back().tiles.push_back(tile); }};
+  BadImages bad = predict(context, options, sink);
+  result.bad = std::move(bad);
   return result;
 }
 

@@ -23,13 +23,13 @@ std::string contact_sheet(const Context& context, const Matches& matches, const 
     return of_queries(row_plan.input().dataset.root / row_plan.sample_at(row - indexed).path,
                       row_plan.named_area(row - indexed), side);
   };
-  for (int row : queries) evidence.examples.push_back({indexed + row, matches[row].neighbours});
+  for (int row : queries) evidence.examples.push_back({indexed + row, matches[row].match.neighbours});
   return draw_contact_sheet(evidence);
 }
 
 }  // namespace
 
-QueryAnswers query(const Context& context, const QueryOptions& options) {
+BadImages query(const Context& context, const QueryOptions& options, const QuerySink& sink) {
   const ContextScope scope(context);
   const Communicator& comm = context.comm;
   comm.on_root([&] {
@@ -37,17 +37,31 @@ QueryAnswers query(const Context& context, const QueryOptions& options) {
     if (options.sheet.empty() || extension == ".html" || extension == ".htm") return;
     refuse("--sheet {} must end in .html", options.sheet.string());
   });
-  const Matches matches(context, options, [&](const Model&) { return options.top; });
-  QueryAnswers result;
+  Matches matches(context, options, [](const Model&) {});
+  matches.search({size_t(options.top)});
+  BadImages bad;
   comm.on_root([&] {
     const RowPlan& row_plan = matches.row_plan();
-    Indices queries = first_indices(row_plan.rows());
-    std::erase_if(queries, [&](int row) { return matches[row].neighbours.empty(); });
-    result = {matches.indexed_names(), {}, matches.bad_images()};
-    for (int row : queries) result.answers.push_back({row_plan.name(row), matches[row].neighbours});
+    sink.begin(matches.indexed_names());
+    Indices queries;
+    for (size_t row = 0; row < row_plan.rows(); ++row) {
+      RowMatch found = matches[row];
+      if (found.state != RowState::done) continue;
+      sink.answer({row_plan.name(row), std::move(found.match.neighbours)});
+      if (!options.sheet.empty()) queries.push_back(int(row));
+    }
+    bad = matches.bad_images();
     if (options.sheet.has_parent_path()) make_folder(options.sheet.parent_path());
     if (!options.sheet.empty()) write_file(options.sheet, contact_sheet(context, matches, queries));
   });
+  return bad;
+}
+
+QueryAnswers query(const Context& context, const QueryOptions& options) {
+  QueryAnswers result;
+  result.bad = query(context, options,
+                     {[&](std::vector<RowName> indexed) { result.indexed = std::move(indexed); },
+                      [&](const QueryAnswer& answer) { result.answers.push_back(answer); }});
   return result;
 }
 

@@ -1,3 +1,6 @@
+#include <format>
+#include <functional>
+
 #include "api/lookup.hpp"
 #include "app/command.hpp"
 #include "report/tables.hpp"
@@ -26,33 +29,51 @@ LookupOptions lookup_of(const Invocation& invocation) {
           options.dataset};
 }
 
-void print_predictions(const Predictions& result) {
-  print_result(result.tiled ? "path,label,nearest,distance,unfamiliar,x,y,share,map\n"
-                            : "path,label,nearest,distance,unfamiliar\n");
-  for (const ImagePrediction& image : result.images) {
-    const auto print = [&](const Classification& row, const auto&... more) {
-      print_result(csv_line(image.path, result.classes[row.label],
-                            row_path(result.indexed[row.nearest]), row.distance, row.unfamiliar,
-                            more...));
-    };
-    if (result.tiled) {
-      print(image, "", "", image.share, image.map);
-    } else {
-      print(image);
-    }
-    for (const TilePrediction& tile : image.tiles) print(tile, tile.area.x, tile.area.y, "", "");
-  }
-}
+class PredictionPrinter {
+ public:
+  explicit PredictionPrinter(bool all_classes) : all_classes_(all_classes) {}
 
-void print_answers(const QueryAnswers& result) {
-  print_result("query,rank,path,distance,label\n");
-  for (const auto& [query, neighbours] : result.answers) {
-    size_t rank = 0;
-    for (const auto& [distance, row] : neighbours) {
-      const RowName& found = result.indexed[row];
-      print_result(csv_line(row_path(query), ++rank, row_path(found), distance, found.label));
+  void begin(const Predictions& head) {
+    head_ = head;
+    std::string line = "path,label,nearest,distance,unfamiliar";
+    line += head.tiled ? ",x,y,share,map,probability" : ",probability";
+    for (const std::string& name : head.classes) {
+      if (all_classes_) line += "," + csv_cell("p:" + name);
     }
+    print_result(line + "\n");
   }
+
+  void image(const ImagePrediction& image) {
+    path_ = image.path;
+    if (head_.tiled) return print(image, "", "", image.share, image.map);
+    print(image);
+  }
+
+  void tile(const TilePrediction& tile) const { print(tile, tile.area.x, tile.area.y, "", ""); }
+
+ private:
+  void print(const Classification& row, const auto&... tile_columns) const {
+    std::string line =
+        csv_line(path_, head_.classes[row.label], row_path(head_.indexed[row.nearest]),
+                 row.distance, row.unfamiliar, tile_columns..., row.probabilities[row.label]);
+    if (all_classes_) {
+      line.pop_back();
+      for (const float probability : row.probabilities) line += std::format(",{}", probability);
+      line += '\n';
+    }
+    print_result(line);
+  }
+
+  bool all_classes_;
+  Predictions head_;
+  std::string path_;
+};
+
+/// Ends the command with the list of bad images, unless they are to be skipped.
+void refuse_bad_images(const Context& context, const BadImages& bad) {
+  context.comm.on_root([&] {
+    if (!bad.error.empty()) refuse("{}", bad.error);
+  });
 }
 
 void run_predict(const Context& context, const Invocation& invocation) {
@@ -62,21 +83,28 @@ void run_predict(const Context& context, const Invocation& invocation) {
     if (!options.maps_by_default) context.progress.warn("--maps has no effect with --skip-maps");
     options.maps.clear();
   }
-  const Predictions result = predict(context, options);
-  context.comm.on_root([&] {
-    print_predictions(result);
-    if (!result.bad.error.empty()) refuse("{}", result.bad.error);
-  });
+  PredictionPrinter printer(invocation.is_on("probabilities"));
+  const PredictionSink sink{std::bind_front(&PredictionPrinter::begin, &printer),
+                            std::bind_front(&PredictionPrinter::image, &printer),
+                            std::bind_front(&PredictionPrinter::tile, &printer)};
+  refuse_bad_images(context, predict(context, options, sink));
 }
 
 void run_query(const Context& context, const Invocation& invocation) {
-  const QueryAnswers result = query(
-      context,
-      {lookup_of(invocation), invocation.options.study.selection.top, invocation.text("sheet")});
-  context.comm.on_root([&] {
-    print_answers(result);
-    if (!result.bad.error.empty()) refuse("{}", result.bad.error);
-  });
+  std::vector<RowName> indexed;
+  const auto begin = [&](std::vector<RowName> names) {
+    indexed = std::move(names);
+    print_result("query,rank,path,distance,label\n");
+  };
+  const auto print = [&](const QueryAnswer& answer) {
+    for (size_t rank = 0; const auto& [distance, row] : answer.neighbours) {
+      print_result(csv_line(row_path(answer.query), ++rank, row_path(indexed[row]), distance,
+                            indexed[row].label));
+    }
+  };
+  const QueryOptions options{lookup_of(invocation), invocation.options.study.selection.top,
+                             invocation.text("sheet")};
+  refuse_bad_images(context, query(context, options, {begin, print}));
 }
 
 }  // namespace
@@ -87,9 +115,10 @@ Command predict_command() {
           "Classify new images, or those of one manifest; CSV on standard output",
           "chromatex predict results/model.h5 new-photos",
           {Group::running},
-          lookup_options({{"maps", "DIR", "where a tiled model's class maps go (class-maps)"},
-                          {"skip-maps", "", "draw no class maps"}}),
-          false,
+          lookup_options({{"probabilities", "", "add a column with the probability of each class"},
+{"maps", "DIR", "where the maps of tiled images go (class-maps)"},
+                          {"skip-maps", "", "draw no class maps"}, *find_option("time-limit")}),
+          true,
           run_predict};
 }
 

@@ -69,6 +69,13 @@ std::optional<NumberReader::Cell> NumberReader::ambiguous() const {
   return point_is_decimal && !comma_.is_decimal ? std::nullopt : point_.first_in_doubt;
 }
 
+void NumberReader::append(const NumberReader& later) {
+  for (Mark NumberReader::* mark : {&NumberReader::point_, &NumberReader::comma_}) {
+    (this->*mark).is_decimal |= (later.*mark).is_decimal;
+    if (!(this->*mark).first_in_doubt) (this->*mark).first_in_doubt = (later.*mark).first_in_doubt;
+  }
+}
+
 bool NumberReader::is_words(std::string_view cell) {
   double value = 0;
   return cell.find_first_not_of(numeric_signs) != std::string_view::npos &&

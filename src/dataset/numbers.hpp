@@ -31,6 +31,8 @@ class NumberReader {
   /// A cell such as 1,234, if the cells read so far do not show whether its comma is decimal or
   /// groups thousands.
   std::optional<Cell> ambiguous() const;
+  /// Adds what another reader has seen of later cells.
+  void append(const NumberReader& later);
 
   static auto fields(auto& self) { return std::tie(self.separator_, self.point_, self.comma_); }
 
@@ -54,6 +56,13 @@ class ColumnPrecision {
     }
     least_ = value < least_ ? value : least_;
     most_ = value > most_ ? value : most_;
+  }
+
+  void append(const ColumnPrecision& later) {
+    if (later.least_ > later.most_) return;
+    add(later.least_);
+    add(later.most_);
+    merged_ |= later.merged_;
   }
 
   /// Whether different values became equal, and the whole column spans only a few float32 steps.

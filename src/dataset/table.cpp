@@ -158,6 +158,13 @@ TableOutline outline_table(const fs::path& csv, const DataOptions& options,
   return {std::move(dataset), std::move(layout)};
 }
 
+void TableCursor::append(const TableCursor& later) {
+  row = later.row;
+  numbers.append(later.numbers);
+  for (size_t k = 0; k < std::min(precision.size(), later.precision.size()); ++k)
+    precision[k].append(later.precision[k]);
+}
+
 void read_table(const fs::path& csv, const TableLayout& layout,
                 const std::function<void(size_t row, std::span<const float> values)>& take,
                 TableCursor* cursor) {

@@ -46,6 +46,9 @@ struct TableCursor {
   NumberReader numbers{','};
   std::vector<ColumnPrecision> precision;
 
+  /// Adds what another reader has learned of the rows that follow.
+  void append(const TableCursor& later);
+
   static auto fields(auto& self) { return std::tie(self.row, self.numbers, self.precision); }
 };
 

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 #include <array>
+#include <cmath>
 #include <format>
-#include <map>
 #include <opencv2/imgproc.hpp>
 
 #include "core/error.hpp"
@@ -12,14 +12,15 @@
 namespace chromatex {
 namespace {
 
-constexpr int longest_map_side = 1600;
+constexpr int shortest_map_side = 600;
 constexpr size_t most_legend_lines = 30;
 constexpr int legend_line = 26;
+constexpr int legend_ramp = 60;
 constexpr int map_font = cv::FONT_HERSHEY_SIMPLEX;
 constexpr double map_font_scale = 0.5;
 
 // Okabe and Ito's colours, then three of Tol's.
-constexpr std::array<std::array<uint8_t, 3>, 10> class_colours = {{{0, 114, 178},
+constexpr std::array<Colour, 10> map_palette = {{{0, 114, 178},
                                                                    {230, 159, 0},
                                                                    {0, 158, 115},
                                                                    {204, 121, 167},
@@ -33,25 +34,19 @@ constexpr std::array<std::array<uint8_t, 3>, 10> class_colours = {{{0, 114, 178}
 struct MappedClass {
   int label = 0;
   size_t tiles = 0;
-  cv::Vec3b colour;
 };
 
-// Commonest first. Where the colours suffice for all classes, a class keeps its own in every image.
-std::vector<MappedClass> classes_present(std::span<const int> labels, size_t classes) {
+/// The commonest comes first.
+std::vector<MappedClass> classes_present(const ClassMap& map, size_t classes) {
   std::vector<size_t> tiles(classes);
-  for (int label : labels) {
-    if (label >= 0) ++tiles.at(label);
+  for (const MapCell& cell : map.cells) {
+    if (cell.label >= 0) ++tiles.at(cell.label);
   }
   std::vector<MappedClass> present;
   for (size_t label = 0; label < classes; ++label) {
-    if (tiles[label] > 0) present.push_back({int(label), tiles[label], {}});
+    if (tiles[label] > 0) present.push_back({int(label), tiles[label]});
   }
-  std::stable_sort(present.begin(), present.end(),
-                   [](const auto& a, const auto& b) { return a.tiles > b.tiles; });
-  for (size_t rank = 0; rank < present.size(); ++rank) {
-    const size_t place = classes <= class_colours.size() ? present[rank].label : rank;
-    present[rank].colour = cv::Vec3b(class_colours[place % class_colours.size()].data());
-  }
+  std::ranges::stable_sort(present, std::greater(), &MappedClass::tiles);
   return present;
 }
 
@@ -71,63 +66,112 @@ std::string legend_text(const MappedClass& entry, std::string name) {
                      entry.tiles == 1 ? "" : "s");
 }
 
-// Only the tile's brightness stays, so that its own hue cannot pass for a class.
-void tint_tile(cv::Mat tile, const MappedClass& entry) {
-  for (cv::Vec3b& pixel : cv::Mat_<cv::Vec3b>(tile)) {
-    const int grey = (pixel[0] + 2 * pixel[1] + pixel[2]) / 4;
-    for (int c = 0; c < 3; ++c) pixel[c] = (2 * grey + 3 * entry.colour[c]) / 5;
+// Only the pixel's brightness stays, so that its own hue cannot pass for a class.
+cv::Vec3b tinted(cv::Vec3b pixel, const Colour& colour, float probability) {
+  const int grey = (pixel[0] + 2 * pixel[1] + pixel[2]) / 4;
+  const int strength = 10 + int(70 * probability * probability);
+  for (int c = 0; c < 3; ++c) pixel[c] = (grey * (100 - strength) + colour[c] * strength) / 100;
+  return pixel;
+}
+
+/// For each of `pixels` along one side of the picture, the cell at its centre, or -1.
+std::vector<int> cells_along(int pixels, int whole, double start, int step, int count) {
+  std::vector<int> cells(pixels);
+  for (int at = 0; at < pixels; ++at) {
+    const double cell = std::floor(((at + 0.5) * whole / pixels - start) / step);
+    cells[at] = cell >= 0 && cell < count ? int(cell) : -1;
   }
-  if (std::min(tile.cols, tile.rows) < 24) return;
-  cv::rectangle(tile, {0, 0, tile.cols + 1, tile.rows + 1}, cv::Scalar::all(32));
-  const std::string number = std::to_string(entry.label + 1);
+  return cells;
+}
+
+/// Frames a cell and writes its class's number in it, for readers who cannot tell the colours apart.
+void number_cell(cv::Mat cell, int label) {
+  cv::rectangle(cell, {0, 0, cell.cols + 1, cell.rows + 1}, cv::Scalar::all(32));
+  const std::string number = std::to_string(label + 1);
   const cv::Size size = size_of_text(number);
-  if (size.width + 6 > tile.cols) return;
-  cv::rectangle(tile, {0, 0, size.width + 5, size.height + 6}, cv::Scalar::all(32), cv::FILLED);
-  write_text(tile, number, {2, size.height + 2}, 255);
+  if (size.width + 6 > cell.cols) return;
+  cv::rectangle(cell, {0, 0, size.width + 5, size.height + 6}, cv::Scalar::all(32), cv::FILLED);
+  write_text(cell, number, {2, size.height + 2}, 255);
+}
+
+void tint_cells(cv::Mat picture, const Rectangle& whole, const ClassMap& map,
+                std::span<const Colour> colours) {
+  const TileGrid& grid = map.grid;
+  const std::vector<int> columns =
+      cells_along(picture.cols, whole.width, grid.first.x + map.margin(), map.stride(), grid.across);
+  const std::vector<int> rows =
+      cells_along(picture.rows, whole.height, grid.first.y + map.margin(), map.stride(), grid.down);
+  const bool numbered = int64_t{map.stride()} * picture.cols >= int64_t{40} * whole.width;
+  for (int top = 0, bottom = 0; top < picture.rows; top = bottom) {
+    while (bottom < picture.rows && rows[bottom] == rows[top]) ++bottom;
+    for (int left = 0, right = 0; left < picture.cols; left = right) {
+      while (right < picture.cols && columns[right] == columns[left]) ++right;
+      if (rows[top] < 0 || columns[left] < 0) continue;
+      const auto [label, probability] = map.cells[size_t(rows[top]) * grid.across + columns[left]];
+      if (label < 0) continue;
+      cv::Mat_<cv::Vec3b> cell = picture({left, top, right - left, bottom - top});
+      for (cv::Vec3b& pixel : cell) pixel = tinted(pixel, colours[label], probability);
+      if (numbered) number_cell(cell, label);
+    }
+  }
+}
+
+/// Shows a class's tint at every probability from 0 to 1.
+void draw_ramp(cv::Mat& canvas, cv::Point corner, const Colour& colour) {
+  for (int x = 0; x < legend_ramp; ++x) {
+    canvas(cv::Rect(corner + cv::Point(x, 0), cv::Size(1, 18))) =
+        cv::Scalar(tinted({170, 170, 170}, colour, float(x) / (legend_ramp - 1)));
+  }
 }
 
 }  // namespace
 
-Image draw_class_map(const ImageView& image, const TileGrid& grid, std::span<const int> labels,
+std::vector<Colour> class_colours(const ClassMap& map, size_t classes) {
+  std::vector<Colour> colours(classes);
+  for (size_t label = 0; label < classes; ++label)
+    colours[label] = map_palette[label % map_palette.size()];
+  if (classes <= map_palette.size()) return colours;
+  for (size_t rank = 0; const MappedClass& entry : classes_present(map, classes))
+    colours[entry.label] = map_palette[rank++ % map_palette.size()];
+  return colours;
+}
+
+Image draw_class_map(const ImageView& thumbnail, const Rectangle& whole, const ClassMap& map,
                      std::span<const std::string> classes) {
-  if (labels.size() != grid.count()) fail("{} labels for {} tiles", labels.size(), grid.count());
-  const int longer = std::max({image.width, image.height, longest_map_side});
-  const auto shrunk = [&](int length) { return int(int64_t{length} * longest_map_side / longer); };
-  Image picture =
-      resize(image, std::max(shrunk(image.width), 1), std::max(shrunk(image.height), 1));
+  if (map.cells.size() != map.grid.count())
+    fail("{} labels for {} tiles", map.cells.size(), map.grid.count());
+  const int longer = std::max({thumbnail.width, thumbnail.height, longest_map_side});
+  const auto shrunk = [&](int64_t side) { return std::max(int(side * longest_map_side / longer), 1); };
+  Image small = resize(thumbnail, shrunk(thumbnail.width), shrunk(thumbnail.height));
+  const int zoom = (shortest_map_side - 1) / std::max(small.width, small.height) + 1;
+  const cv::Size size(small.width * zoom, small.height * zoom);
 
-  const std::vector<MappedClass> present = classes_present(labels, classes.size());
-  std::vector<std::string> lines;
-  std::map<int, const MappedClass*> by_label;
-  for (const MappedClass& entry : present) {
-    by_label[entry.label] = &entry;
-    if (lines.size() < most_legend_lines) lines.push_back(legend_text(entry, classes[entry.label]));
-  }
-  const size_t named = lines.size();
+  const std::vector<MappedClass> present = classes_present(map, classes.size());
+  const size_t named = std::min(present.size(), most_legend_lines);
+  std::vector<std::string> lines{"probability"};
+  for (const MappedClass& entry : std::span(present).first(named))
+    lines.push_back(legend_text(entry, classes[entry.label]));
   if (named < present.size()) lines.push_back(std::format("and {} more", present.size() - named));
-  int legend_width = 0;
-  for (const std::string& line : lines) {
-    legend_width = std::max(legend_width, size_of_text(line).width + legend_line + 24);
-  }
+  int text_width = 0;
+  for (const std::string& line : lines) text_width = std::max(text_width, size_of_text(line).width);
 
-  Image map(picture.width + legend_width,
-            std::max(picture.height, int(lines.size()) * legend_line + 12));
-  cv::Mat canvas(map.height, map.width, CV_8UC3, map.rgb.data());
+  Image drawn(size.width + legend_ramp + text_width + 32,
+              std::max(size.height, int(lines.size()) * legend_line + 12));
+  cv::Mat canvas(drawn.height, drawn.width, CV_8UC3, drawn.rgb.data());
   canvas = cv::Scalar::all(255);
-  cv::Mat(picture.height, picture.width, CV_8UC3, picture.rgb.data())
-      .copyTo(canvas({0, 0, picture.width, picture.height}));
-  for (size_t tile = 0; tile < labels.size(); ++tile) {
-    const Rectangle area = grid[tile];
-    const cv::Rect shown(cv::Point(shrunk(area.x), shrunk(area.y)),
-                         cv::Point(shrunk(area.x + area.width), shrunk(area.y + area.height)));
-    if (labels[tile] >= 0 && !shown.empty()) tint_tile(canvas(shown), *by_label[labels[tile]]);
-  }
+  cv::Mat picture = canvas({{0, 0}, size});
+  cv::resize(cv::Mat(small.height, small.width, CV_8UC3, small.rgb.data()), picture, size, 0, 0,
+             cv::INTER_NEAREST_EXACT);
+  const std::vector<Colour> colours = class_colours(map, classes.size());
+  tint_cells(picture, whole, map, colours);
   for (size_t line = 0; line < lines.size(); ++line) {
-    const cv::Point corner(picture.width + 12, 10 + int(line) * legend_line);
-    if (line < named) canvas(cv::Rect(corner, cv::Size(18, 18))) = cv::Scalar(present[line].colour);
-    write_text(canvas, lines[line], corner + cv::Point(legend_line, 14), 32);
+    const cv::Point corner(size.width + 12, 10 + int(line) * legend_line);
+    if (line > 0 && line <= named) draw_ramp(canvas, corner, colours[present[line - 1].label]);
+    write_text(canvas, lines[line], corner + cv::Point(legend_ramp + 8, 14), 32);
   }
-  return map;
+  write_text(canvas, "0", {size.width + 12, 24}, 32);
+  write_text(canvas, "1", {size.width + 2 + legend_ramp, 24}, 32);
+  return drawn;
 }
 
 }  // namespace chromatex

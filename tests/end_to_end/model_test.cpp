@@ -19,7 +19,7 @@ TEST_F(SavedModel, RepeatsEveryReportedPredictionFromTheFileAlone) {
     fs::copy(out / "model.h5", scratch / "moved.h5", fs::copy_options::overwrite_existing);
     const std::string printed = succeed({"predict", scratch / "moved.h5", textures});
     std::map<std::string, Words> predicted;
-    for (const Words& row : csv_rows(printed)) predicted[row[0]] = {row.begin() + 1, row.end()};
+    for (const Words& row : csv_rows(printed)) predicted[row[0]] = {row.begin() + 1, row.begin() + 5};
     const auto reported = csv_rows(read_file(out / "predictions.csv"));
     ASSERT_EQ(reported.size(), 25);
     for (const Words& row : std::span(reported).subspan(1)) {
@@ -70,6 +70,40 @@ TEST_F(SavedModel, ATiledImageGetsEachTileTheVoteAndAMap) {
   EXPECT_EQ(rows[1][5], "");
   EXPECT_EQ((Words{rows[17][5], rows[17][6]}), (Words{"72", "72"}));
   EXPECT_THAT(read_file(rows[1][8]), testing::StartsWith("\x89PNG"));
+}
+
+TEST_F(SavedModel, ProbabilitiesFollowTheReleasedColumnsAndAddUpToOne) {
+  for (const char* tile : {"", " --tile 24"}) {
+    run_job("classify", textures, out, quick + tile);
+    const auto rows = csv_rows(succeed(
+        {"predict", out / "model.h5", files_below(textures)[0], "--probabilities", "--skip-maps"}));
+    const size_t first = *tile == 0 ? 5 : 9;
+    ASSERT_EQ(rows[0].size(), first + 5);
+    EXPECT_EQ(rows[0][first], "probability");
+    for (const Words& row : std::span(rows).subspan(1)) {
+      const auto own = std::ranges::find(rows[0], "p:" + row[1]) - rows[0].begin();
+      EXPECT_EQ(row.at(own), row[first]);
+      double sum = 0;
+      for (const std::string& cell : std::span(row).subspan(first + 1)) sum += std::stod(cell);
+      EXPECT_NEAR(sum, 1, 1e-5);
+    }
+  }
+}
+
+TEST_F(SavedModel, RanksShareATableAndJudgeItsFaultsAsOne) {
+  std::string train = "label;f;g\n";
+  for (int row = 0; row < 40; ++row)
+    train += std::format("c{};{};{}\n", row % 2, row % 2 * 50 + row % 7, row * row % 11);
+  run_job("classify", scratch.write("train.csv", train), out, "--table --search none");
+  // Only the first row shows that the commas of the others are decimal.
+  std::string csv = "f;g\n0,5;1\n";
+  for (int row = 0; row < 100; ++row) csv += std::format("{},125;{}\n", 1 + row * 7 % 60, row % 5);
+  const Words command{"predict", out / "model.h5", scratch.write("new.csv", csv)};
+  const std::string printed = succeed(command);
+  EXPECT_EQ(csv_rows(printed).size(), 102);
+  EXPECT_EQ(succeed(command, 3), printed);
+  scratch.write("new.csv", csv + "NaN;1\n1;2\n");
+  EXPECT_THAT(refused(command, 3), HasSubstr("line 103"));
 }
 
 TEST_F(SavedModel, NoOptionIsDroppedSilently) {
