@@ -20,8 +20,8 @@ namespace {
 
 /// Writes the result files. Only rank 0 calls it.
 RunSummary publish_results(const Context& context, const Options& options, const RowPlan& row_plan,
-                           const CrossValidator& validator, StudyOutcome outcome,
-                           const Outputs& outputs) {
+                           const FeatureStore& store, const CrossValidator& validator,
+                           StudyOutcome outcome, const Outputs& outputs) {
   const SplitPlan& plan = validator.data.plan;
   Evidence evidence;
   Thumbnailer thumbnailer(context, row_plan.preparation());
@@ -36,7 +36,7 @@ RunSummary publish_results(const Context& context, const Options& options, const
     }
   }
   Result result = study_result(row_plan, validator, outcome, evidence);
-  result.data = data_name(options);
+  result.data = data_name(options.data);
   result.arguments = {options.data.string()};
   result.arguments.append_range(options.arguments);
   result.options = resolved_texts(options.texts, validator.options);
@@ -44,7 +44,11 @@ RunSummary publish_results(const Context& context, const Options& options, const
   Files files = draw_report(result, evidence);
   files.merge(result_tables(result, evidence));
   files.merge(split_files(row_plan, plan));
-  files["model.h5"] = encode_model(saved_model(row_plan, validator, std::move(outcome.model)));
+  TrainingRecord training =
+      training_record(row_plan, validator, store, outcome.model, result.validation);
+  Model model = saved_model(row_plan, validator, std::move(outcome.model));
+  model.training = std::move(training);
+  files["model.h5"] = encode_model(model);
   files["summary.txt"] = summary(result);
   files["result.json"] = to_json(result);
   outputs.publish(files, context.progress);
@@ -53,7 +57,7 @@ RunSummary publish_results(const Context& context, const Options& options, const
           summary(result)};
 }
 
-RunSummary study_and_report(Workspace& space, const RowPlan& row_plan,
+RunSummary study_and_report(Workspace& space, const RowPlan& row_plan, const FeatureStore& store,
                             const CrossValidator& validator) {
   const Options& options = space.options;
   const Outputs outputs(options.out, "run");
@@ -65,7 +69,7 @@ RunSummary study_and_report(Workspace& space, const RowPlan& row_plan,
     StudyOutcome outcome = run_study(runner, validator, true);
     const Stage reporting("report");
     return space.comm.from_root([&] {
-      return publish_results(space.context, options, row_plan, validator, std::move(outcome),
+      return publish_results(space.context, options, row_plan, store, validator, std::move(outcome),
                              outputs);
     });
   };
@@ -107,7 +111,7 @@ RunSummary run_stages(Workspace& space, std::optional<Task> task) {
   const std::vector<AlteredRow> wanted = altered_rows_for(row_plan, plan, study, true);
   const AlteredStore altered = extract_altered(space, "altered.h5", row_plan, parts, wanted);
   const StudyTable table(*store, parts, altered, wanted);
-  return study_and_report(space, row_plan, CrossValidator(table.study_data(plan), study));
+  return study_and_report(space, row_plan, *store, CrossValidator(table.study_data(plan), study));
 }
 
 RunSummary run_job(const Context& context, Options options, std::optional<Task> task) {

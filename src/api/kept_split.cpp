@@ -80,8 +80,9 @@ SplitOptions split_options(const StudyOptions& study) {
           study.selection.seed, study.selection.top, study.expand, study.repeats};
 }
 
-std::vector<std::string> left_out_warnings(const RowPlan& row_plan,
-                                           std::span<const RowFacts> facts) {
+}  // namespace
+
+void add_data_warnings(SplitPlan& plan, const RowPlan& row_plan, std::span<const RowFacts> facts) {
   const size_t masked =
       row_plan.unselected_tiles() + std::ranges::count_if(facts, [&](const RowFacts& row) {
         return !row.used && !row_plan.bad.contains(row.sample);
@@ -99,10 +100,9 @@ std::vector<std::string> left_out_warnings(const RowPlan& row_plan,
   if (!row_plan.bad.empty()) {
     warnings.push_back(std::format("Bad images skipped: {}.", row_plan.bad.size()));
   }
-  return warnings;
+  plan.warnings.insert_range(plan.warnings.begin(), warnings);
+  plan.warnings.append_range(row_plan.input().dataset.notes);
 }
-
-}  // namespace
 
 size_t check_splits(const RowPlan& row_plan, const StudyOptions& options) {
   const SplitPlan plan = plan_splits(expected_row_facts(row_plan), split_options(options));
@@ -140,8 +140,7 @@ SplitPlan plan_kept_splits(const Communicator& comm, const RowPlan& row_plan,
   SplitPlan plan;
   comm.agree([&] {
     plan = plan_splits(facts, split_options(options), kept);
-    plan.warnings.insert_range(plan.warnings.begin(), left_out_warnings(row_plan, facts));
-    plan.warnings.append_range(row_plan.input().dataset.notes);
+    add_data_warnings(plan, row_plan, facts);
     if (plan.kind != SplitKind::made || plan.by_regions || !writable || !comm.is_root()) return;
     if (plan.redrawn) {
       std::println(stderr,

@@ -9,6 +9,9 @@ namespace chromatex {
 /// splits to expect.
 size_t check_splits(const RowPlan& row_plan, const StudyOptions& options);
 
+/// Adds the notes on the data, and the counts of what was left out before the split.
+void add_data_warnings(SplitPlan& plan, const RowPlan& row_plan, std::span<const RowFacts> facts);
+
 /// The plan for the stored rows. A made split is kept in `folder`, and extended to new rows.
 /// Older folders hold a split for each tiling, which still decides outside a sweep.
 SplitPlan plan_kept_splits(const Communicator& comm, const RowPlan& row_plan,

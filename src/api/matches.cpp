@@ -3,9 +3,11 @@
 #include <algorithm>
 #include <format>
 
+#include "api/row_facts.hpp"
 #include "core/text.hpp"
 #include "dataset/table.hpp"
 #include "extraction/extract_rows.hpp"
+#include "extraction/thumbnailer.hpp"
 #include "parallel/distribute.hpp"
 
 namespace chromatex {
@@ -84,7 +86,8 @@ Matches::Matches(const Context& context, const LookupOptions& options,
   const Tolerance tolerance{!options.labelled, !options.labelled};
   FeatureChoice features;
   for (const Column& column : model_.columns) features.only.push_back(column.name);
-  input_ = table ? read_table_input(comm, options.inputs[0], options.dataset, features, tolerance, context.progress)
+  input_ = table ? read_table_input(comm, options.inputs[0], options.dataset, features, tolerance,
+                                    context.progress)
                  : read_image_input(context, list, tolerance);
   warn_of_unused(options, input_, context.progress);
   Preparation preparation = table ? Preparation{} : model_.preparation;
@@ -175,7 +178,9 @@ void Matches::search_table(const RowCoder& coder) {
     };
     refusal_of([&] {
       const auto take = [&](size_t row, std::span<const float> values) {
-        batch.push_back({int(row), RowState::done, {}, pick(values, places), ""});
+        ExtractedRow& added =
+            batch.emplace_back(int(row), RowState::done, PixelHash(), pick(values, places), "");
+        added.pixel_hash.picture = added.pixel_hash.region = hash_of_values(added.values);
         if (batch.size() == batch_rows) send(std::nullopt);
       };
       read_table(input_.table, part, take, &cursor);
@@ -220,6 +225,25 @@ std::vector<RowName> Matches::indexed_names() const {
   std::vector<RowName> names;
   for (size_t row = 0; row < model_.paths.size(); ++row) names.push_back(indexed_name(row));
   return names;
+}
+
+Evidence Matches::evidence() const {
+  const auto rows = static_cast<int>(row_plan_->rows());
+  Evidence evidence;
+  evidence.name = [this, rows](int row) {
+    return row < rows ? row_plan_->name(row) : indexed_name(row - rows);
+  };
+  if (!input_.table.empty()) return evidence;
+  const auto of_input = std::make_shared<Thumbnailer>(context_, row_plan_->preparation());
+  const auto of_index = std::make_shared<Thumbnailer>(context_, model_.preparation);
+  evidence.picture = [=, this](int row, int side) {
+    if (row < rows)
+      return (*of_input)(input_.dataset.root / row_plan_->sample_at(row).path, row_plan_->area(row),
+                         side);
+    return (*of_index)(fs::path(model_.root) / model_.paths[row - rows], indexed_area(row - rows),
+                       side);
+  };
+  return evidence;
 }
 
 BadImages Matches::bad_images() const {

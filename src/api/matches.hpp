@@ -4,13 +4,15 @@
 
 #include "api/lookup.hpp"
 #include "api/match_store.hpp"
+#include "report/report.hpp"
 
 namespace chromatex {
 
 struct MatchOptions {
   size_t depth = 1;         // the number of neighbours to find
   bool signatures = false;  // whether rows keep the signatures that tell near copies
-  /// A folder that keeps the matches of large images, so that a second run resumes. It may be empty.
+  /// A folder that keeps the matches of large images, so that a second run resumes. It may be
+  /// empty.
   fs::path progress_folder = {};
 };
 
@@ -30,6 +32,8 @@ class Matches {
   RowName indexed_name(size_t row) const;
   std::vector<RowName> indexed_names() const;
   Rectangle indexed_area(size_t row) const;
+  /// Names and pictures for a page. The indexed rows are numbered after those of the input.
+  Evidence evidence() const;
 
   /// Matches all rows. It is collective, and what follows it is for rank 0.
   void search(const MatchOptions& options);

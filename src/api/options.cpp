@@ -32,8 +32,8 @@ OptionTexts resolved_texts(OptionTexts texts, const StudyOptions& study) {
   return texts;
 }
 
-std::string data_name(const Options& options) {
-  const fs::path whole = fs::absolute(options.data / "").lexically_normal().parent_path();
+std::string data_name(const fs::path& data) {
+  const fs::path whole = fs::absolute(data / "").lexically_normal().parent_path();
   return fs::is_directory(whole) ? whole.filename()
                                  : whole.parent_path().filename() / whole.filename();
 }

@@ -43,6 +43,6 @@ void validate(const Options& options);
 OptionTexts resolved_texts(OptionTexts texts, const StudyOptions& study);
 
 /// The data's folder, or its file with the folder that holds it.
-std::string data_name(const Options& options);
+std::string data_name(const fs::path& data);
 
 }  // namespace chromatex

@@ -10,13 +10,14 @@ namespace chromatex {
 /// each other's report, but remove none of each other's files.
 class Outputs {
  public:
-  /// `kind` is "run" or "sweep".
+  /// `kind` is "run", "sweep" or "evaluation".
   Outputs(const fs::path& folder, const std::string& kind)
       : folder_(folder), kind_(kind), list_(folder / (".outputs-of-" + kind)) {}
 
   /// Writes the files, result.json last, and removes those that only an earlier run had. A file of
   /// the user's that is in the way is renamed.
   void publish(const Files& files, Progress& progress) const;
+  bool exist() const { return fs::exists(list_); }
   /// Changes when any published file does.
   std::string stamp() const;
 

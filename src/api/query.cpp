@@ -1,29 +1,17 @@
 #include "api/matches.hpp"
 #include "core/text.hpp"
-#include "extraction/thumbnailer.hpp"
 #include "report/report.hpp"
 
 namespace chromatex {
 namespace {
 
-/// Rows below the index's size are indexed rows; the queries follow.
-std::string contact_sheet(const Context& context, const Matches& matches, const Indices& queries) {
-  const Model& model = matches.model();
-  const RowPlan& row_plan = matches.row_plan();
-  const auto indexed = static_cast<int>(model.paths.size());
-  Thumbnailer of_index(context, model.preparation);
-  Thumbnailer of_queries(context, row_plan.preparation());
-  Evidence evidence;
-  evidence.name = [&](int row) {
-    return row < indexed ? matches.indexed_name(row) : row_plan.name(row - indexed);
-  };
-  evidence.picture = [&](int row, int side) {
-    if (row < indexed)
-      return of_index(fs::path(model.root) / model.paths[row], matches.indexed_area(row), side);
-    return of_queries(row_plan.input().dataset.root / row_plan.sample_at(row - indexed).path,
-                      row_plan.named_area(row - indexed), side);
-  };
-  for (int row : queries) evidence.examples.push_back({indexed + row, matches[row].match.neighbours});
+std::string contact_sheet(const Matches& matches, const Indices& queries) {
+  Evidence evidence = matches.evidence();
+  for (int row : queries) {
+    QueryExample& example = evidence.examples.emplace_back(row, matches[row].match.neighbours);
+    for (Neighbour& found : example.results)
+      found.row += static_cast<int>(matches.row_plan().rows());
+  }
   return draw_contact_sheet(evidence);
 }
 
@@ -52,7 +40,7 @@ BadImages query(const Context& context, const QueryOptions& options, const Query
     }
     bad = matches.bad_images();
     if (options.sheet.has_parent_path()) make_folder(options.sheet.parent_path());
-    if (!options.sheet.empty()) write_file(options.sheet, contact_sheet(context, matches, queries));
+    if (!options.sheet.empty()) write_file(options.sheet, contact_sheet(matches, queries));
   });
   return bad;
 }

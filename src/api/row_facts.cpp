@@ -16,14 +16,22 @@ std::vector<uint64_t> hash_table_rows(const FeatureStore& store, const StudyOpti
   const Indices rows = first_indices(store.rows());
   std::vector<uint64_t> hashes(rows.size());
   parallel_runs(rows.size(), 64, [&](size_t begin, size_t end) {
-    Matrix<float> values = store.read(std::span(rows).subspan(begin, end - begin), columns);
-    for (float& value : values.values()) value += 0.0F;  // turns -0 into 0
-    for (size_t k = begin; k < end; ++k) hashes[k] = Fingerprint::of(values.row(k - begin)).low;
+    const Matrix<float> values = store.read(std::span(rows).subspan(begin, end - begin), columns);
+    for (size_t k = begin; k < end; ++k) hashes[k] = hash_of_values(values.row(k - begin));
   });
   return hashes;
 }
 
-Indices number_copy_sets(std::span<const RowFacts> facts, const FeatureStore& store) {
+}  // namespace
+
+uint64_t hash_of_values(std::span<const float> values) {
+  std::vector<float> copy(values.begin(), values.end());
+  for (float& value : copy) value += 0.0F;  // turns -0 into 0
+  return Fingerprint::of(std::span(copy)).low;
+}
+
+Indices number_copy_sets(std::span<const RowFacts> facts,
+                         const std::function<std::vector<uint8_t>(int row)>& signature) {
   std::unordered_map<uint64_t, int> numbers;
   Indices first_rows;  // of each picture
   for (int row = 0; row < std::ssize(facts); ++row) {
@@ -32,17 +40,15 @@ Indices number_copy_sets(std::span<const RowFacts> facts, const FeatureStore& st
   }
   const Indices sets = find_near_copies(first_rows.size(), [&](size_t k) {
     static_assert(sizeof(Signature) == signature_bytes);
-    Signature signature{};
-    std::ranges::copy(store.signatures(Indices{first_rows[k]}).values(), signature.begin());
-    return signature;
+    Signature bytes{};
+    std::ranges::copy(signature(first_rows[k]), bytes.begin());
+    return bytes;
   });
   Indices set_of_row;
   for (const RowFacts& row : facts)
     set_of_row.push_back(row.used ? sets[numbers[row.picture]] : -1);
   return set_of_row;
 }
-
-}  // namespace
 
 std::vector<RowFacts> expected_row_facts(const RowPlan& row_plan) {
   std::vector<RowFacts> facts;
@@ -82,7 +88,10 @@ std::vector<RowFacts> stored_row_facts(const Communicator& comm, const RowPlan& 
     if (std::ranges::none_of(facts, &RowFacts::used)) row_plan.refuse_bad("No image is left");
   });
   if (!row_plan.input().labelled()) return facts;
-  const Indices sets = comm.from_root([&] { return number_copy_sets(facts, store); });
+  const auto signature = [&](int row) {
+    return std::ranges::to<std::vector>(store.signatures(Indices{row}).values());
+  };
+  const Indices sets = comm.from_root([&] { return number_copy_sets(facts, signature); });
   for (size_t k = 0; k < facts.size(); ++k) facts[k].copy_set = sets[k];
   return facts;
 }

@@ -3,6 +3,9 @@
 #include <algorithm>
 #include <map>
 #include <ranges>
+#include <unordered_map>
+
+#include "api/row_facts.hpp"
 
 namespace chromatex {
 namespace {
@@ -97,10 +100,7 @@ TestResult pooled(const SplitPlan& plan, const StudyOutcome& outcome,
 Scores scores_of(const RowPlan& row_plan, const CrossValidator& validator,
                  const TestResult& tested) {
   const SplitPlan& plan = validator.data.plan;
-  Indices images;
-  if (row_plan.preparation().tile > 0) {
-    for (int row : first_indices(plan.labels.size())) images.push_back(row_plan.sample_of(row));
-  }
+  const Indices images = images_of_tiles(row_plan);
   const LabelledRows rows{plan.classes,
                           plan.labels,
                           plan.groups,
@@ -114,26 +114,42 @@ Scores scores_of(const RowPlan& row_plan, const CrossValidator& validator,
   return score_queries(rows, tested.queries, depth, tested.curve_sum);
 }
 
+/// A hash of each table row's values in some columns. There are none if the columns are so few that
+/// unrelated rows are equal in them, because new rows would then pass for training rows.
+std::vector<uint64_t> table_row_hashes(const CrossValidator& validator, const Indices& columns) {
+  const SplitPlan& plan = validator.data.plan;
+  const bool is_subset = columns.size() < validator.data.table.columns().size();
+  std::vector<uint64_t> hashes(plan.labels.size());
+  std::unordered_map<uint64_t, int> groups;
+  for (const auto rows : std::span(plan.rows) | std::views::chunk(256)) {
+    const Matrix<float> values = validator.data.table.read(rows, columns);
+    for (const auto [k, row] : std::views::enumerate(rows)) {
+      hashes[row] = hash_of_values(values.row(k));
+      if (groups.try_emplace(hashes[row], plan.groups[row]).first->second != plan.groups[row] &&
+          is_subset)
+        return {};
+    }
+  }
+  return hashes;
+}
+
 }  // namespace
 
-Result study_result(const RowPlan& row_plan, const CrossValidator& validator,
-                    const StudyOutcome& outcome, Evidence& evidence) {
-  const SplitPlan& plan = validator.data.plan;
-  const StudyOptions& options = validator.options;
+Indices images_of_tiles(const RowPlan& row_plan) {
+  Indices images(row_plan.preparation().tile > 0 ? row_plan.rows() : 0);
+  for (size_t row = 0; row < images.size(); ++row) images[row] = row_plan.sample_of(row);
+  return images;
+}
+
+Result result_of_plan(const RowPlan& row_plan, const SplitPlan& plan) {
   Result result;
-  result.task = options.task;
-  result.protocol = options.protocol;
   result.split = name_of(plan.kind);
   result.folds = plan.folds;
   result.validation_folds = plan.splits.back().fold_count;
-  result.top = options.selection.top;
   result.tiled = row_plan.preparation().tile > 0;
   result.from_table = !row_plan.input().table.empty();
-  result.ignore_groups = options.ignore_groups;
-  result.refit = options.refit;
   result.rows = plan.rows.size();
   result.train = plan.splits.back().train.size();
-  result.columns = validator.data.table.columns().size();
   result.classes = plan.classes;
   result.named_groups = plan.independent == Independent::groups;
   result.by_regions = plan.by_regions && plan.kind != SplitKind::own;
@@ -142,6 +158,25 @@ Result study_result(const RowPlan& row_plan, const CrossValidator& validator,
   result.unseen_classes = plan.unseen_classes;
   result.skipped = row_plan.bad_images();
   result.warnings = plan.warnings;
+  Indices tested;
+  for (const Split& split : plan.splits) tested.append_range(split.test);
+  tested = distinct(tested);
+  result.test = tested.size();
+  result.test_groups = distinct(pick(plan.groups, tested)).size();
+  return result;
+}
+
+Result study_result(const RowPlan& row_plan, const CrossValidator& validator,
+                    const StudyOutcome& outcome, Evidence& evidence) {
+  const SplitPlan& plan = validator.data.plan;
+  const StudyOptions& options = validator.options;
+  Result result = result_of_plan(row_plan, plan);
+  result.task = options.task;
+  result.protocol = options.protocol;
+  result.top = options.selection.top;
+  result.ignore_groups = options.ignore_groups;
+  result.refit = options.refit;
+  result.columns = validator.data.table.columns().size();
   result.chosen = outcome.splits.back().chosen;
   for (const SearchOutcome& search : outcome.splits.back().searches) {
     result.runs.push_back(run_result(search, validator, outcome.splits.back().copies));
@@ -150,11 +185,6 @@ Result study_result(const RowPlan& row_plan, const CrossValidator& validator,
   // Under the paper protocol the test rows choose the search, which validation must not reflect.
   if (options.protocol == Protocol::honest)
     result.validation = result.runs[result.chosen].validation;
-  Indices tested;
-  for (const Split& split : plan.splits) tested.append_range(split.test);
-  tested = distinct(tested);
-  result.test = tested.size();
-  result.test_groups = distinct(pick(plan.groups, tested)).size();
   if (result.test == 0) return result;
   for (size_t k = 0; k < result.runs.size(); ++k) {
     result.runs[k].scores = scores_of(row_plan, validator, pooled(plan, outcome, k));
@@ -169,6 +199,26 @@ Result study_result(const RowPlan& row_plan, const CrossValidator& validator,
   }
   evidence.predictions = std::move(chosen.predictions);
   return result;
+}
+
+TrainingRecord training_record(const RowPlan& row_plan, const CrossValidator& validator,
+                               const FeatureStore& store, const TrainedModel& trained,
+                               std::optional<double> validation) {
+  const SplitPlan& plan = validator.data.plan;
+  if (plan.classes.empty()) return {};
+  const bool retrieves = validator.options.task == Task::retrieve;
+  const Indices& rows = retrieves || validator.options.refit ? plan.rows : plan.splits.back().train;
+  Indices counts(plan.classes.size());
+  for (int row : rows) ++counts[plan.labels[row]];
+  std::vector<uint64_t> hashes = row_plan.input().table.empty()
+                                     ? store.pixel_hashes() |
+                                           std::views::transform(&PixelHash::region) |
+                                           std::ranges::to<std::vector>()
+                                     : table_row_hashes(validator, trained.columns);
+  if (!hashes.empty()) hashes = pick(hashes, rows);
+  std::ranges::sort(hashes);
+  hashes.erase(std::ranges::unique(hashes).begin(), hashes.end());
+  return {hashes, pick(counts, trained.classes), retrieves ? std::nullopt : validation};
 }
 
 Model saved_model(const RowPlan& row_plan, const CrossValidator& validator, TrainedModel trained) {

@@ -218,7 +218,7 @@ class Sweeper {
 
   SweepSummary report(const std::vector<CellScore>& scores) const {
     const Options& first = space_.options;
-    SweepResult result{data_name(first),
+    SweepResult result{data_name(first.data),
                        first.study.task,
                        first.study.protocol,
                        first.study.selection.top,

@@ -12,7 +12,6 @@
 namespace chromatex {
 namespace {
 
-constexpr const char* bad_advice = "Repair or remove them, or add --skip-bad to go on without them";
 constexpr const char* shard_advice =
     "a shard needs a full store; run the sweep with --extract-only first";
 
@@ -186,7 +185,7 @@ std::unique_ptr<FeatureStore> Workspace::extract(const std::string& name, RowPla
   if (row_plan.is_altered()) return store;
   comm.agree([&] {
     if (store) mark_fully_masked(row_plan, store->states());
-    if (!options.skip_bad) row_plan.refuse_bad(bad_advice);
+    if (!options.skip_bad) row_plan.refuse_bad(bad_image_advice);
   });
   for (const auto& [path_of_image, cause] : row_plan.bad_images()) {
     progress.note(std::format("skipped {}: {}", path_of_image, cause));

@@ -86,9 +86,9 @@ std::vector<const OptionSpec*> Command::options() const {
 
 const std::vector<Command>& commands() {
   static const std::vector<Command> all = {
-      classify_command(), retrieve_command(), extract_command(),   sweep_command(),
-      predict_command(),  query_command(),    export_command(),    segment_command(),
-      status_command(),   demo_command(),     completion_command()};
+      classify_command(), retrieve_command(), extract_command(), sweep_command(),
+      evaluate_command(), predict_command(),  query_command(),   export_command(),
+      segment_command(),  status_command(),   demo_command(),    completion_command()};
   return all;
 }
 

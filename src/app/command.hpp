@@ -38,6 +38,7 @@ Command classify_command();
 Command retrieve_command();
 Command extract_command();
 Command sweep_command();
+Command evaluate_command();
 Command predict_command();
 Command query_command();
 Command export_command();

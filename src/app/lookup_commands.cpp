@@ -1,7 +1,7 @@
 #include <format>
 #include <functional>
 
-#include "api/lookup.hpp"
+#include "api/evaluate.hpp"
 #include "app/command.hpp"
 #include "report/tables.hpp"
 
@@ -107,7 +107,31 @@ void run_query(const Context& context, const Invocation& invocation) {
   refuse_bad_images(context, query(context, options, {begin, print}));
 }
 
+void run_evaluate(const Context& context, const Invocation& invocation) {
+  const Options& given = invocation.options;
+  // The options of training have no part in the results.
+  OptionTexts texts = given.texts;
+  std::erase_if(texts, [&](const auto& text) {
+    return text.second == find_option(text.first)->write(Options());
+  });
+  const RunSummary summary =
+      evaluate(context, {lookup_of(invocation), given.out, given.study.positive,
+                         given.study.selection.seed, texts, given.arguments});
+  context.comm.on_root([&] { print_result(summary.text); });
+}
+
 }  // namespace
+
+Command evaluate_command() {
+  return {"evaluate",
+          "MODEL DATA",
+          "Score a saved model on other labelled data; write the same report",
+          "chromatex evaluate results/model.h5 other-cohort --out external",
+          {Group::running},
+          lookup_options({*find_option("out"), *find_option("positive"), *find_option("seed")}),
+          false,
+          run_evaluate};
+}
 
 Command predict_command() {
   return {"predict",
@@ -116,8 +140,9 @@ Command predict_command() {
           "chromatex predict results/model.h5 new-photos",
           {Group::running},
           lookup_options({{"probabilities", "", "add a column with the probability of each class"},
-{"maps", "DIR", "where the maps of tiled images go (class-maps)"},
-                          {"skip-maps", "", "draw no class maps"}, *find_option("time-limit")}),
+                          {"maps", "DIR", "where the maps of tiled images go (class-maps)"},
+                          {"skip-maps", "", "draw no class maps"},
+                          *find_option("time-limit")}),
           true,
           run_predict};
 }

@@ -351,9 +351,7 @@ void add_study_options(TableBuilder& table) {
   table.add("repeats", AT(study.repeats), number(1, 1000), "draw the split or the folds N times");
   table.add("ignore-groups", AT(study.ignore_groups), yes_no(),
             "let splits divide groups, which is optimistic");
-  table.add("positive", AT(study.positive),
-            Codec<std::string>{"CLASS", [](std::string_view name) { return std::string(name); },
-                               std::identity()},
+  table.add("positive", AT(study.positive), text<std::string>("CLASS"),
             "of two classes, the one that sensitivity is about (the rarer)");
   table.add("seed", AT(study.selection.seed),
             number<uint64_t>(0, std::numeric_limits<uint64_t>::max()), "of splits and ants");

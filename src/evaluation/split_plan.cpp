@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <format>
 #include <map>
+#include <ranges>
 #include <set>
 
 #include "core/error.hpp"
@@ -16,13 +17,15 @@ namespace {
 
 class SplitPlanner {
  public:
-  SplitPlanner(std::span<const RowFacts> facts, const SplitOptions& options)
+  SplitPlanner(std::span<const RowFacts> facts, const SplitOptions& options,
+               std::span<const std::string> more_classes = {})
       : facts_(facts), options_(options) {
     plan_.rows = first_indices(facts.size());
     std::erase_if(plan_.rows, [&](int row) { return !facts[row].used; });
     plan_.labels = plan_.groups = Indices(facts.size(), -1);
     std::map<std::string_view, int> numbers;
     for (int row : plan_.rows) numbers[facts[row].label];
+    for (const std::string& name : more_classes) numbers[name];
     for (auto& [name, number] : numbers) {
       number = static_cast<int>(plan_.classes.size());
       if (!name.empty()) plan_.classes.emplace_back(name);
@@ -58,7 +61,29 @@ class SplitPlanner {
     return std::move(plan_);
   }
 
+  SplitPlan cohort(std::span<const std::string> known) && {
+    plan_.kind = SplitKind::cohort;
+    const OwnSplits own = split_by_side();
+    if (own.test[0].empty())
+      refuse("the model was trained on all of this data, so nothing is left to test");
+    plan_.overlap = own.overlap;
+    plan_.overlap.identical_images =
+        std::ranges::distance(own.train[0] | std::views::chunk_by([&](int a, int b) {
+                                return facts_[a].sample == facts_[b].sample;
+                              }));
+    plan_.splits.push_back({{}, own.test[0], {}});
+    name_groups();
+    review_cohort(plan_, known);
+    return std::move(plan_);
+  }
+
  private:
+  OwnSplits split_by_side() const {
+    Indices sides;
+    for (const RowFacts& row : facts_) sides.push_back(row.side == Side::test);
+    return own_splits(facts_, plan_.rows, sides, {1});
+  }
+
   void number_groups(std::span<const RowFacts> facts, const Indices& rows) {
     const Indices groups =
         options_.ignore_groups ? first_indices(rows.size()) : groups_among(facts, rows);
@@ -317,9 +342,7 @@ class SplitPlanner {
   void follow_own_split() {
     refuse_repeats("the data's own split is");
     plan_.kind = SplitKind::own;
-    Indices sides;
-    for (const RowFacts& row : facts_) sides.push_back(row.side == Side::test);
-    const OwnSplits own = own_splits(facts_, plan_.rows, sides, {1});
+    const OwnSplits own = split_by_side();
     const Indices& train = own.train[0];
     if (train.empty()) refuse("the data's own split has no training rows");
     if (own.test[0].empty()) {
@@ -375,6 +398,10 @@ Indices Split::fold_rows(int fold, bool inside) const {
 SplitPlan plan_splits(std::span<const RowFacts> facts, const SplitOptions& options,
                       std::span<const int> kept) {
   return SplitPlanner(facts, options).plan(kept);
+}
+
+SplitPlan plan_cohort(std::span<const RowFacts> facts, std::span<const std::string> known) {
+  return SplitPlanner(facts, {}, known).cohort(known);
 }
 
 }  // namespace chromatex

@@ -62,4 +62,8 @@ struct SplitPlan {
 SplitPlan plan_splits(std::span<const RowFacts> facts, const SplitOptions& options,
                       std::span<const int> kept = {});
 
+/// The test rows for a saved model that knows `known` classes. Rows on the training side are those
+/// that it was trained on; they and their copies are left out. The plan has the classes of both.
+SplitPlan plan_cohort(std::span<const RowFacts> facts, std::span<const std::string> known);
+
 }  // namespace chromatex

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "core/error.hpp"
 #include "core/text.hpp"
 #include "evaluation/interval.hpp"
 
@@ -19,7 +20,9 @@ void warn_of_overlap(SplitPlan& plan) {
          near);
   }
   if (shared > 0) {
-    warn(plan, "Groups on both sides of the data's own split, which makes the rate optimistic: {}.",
+    warn(plan, "Groups {}, which makes the rate optimistic: {}.",
+         plan.kind == SplitKind::cohort ? "that also trained the model"
+                                        : "on both sides of the data's own split",
          shared);
   }
 }
@@ -104,6 +107,23 @@ void review_splits(SplitPlan& plan, const SplitOptions& options, std::string_vie
   choose_comparison_depth(plan, options);
   warn_of_few_groups(plan);
   warn_of_optimism(plan, options);
+}
+
+void review_cohort(SplitPlan& plan, std::span<const std::string> known) {
+  const std::vector<std::string> tested = pick(plan.classes, classes_in(plan, plan.splits[0].test));
+  plan.unseen_classes = tested;
+  std::erase_if(plan.unseen_classes,
+                [&](const std::string& name) { return std::ranges::contains(known, name); });
+  if (plan.unseen_classes == tested) {
+    refuse("the model knows none of the data's classes, {}; its own are {}", quoted_few(tested),
+           quoted_few({known.begin(), known.end()}));
+  }
+  warn_of_overlap(plan);
+  if (!plan.unseen_classes.empty()) {
+    warn(plan, "Classes that the model does not know, whose rows all count as misses: {}.",
+         quoted_few(plan.unseen_classes));
+  }
+  warn_of_few_groups(plan);
 }
 
 }  // namespace chromatex

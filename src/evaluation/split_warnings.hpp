@@ -27,4 +27,7 @@ void warn_if_lopsided(SplitPlan& plan, const Indices& fold_of_group, int folds,
 /// Adds the warnings that follow from a plan's splits, and sets `unseen_classes` and `compared_at`.
 void review_splits(SplitPlan& plan, const SplitOptions& options, std::string_view advice);
 
+/// The same for the cohort of a saved model. Refuses one that has none of the `known` classes.
+void review_cohort(SplitPlan& plan, std::span<const std::string> known);
+
 }  // namespace chromatex

@@ -14,15 +14,16 @@ constexpr int own_folds = -2;
 
 /// Where the test rows come from.
 enum class SplitKind {
-  own,    // the data's own split
-  made,   // a seeded random split
-  folds,  // outer folds, each of which is tested once
-  all,    // no row is held out
+  own,     // the data's own split
+  made,    // a seeded random split
+  folds,   // outer folds, each of which is tested once
+  all,     // no row is held out
+  cohort,  // other data, on which a saved model is scored
 };
 
 /// The word for `kind` in result.json.
 constexpr std::string_view name_of(SplitKind kind) {
-  constexpr std::string_view names[] = {"own", "made", "folds", "all"};
+  constexpr std::string_view names[] = {"own", "made", "folds", "all", "cohort"};
   return names[static_cast<int>(kind)];
 }
 

@@ -19,4 +19,7 @@ struct BadImage {
   std::string cause;
 };
 
+constexpr const char* bad_image_advice =
+    "Repair or remove them, or add --skip-bad to go on without them";
+
 }  // namespace chromatex

@@ -169,6 +169,8 @@ class MethodsWriter {
     const std::string settings = setting_words(saved_);
     say("The model was {}{}.", named(saved_.model.metric),
         settings.empty() ? "" : " (" + settings + ")");
+    if (result_.evaluates())
+      say("It had been trained on {}.", counted(result_.train, unit_of(result_)));
     if (!option("expand").empty())
       say("Each query was expanded over its {} nearest neighbours.", option("expand"));
     if (result_.protocol == Protocol::paper) {

@@ -33,6 +33,7 @@ void add_context(Json& json, const auto& result, const std::vector<std::string>&
   Json& skipped = json["skipped"] = Json::array();
   for (const auto& [path, cause] : result.skipped)
     skipped.push_back({{"path", path}, {"cause", cause}});
+  json["options"] = Json::object();
   for (const auto& [name, text] : result.options) json["options"][name] = text;
 }
 
@@ -159,7 +160,7 @@ std::string to_json(const Result& result) {
   Json json = start(result.task, result.protocol);
   json["train"] = result.train;
   json["test"] = result.test;
-  json["chosen"] = result.runs[result.chosen].search;
+  if (!result.evaluates()) json["chosen"] = result.runs[result.chosen].search;
   add_rates(json, result, result.scores);
   add_comparisons(json, result);
   json["validation"] = or_null(result.validation);
@@ -178,7 +179,13 @@ std::string to_json(const Result& result) {
   json["unseen_classes"] = result.unseen_classes;
   add_context(json, result, warnings_of(result));
   add_details(json, result);
-  for (const RunResult& run : result.runs) json["runs"][run.search] = run_json(result, run);
+  for (const RunResult& run : result.runs) {
+    if (result.evaluates()) {
+      json["model"] = {{"metric", run.model.metric}, {"features", run.features}};
+    } else {
+      json["runs"][run.search] = run_json(result, run);
+    }
+  }
   return dumped(json);
 }
 

@@ -63,6 +63,26 @@ Parameters read_parameters(const H5File& file) {
   return parameters;
 }
 
+/// An older model has no record, but it indexed all of its training rows.
+TrainingRecord read_training(const H5File& file, const Model& model) {
+  TrainingRecord training{{}, Indices(model.classes.size()), {}};
+  if (!file.has("training")) {
+    for (int label : model.predictor.labels) ++training.class_rows[label];
+    return training;
+  }
+  training.hashes = file.read<uint64_t>("training/hashes");
+  training.class_rows = file.read<int>("training/class_rows");
+  if (file.has("training/validation")) {
+    for (double rate : file.read<double>("training/validation")) training.validation = rate;
+  }
+  const auto add = [](size_t sum, int rows) { return sum + static_cast<unsigned>(rows); };
+  if (training.class_rows.size() != model.classes.size() ||
+      std::ranges::fold_left(training.class_rows, size_t{0}, add) > limits::rows) {
+    file.damaged("its record of the training rows is wrong");
+  }
+  return training;
+}
+
 }  // namespace
 
 std::string encode_model(const Model& model) {
@@ -91,6 +111,10 @@ std::string encode_model(const Model& model) {
     for (const auto& [name, numbers] : parameters.numbers) file.write("metric/" + name, numbers);
     for (const auto& [name, bytes] : parameters.bytes) file.write("metric_bytes/" + name, bytes);
     file.write("classes", model.classes);
+    file.write("training/hashes", model.training.hashes);
+    file.write("training/class_rows", model.training.class_rows);
+    if (const auto& rate = model.training.validation)
+      file.write("training/validation", std::vector{*rate});
     file.write("index/paths", model.paths);
     file.write("index/labels", predictor.labels);
     file.write("index/areas", model.areas);
@@ -142,6 +166,7 @@ Model load_model(const fs::path& path) {
   predictor.points = file.read_matrix<float>("index/points");
   predictor.expanded = file.read_matrix<float>("index/expanded");
   if (!is_consistent(model)) file.damaged("its index does not fit its metric");
+  model.training = read_training(file, model);
   return model;
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -9,6 +10,15 @@
 #include "models/predictor.hpp"
 
 namespace chromatex {
+
+/// What `evaluate` needs to know about a model's training.
+struct TrainingRecord {
+  /// Ascending: the PixelHash::region of each training image, or a hash of each table row's values
+  /// in the model's columns. It is empty if the model cannot tell its training rows.
+  std::vector<uint64_t> hashes;
+  Indices class_rows;                // the number of training rows of each class
+  std::optional<double> validation;  // the cross-validated accuracy
+};
 
 /// All that `predict` and `query` need.
 struct Model {
@@ -22,6 +32,7 @@ struct Model {
   std::vector<std::string> classes;
   std::vector<std::string> paths;  // of the indexed rows
   Matrix<int> areas;  // x, y, width and height of each indexed row in its prepared image
+  TrainingRecord training;
 };
 
 /// The bytes of model.h5.

@@ -10,7 +10,7 @@ using Terminal = Job;
 TEST_F(Terminal, EveryCommandHasHelpWithAnExample) {
   const std::string overview = succeed({"--help"});
   for (const std::string& command :
-       words("classify retrieve extract sweep predict query export segment status demo")) {
+       words("classify retrieve extract sweep evaluate predict query export segment status demo")) {
     EXPECT_THAT(overview, HasSubstr("chromatex " + command));
     EXPECT_THAT(succeed({command, "--help"}), HasSubstr("Example: chromatex " + command));
   }
