@@ -135,26 +135,31 @@ std::vector<size_t> choose_feature_columns(CsvTable& table, const FeatureChoice&
     }
   }
   const bool from_cellprofiler = std::ranges::contains(header, "ImageNumber");
-  std::vector<size_t> features;
+  std::vector<size_t> features, counters;
   std::vector<std::string> texts, identifiers;
   for (const ColumnSample& sample : sample_columns(table)) {
     const std::string& name = header[sample.column];
-    const bool forced = matches_any(name, choice.force);
+    const bool forced = matches_any(name, choice.force), whole = !sample.has_fraction;
     if (matches_any(name, choice.exclude)) {
       if (forced) refuse("'{}' matches both --force and --exclude", name);
-    } else if (!forced && !sample.has_fraction && sample.words > sample.whole_numbers.size()) {
+    } else if (forced) {
+      features.push_back(sample.column);
+    } else if (whole && sample.words > sample.whole_numbers.size()) {
       texts.push_back(name);
-    } else if (!forced && (is_bookkeeping_name(name, from_cellprofiler) ||
-                           lower_case(name) == "id" || role_named(name) ||
-                           (!sample.has_fraction &&
-                            (is_identifier_name(name) || is_counter(sample.whole_numbers))))) {
+    } else if (is_bookkeeping_name(name, from_cellprofiler) || role_named(name) ||
+               lower_case(name) == "id" || (whole && is_identifier_name(name))) {
       identifiers.push_back(name);
     } else {
-      features.push_back(sample.column);
-      if (name == "y")
-        list.note("The column 'y' is a feature. If it is the label, add --column label=y.");
+      (whole && is_counter(sample.whole_numbers) ? counters : features).push_back(sample.column);
+      if (name == "y") list.note("If the column 'y' is the label, add --column label=y.");
     }
   }
+  // Every table has a feature, so these must be measurements in sorted order.
+  if (features.empty()) {
+    features.swap(counters);
+    list.note_list("The only features look like counters of the rows", table.names_of(features));
+  }
+  identifiers.append_range(table.names_of(counters));
   list.note_list("Columns of text are not features", texts, 8);
   list.note_list(
       "Columns that identify, count or label rows, or are a tool's bookkeeping, are not features "

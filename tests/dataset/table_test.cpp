@@ -102,6 +102,13 @@ TEST_F(Table, CountersAreNotFeaturesWhateverTheirName) {
   EXPECT_EQ(features_with("k", [](int row) { return row / 100; }), (Lines{"f", "k"}));
 }
 
+TEST_F(Table, AnOnlyFeatureMayBeSorted) {
+  std::string text = "id,size\n";
+  for (int row = 0; row < 20; ++row) text += std::format("{0},{0}\n", row);
+  EXPECT_EQ(outline(text).layout.names, Lines{"size"});
+  EXPECT_THAT(outline(text).dataset.notes, Contains(says("look like counters", "'size'")));
+}
+
 TEST_F(Table, IdentifiersAndBookkeepingAreKnownByName) {
   const auto whole = [](int row) { return row * row % 7; };
   for (const char* name :
