@@ -17,7 +17,12 @@ most_restarts=${CHROMATEX_MOST_RESTARTS:-200}
 # --------------------------------------------------------------------------------------------------
 
 set -u
-program=$(command -v chromatex) || { echo "chromatex is not on PATH" >&2 && exit 2; }
+# Where jobs do not inherit PATH, the program is the one that was installed or built with this script.
+if ! program=$(command -v chromatex); then
+  home=$(dirname "$(scontrol show job "$SLURM_JOB_ID" | sed -n 's/^ *Command=\(.*job\.sbatch\).*/\1/p' | head -n 1)")
+  program=$(PATH=$home/../../../bin:$home/../build command -v chromatex) ||
+    { echo "chromatex is not on PATH; add it in the site settings of job.sbatch" >&2 && exit 2; }
+fi
 job=$SLURM_JOB_ID
 [[ -z ${SLURM_ARRAY_TASK_ID:-} ]] || job=${SLURM_ARRAY_JOB_ID}_$SLURM_ARRAY_TASK_ID
 
@@ -32,6 +37,9 @@ done
 
 export CHROMATEX_STATUS_FILE=$PWD/.chromatex-$job.status
 rm -f "$CHROMATEX_STATUS_FILE"
+# Without --cpus-per-task, the tasks divide all of the job's CPUs between them.
+cpus=(--cpu-bind=none)
+[[ -z ${SLURM_CPUS_PER_TASK:-} ]] || cpus=(--cpus-per-task="$SLURM_CPUS_PER_TASK")
 step=
 warned=
 # These commands cannot resume, so they run on to the limit.
@@ -39,7 +47,7 @@ case ${1:-} in
   predict | query | export) trap : USR1 ;;
   *) trap 'warned=1; [[ -z $step ]] || kill -USR1 "$step" 2>/dev/null' USR1 ;;
 esac
-srun --mpi="$mpi_plugin" --kill-on-bad-exit=1 --cpus-per-task="${SLURM_CPUS_PER_TASK:-1}" \
+srun --mpi="$mpi_plugin" --kill-on-bad-exit=1 --export=ALL "${cpus[@]}" \
   "$program" "${arguments[@]}" &
 step=$!
 # A trapped signal ends `wait` early.

@@ -50,6 +50,8 @@ void run_command(const Runtime& runtime, StopSignal& stop, const Command& comman
   });
   if (invocation.help) return comm.on_root([&] { print_result(help_for(command)); });
   Progress progress(comm.is_root(), options.quiet);
+  if (options.threads == 0 && !runtime.binding_note().empty())
+    progress.note(runtime.binding_note());
   const size_t memory = options.memory > 0 ? options.memory : runtime.memory();
   command.run({comm, progress, memory, thread_count(), &stop}, invocation);
 }
@@ -86,7 +88,12 @@ Status run(const std::vector<std::string>& words) {
   }
 }
 
-[[gnu::used, gnu::section(".preinit_array")]] auto* before_libraries = restart_without_blas_threads;
+void prepare_environment(int argc, char** argv, char** environment) {
+  unbind_openmp_threads(environment);
+  restart_without_blas_threads(argc, argv, environment);
+}
+
+[[gnu::used, gnu::section(".preinit_array")]] auto* before_libraries = prepare_environment;
 
 }  // namespace
 }  // namespace chromatex

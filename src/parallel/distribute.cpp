@@ -7,6 +7,7 @@
 #include <mutex>
 #include <numeric>
 #include <thread>
+#include <utility>
 #include <vector>
 
 #include "parallel/mailbox.hpp"
@@ -34,7 +35,8 @@ class Lanes {
   void cancel() { stop_.request(); }
 
   void start(size_t task) {
-    locked([&] { waiting_.push_back(task); });
+    const std::lock_guard lock(mutex_);
+    waiting_.push_back(task);
     has_task_.notify_one();
   }
 
@@ -42,17 +44,17 @@ class Lanes {
   std::deque<Message> collect(microseconds patience) {
     std::unique_lock lock(mutex_);
     has_message_.wait_for(lock, patience, [&] { return !messages_.empty(); });
+    queued_bytes_ = 0;
+    has_room_.notify_all();
     return std::exchange(messages_, {});
   }
 
  private:
-  void locked(const std::function<void()>& change) {
-    const std::lock_guard lock(mutex_);
-    change();
-  }
-
-  void post(Message message) {
-    locked([&] { messages_.push_back(std::move(message)); });
+  void post(Message message, const std::stop_token& closed) {
+    std::unique_lock lock(mutex_);
+    has_room_.wait(lock, closed, [&] { return queued_bytes_ < Mailbox::queue_bytes; });
+    queued_bytes_ += message.bytes.size() + sizeof message;
+    messages_.push_back(std::move(message));
     has_message_.notify_one();
   }
 
@@ -72,14 +74,14 @@ class Lanes {
       try {
         throw_if_stopped();
         tasks_.run(*task, [&](std::string bytes) {
-          post({Kind::result, *task, Status::done, std::move(bytes), rank_});
+          post({Kind::result, *task, Status::done, std::move(bytes), rank_}, closed);
         });
       } catch (const std::exception&) {
         const Error error = current_error();
         finished.status = error.status();
         finished.bytes = error.what();
       }
-      post(std::move(finished));
+      post(std::move(finished), closed);
     }
   }
 
@@ -88,9 +90,11 @@ class Lanes {
   StopSignal stop_{current_stop_signal()};
   std::mutex mutex_;
   std::condition_variable_any has_task_;
+  std::condition_variable_any has_room_;
   std::condition_variable has_message_;
   std::deque<size_t> waiting_;
   std::deque<Message> messages_;
+  size_t queued_bytes_ = 0;
   std::vector<std::jthread> threads_;
 };
 
@@ -105,6 +109,10 @@ void follow(Lanes& lanes) {
       if (message->kind == Kind::close) return;
       if (message->kind == Kind::task) lanes.start(message->task);
       if (message->kind == Kind::cancel) lanes.cancel();
+    }
+    if (mailbox.full()) {
+      std::this_thread::sleep_for(poll_interval(mailbox));
+      continue;
     }
     for (const Message& message : lanes.collect(poll_interval(mailbox))) mailbox.send(0, message);
   }

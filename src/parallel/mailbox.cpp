@@ -23,6 +23,12 @@ struct Mailbox::Transfer {
 struct Mailbox::Transfers {
   std::deque<Transfer> outgoing;
   std::deque<Transfer> incoming;
+
+  static bool is_full(const std::deque<Transfer>& queue) {
+    size_t bytes = 0;
+    for (const Transfer& transfer : queue) bytes += transfer.bytes.size() + overhead_bytes;
+    return bytes >= queue_bytes;
+  }
 };
 
 Mailbox::Mailbox() : transfers_(std::make_unique<Transfers>()) {}
@@ -35,15 +41,16 @@ void Mailbox::send(int rank, const Message& message) {
   Transfer& transfer = transfers_->outgoing.emplace_back(Transfer{pack(message)});
   if (transfer.bytes.size() > INT_MAX) fail("one result of more than 2 GiB");
   count_message(transfer.bytes.size());
-  MPI_Isend(transfer.bytes.data(), static_cast<int>(transfer.bytes.size()), MPI_BYTE, rank, 0,
-            MPI_COMM_WORLD, &transfer.request);
+  // A synchronous send ends only when it is received, so a slow receiver holds its senders back.
+  MPI_Issend(transfer.bytes.data(), static_cast<int>(transfer.bytes.size()), MPI_BYTE, rank, 0,
+             MPI_COMM_WORLD, &transfer.request);
 }
 
 std::optional<Message> Mailbox::receive() {
   auto& [outgoing, incoming] = *transfers_;
   while (!outgoing.empty() && outgoing.front().done()) outgoing.pop_front();
   // A probe that finds nothing still drives progress, so the next may find something.
-  for (int misses = 0; misses < 2;) {
+  for (int misses = 0; misses < 2 && !Transfers::is_full(incoming);) {
     int found = 0;
     MPI_Message found_message = MPI_MESSAGE_NULL;
     MPI_Status status;
@@ -63,6 +70,8 @@ std::optional<Message> Mailbox::receive() {
   incoming.pop_front();
   return message;
 }
+
+bool Mailbox::full() const { return Transfers::is_full(transfers_->outgoing); }
 
 bool Mailbox::busy() const {
   return !transfers_->outgoing.empty() || !transfers_->incoming.empty();

@@ -35,6 +35,13 @@ class Mailbox {
   std::optional<Message> receive();
   /// Whether a message is part of the way in or out.
   bool busy() const;
+  /// Whether so much is waiting for its receivers that the sender should pause.
+  bool full() const;
+
+  /// A queue of messages takes no more once it holds this much.
+  static constexpr size_t queue_bytes = size_t{4} << 20;
+  /// What a message takes beside its bytes, in MPI's queues too.
+  static constexpr size_t overhead_bytes = size_t{32} << 10;
 
  private:
   struct Transfer;

@@ -1,8 +1,11 @@
 #pragma once
 
 #include <cstddef>
+#include <optional>
+#include <string>
 
 #include "core/error.hpp"
+#include "parallel/heartbeat.hpp"
 #include "parallel/stop.hpp"
 
 namespace chromatex {
@@ -19,7 +22,11 @@ class Runtime {
   /// The default memory budget: the least that any rank is allowed.
   size_t memory() const { return memory_; }
 
-  /// Refuses tasks that Slurm started without MPI, each of which would do the whole job.
+  /// Empty, or advice on a launcher that has bound the ranks so that cores stay idle.
+  const std::string& binding_note() const { return binding_note_; }
+
+  /// Refuses tasks that a launcher started without joining them in MPI, since each would do the
+  /// whole job. Only the first task returns to say so; the others exit.
   void check_launcher() const;
 
   /// Ends all ranks at once, for an error that they could not agree on.
@@ -28,9 +35,15 @@ class Runtime {
  private:
   bool launched_;
   size_t memory_ = 0;
+  std::string binding_note_;
+  std::optional<Heartbeat> heartbeat_;
 };
 
 /// From now on USR1, TERM and INT raise `signal`, which must live as long as the process.
 void stop_on_signals(StopSignal& signal);
+
+/// Turns off OpenMP's binding of threads, under which all tasks of a rank would share one core.
+/// OpenMP binds when it is loaded, so this must run from the program's .preinit_array.
+void unbind_openmp_threads(char** environment);
 
 }  // namespace chromatex

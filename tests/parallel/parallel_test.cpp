@@ -5,6 +5,7 @@
 #include "core/matrix.hpp"
 #include "parallel/context.hpp"
 #include "parallel/distribute.hpp"
+#include "parallel/resources.hpp"
 #include "parallel/stop.hpp"
 #include "parallel/threads.hpp"
 #include "support/support.hpp"
@@ -89,6 +90,23 @@ TEST(DistributeOnRanks, EveryTaskRunsOnceAndEveryRankWorks) {
                     }});
   EXPECT_GT(ran, 0);
   EXPECT_THAT(parts, testing::Each(comm.is_root() ? 2 : 0));
+}
+
+TEST(DistributeOnRanks, TasksWaitForASlowRankZeroInsteadOfFillingItsMemory) {
+  const Communicator comm = Communicator::world();
+  const size_t before = peak_memory();
+  const auto run = [&](size_t, const Emit& emit) {
+    for (int part = 0; part < 600 / comm.size(); ++part) emit(std::string(500'000, 'x'));
+  };
+  size_t taken = 0;
+  distribute(comm,
+             {size_t(comm.size()), 1, run, [&](size_t, std::string_view) {
+                std::this_thread::sleep_for(std::chrono::milliseconds(++taken < 100 ? 10 : 0));
+              }});
+  EXPECT_EQ(taken, comm.is_root() ? 600 : 0);
+#ifndef __SANITIZE_ADDRESS__  // The sanitizer holds freed memory back.
+  EXPECT_LT(peak_memory() - before, 60'000'000);
+#endif
 }
 
 TEST(DistributeOnRanks, AFailureStopsTheOtherTasksAndIsAgreed) {

@@ -1,5 +1,6 @@
 #include <format>
 #include <memory>
+#include <thread>
 
 #include "core/text.hpp"
 #include "support/program.hpp"
@@ -91,6 +92,32 @@ TEST_F(Slurm, AJobOnTwoNodesGivesTheLocalResult) {
       << logs();
   EXPECT_EQ(read_json(out / "timing.json")["ranks"], 3);
   expect_local_result("classify", "--max-features 8");
+}
+
+TEST_F(Slurm, AJobFollowsItsAllocationWhereNoEnvironmentIsExported) {
+  const fs::path script = scratch.write("share/chromatex/slurm/job.sbatch",
+                                        read_file(source_folder() / "slurm/job.sbatch"));
+  make_folder(scratch / "bin");
+  fs::create_symlink(program_path(), scratch / "bin/chromatex");
+  const std::string job = slurm(Words{"sbatch", "--parsable", "--export=NONE", "--nodes=1",
+                                      "--ntasks=1", "--exclusive", script} +
+                                job_in("extract", "--features lbp"));
+  EXPECT_THAT(outcome(job), HasSubstr("JobState=COMPLETED")) << logs();
+  EXPECT_EQ(read_json(out / "timing.json")["threads"],
+            std::min(2U, std::thread::hardware_concurrency()));
+}
+
+TEST_F(Slurm, ACommandInAnInteractiveShellRunsAloneAndAnSrunFromThereDoesNot) {
+  const std::string extract =
+      std::format("chromatex extract '{}' --features lbp --out", (*home / "textures").string());
+  scratch.write("typed.sh", std::format("[ $SLURM_PROCID = 0 ] || exit 0\n{0} first && {0} second "
+                                        "&& srun --overlap --mpi=pmix {0} third\n",
+                                        extract));
+  slurm({"script", "--quiet", "--return", "--command",
+         "srun --ntasks=2 --mpi=pmix --pty sh typed.sh", "/dev/null"});
+  for (const auto& [folder, ranks] : {std::pair("first", 1), {"second", 1}, {"third", 2}}) {
+    EXPECT_EQ(read_json(scratch / folder / "timing.json")["ranks"], ranks) << folder;
+  }
 }
 
 TEST_F(Slurm, ASignalledJobRequeuesItselfAndGivesTheLocalResult) {
