@@ -6,41 +6,8 @@
 #include "parallel/stop.hpp"
 
 namespace chromatex {
-namespace {
 
-Record record_of(const Selection& selection) {
-  Record record{{"stop_reason", to_field(selection.stop_reason)},
-                {"progress", selection.progress},
-                {"evaluations", {static_cast<double>(selection.evaluations)}},
-                {"scores", {}},
-                {"sizes", {}},
-                {"features", {}}};
-  for (const auto& [score, features] : selection.path) {
-    record["scores"].push_back(score);
-    record["sizes"].push_back(static_cast<double>(features.size()));
-    record["features"].insert(record["features"].end(), features.begin(), features.end());
-  }
-  return record;
-}
-
-Selection selection_of(const Record& record) {
-  const auto reason = from_field<char>(record, "stop_reason");
-  Selection selection{{},
-                      {reason.begin(), reason.end()},
-                      record.at("progress"),
-                      static_cast<int64_t>(record.at("evaluations").at(0))};
-  const Indices features = from_field<int>(record, "features");
-  auto next = features.begin();
-  for (int size : from_field<int>(record, "sizes")) {
-    selection.path.push_back({record.at("scores").at(selection.path.size()), {next, next + size}});
-    next += size;
-  }
-  return selection;
-}
-
-}  // namespace
-
-Selection StepRunner::select(const SelectionProblem& problem, const SelectionOptions& options,
+Selection StepRunner::select(ColumnShare& share, const SelectionProblem& problem, const SelectionOptions& options,
                              const Fingerprint& rows) const {
   const auto& [search, criterion, max_features, max_correlation, blocks, top, seed, ants,
                ant_rounds, evaporation] = options;
@@ -63,7 +30,7 @@ Selection StepRunner::select(const SelectionProblem& problem, const SelectionOpt
     if (stops) throw_if_stopped();
     context_.progress.advance(0, done);
   };
-  Selection selection = select_features(context_.comm, problem, options, checkpoints);
+  Selection selection = select_features(share, problem, options, checkpoints);
   context_.comm.on_root([&] {
     store_->erase(state_key);
     store_->put(key, record_of(selection));

@@ -31,7 +31,7 @@ class StepRunner {
 
   /// Runs one search on all ranks, from its last saved round. `rows` is a hash of the problem's
   /// values, labels and groups. All ranks get the result.
-  Selection select(const SelectionProblem& problem, const SelectionOptions& options,
+  Selection select(ColumnShare& share, const SelectionProblem& problem, const SelectionOptions& options,
                    const Fingerprint& rows) const;
 
   /// Long steps run one after another on all ranks, and short ones side by side, each on one rank.

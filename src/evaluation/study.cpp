@@ -44,13 +44,17 @@ class SplitRunner {
   SplitOutcome run(TrainedModel* model) const {
     SplitOutcome outcome;
     outcome.copies = screening_.copies;
-    for (SearchKind search : validator_.options.searches) {
+    const Context& context = runner_.context();
+    // The share's memory is free again after the searches.
+    for (ColumnShare share(context.comm, validator_.data.table, split_.train,
+                           validator_.pool.candidates, context.memory);
+         SearchKind search : validator_.options.searches) {
       SearchOutcome& found = outcome.searches.emplace_back();
       found.search = search;
-      found.selection = select(train_, search, "select");
+      found.selection = select(share, split_.train, search, "select");
       found.choice.candidates = sizes_to_try(found.selection);
       for (const Fold& fold : std::span(folds_).first(split_.fold_count)) {
-        found.by_fold.push_back(select(fold.train, search, "select_in_folds"));
+        found.by_fold.push_back(select(share, fold.train, search, "select_in_folds"));
       }
     }
     const std::vector<Choice> choices = validate(outcome.searches);
@@ -70,10 +74,11 @@ class SplitRunner {
                                                                  : std::vector<double>());
   }
 
-  Selection select(const Indices& rows, SearchKind search, const char* stage_name) const {
+  Selection select(ColumnShare& share, const Indices& rows, SearchKind search,
+                   const char* stage_name) const {
     const Stage stage(stage_name);
     const FeaturePool& pool = validator_.pool;
-    if (search == SearchKind::none) return {{{0, screening_.features}}, "", {}, 0};
+    if (search == SearchKind::none) return {SubsetPath(Subset{0, screening_.features}), "", {}, 0};
     const SplitPlan& plan = validator_.data.plan;
     SelectionOptions options = validator_.options.selection;
     options.search = search;
@@ -84,9 +89,9 @@ class SplitRunner {
                                    validator_.data.groups_of(rows),
                                    pool.candidates,
                                    pool.forced};
-    Selection selection = runner_.select(problem, options, validator_.key(rows));
+    Selection selection = runner_.select(share, problem, options, validator_.key(rows));
     // Where no feature varies, any one of them gives the rate of chance.
-    if (selection.path.empty()) selection.path.push_back({0, {pool.candidates[0]}});
+    if (selection.path.empty()) selection.path.set(0, {0, {pool.candidates[0]}});
     return selection;
   }
 
@@ -98,7 +103,7 @@ class SplitRunner {
                        (!traits.costly_fit && split_.train.size() <= 5000);
     std::vector<Candidate> candidates;
     size_t next = selection.path.back().features.size();
-    for (const Subset& subset : selection.path | std::views::reverse) {
+    for (const Subset& subset : selection.path.subsets() | std::views::reverse) {
       const size_t size = subset.features.size();
       if (size > next) continue;
       candidates.insert(candidates.begin(), {subset.features});
@@ -136,7 +141,7 @@ class SplitRunner {
             f < search.by_fold.size() ? search.by_fold[f] : search.selection;
         std::vector<Indices> subsets;
         for (const Candidate& candidate : search.choice.candidates) {
-          subsets.push_back(subset_near(selection, candidate.features.size()));
+          subsets.push_back(selection.path.features_up_to(candidate.features.size()));
         }
         steps.append_range(validation_steps(folds_[f], subsets, settings_for(search)));
         owners.resize(steps.size(), {s, f});
@@ -217,12 +222,6 @@ Familiarity familiarity_within(const Context& context, const CrossValidator& val
 }
 
 }  // namespace
-
-const Indices& subset_near(const Selection& selection, size_t size) {
-  const auto above = std::find_if(selection.path.begin() + 1, selection.path.end(),
-                                  [&](const Subset& step) { return step.features.size() > size; });
-  return std::prev(above)->features;
-}
 
 StudyOutcome run_study(const StepRunner& runner, const CrossValidator& validator, bool with_model) {
   const Context& context = runner.context();

@@ -32,7 +32,4 @@ struct StudyOutcome {
 /// Collective.
 StudyOutcome run_study(const StepRunner& runner, const CrossValidator& validator, bool with_model);
 
-/// The largest subset of a search's path that has at most `size` features, or else its smallest.
-const Indices& subset_near(const Selection& selection, size_t size);
-
 }  // namespace chromatex

@@ -72,13 +72,18 @@ void match_pairs(TermKind kind, const float* left, const float* right, size_t co
 
 double sum_pair_distances(TermKind kind, std::span<const float* const> terms, size_t count) {
   const TileTag d;
-  auto total = hn::Zero(d);
+  // Every target keeps plane_step running sums, and adds them up by halves.
+  float totals[plane_step] = {};
   for (size_t at = 0; at < count; at += hn::Lanes(d)) {
     auto sum = hn::Zero(d);
     for (const float* term : terms) sum = sum + hn::LoadU(d, term + at);
-    total = total + block_distance(kind, sum);
+    float* total = totals + at % plane_step;
+    hn::StoreU(hn::LoadU(d, total) + block_distance(kind, sum), d, total);
   }
-  return hn::GetLane(hn::SumOfLanes(d, total));
+  for (size_t half = plane_step / 2; half > 0; half /= 2) {
+    for (size_t at = 0; at < half; ++at) totals[at] += totals[at + half];
+  }
+  return totals[0];
 }
 
 }  // namespace chromatex::HWY_NAMESPACE

@@ -31,7 +31,6 @@ UnitScaling fit_scaling(TermKind kind, std::span<const float> values) {
   if (kind == TermKind::absolute || kind == TermKind::colour) return {};
   const auto [least, most] = std::ranges::minmax(values);
   if (least == most) return {least, 0};
-  if (kind == TermKind::squared) return {least, 1 / (static_cast<double>(most) - least)};
   const auto count = static_cast<double>(values.size());
   const double mean = std::accumulate(values.begin(), values.end(), 0.0) / count;
   double squares = 0;

@@ -33,7 +33,7 @@ struct UnitScaling {
   double factor = 1;
 };
 
-/// Scales to 0..1 for `squared`, to z-scores for `euclidean`, and otherwise not at all. A constant
+/// Scales to z-scores, except for histograms and colours. A constant
 /// becomes 0.
 UnitScaling fit_scaling(TermKind kind, std::span<const float> values);
 

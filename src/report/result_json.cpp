@@ -141,7 +141,12 @@ Json run_json(const Result& result, const RunResult& run) {
     Json entry{{"size", step.size}, {"score", step.score}};
     if (step.validation) entry["validation"] = *step.validation;
     if (step.test) entry[rate_name(result.task)] = *step.test;
-    entry["features"] = step.features;
+    if (!step.features.empty()) {
+      entry["features"] = step.features;
+    } else {
+      entry["removed"] = step.removed;
+      entry["added"] = step.added;
+    }
     path.push_back(std::move(entry));
   }
   json["path"] = std::move(path);

@@ -17,12 +17,18 @@ namespace chromatex {
 /// Options in their command-line spelling, without the dashes.
 using OptionTexts = std::vector<std::pair<std::string, std::string>>;
 
+/// Larger subsets of a path are given only by their changes, which keeps the path's size linear.
+constexpr size_t longest_listed_subset = 100;
+
 struct PathStep {
   int size = 0;
   double score = 0;
   std::vector<std::string> features;
   std::optional<double> validation;  // at the sizes that were tried
   std::optional<double> test;        // likewise, and under the paper protocol only
+  /// The subset is the one before without `removed`, followed by `added`.
+  std::vector<std::string> removed{};
+  std::vector<std::string> added{};
 };
 
 /// What kind of model a run fitted.

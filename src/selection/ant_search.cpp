@@ -112,7 +112,7 @@ class AntSearch final : public Search {
                                        state_.progress.size())
                          : std::format("ran all {} rounds", state_.progress.size());
     }
-    return {{state_.best}, reason, state_.progress};
+    return {SubsetPath(state_.best), reason, state_.progress};
   }
 
   SearchState save() const override { return {state_}; }

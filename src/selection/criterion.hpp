@@ -6,6 +6,7 @@
 #include <optional>
 #include <vector>
 
+#include "selection/scatter.hpp"
 #include "selection/select.hpp"
 #include "selection/training_columns.hpp"
 
@@ -34,7 +35,7 @@ class Criterion {
   virtual size_t parts(size_t features) const = 0;
 
   /// Must be called after TrainingColumns::replicate().
-  virtual void update_replicated() = 0;
+  virtual void update_replicated() {}
 
   /// The score of `base` with each feature of this rank's share, or `barred`.
   virtual std::vector<double> with_each(const Indices& base, Part part) = 0;
@@ -49,11 +50,11 @@ class Criterion {
 };
 
 /// Wilks' or the trace criterion.
-std::unique_ptr<Criterion> scatter_criterion(const TrainingColumns& columns,
+std::unique_ptr<Criterion> scatter_criterion(const Scatter& scatter,
                                              const SelectionOptions& options);
 
 /// The `knn` or the `precision` criterion.
-std::unique_ptr<Criterion> neighbour_criterion(const TrainingColumns& columns,
+std::unique_ptr<Criterion> neighbour_criterion(const TrainingColumns& columns, const Scatter& scatter,
                                                const SelectionOptions& options);
 
 }  // namespace chromatex

@@ -6,6 +6,7 @@
 #include <mutex>
 
 #include "models/block_terms.hpp"
+#include "models/scaler.hpp"
 #include "parallel/threads.hpp"
 #include "selection/criterion.hpp"
 #include "selection/query_tile.hpp"
@@ -20,12 +21,24 @@ Indices inverse_of(const Indices& order) {
   return places;
 }
 
+/// The scaling that the `range` model would give this column.
+UnitScaling range_scaling(std::span<const float> values) {
+  TrainingRows column{{Column()}, {}, Indices(values.size()), {}, 0, {}};
+  column.read = [&](std::span<const int> rows) {
+    Matrix<float> block(rows.size(), 1);
+    std::ranges::copy(pick(values, rows), block.data());
+    return block;
+  };
+  const Scaler scaler = Scaler::fit_range(column);
+  return {scaler.offset[0], scaler.scale[0]};
+}
+
 class NeighbourCriterion final : public Criterion {
  public:
-  NeighbourCriterion(const TrainingColumns& columns, const SelectionOptions& options)
+  NeighbourCriterion(const TrainingColumns& columns, const Scatter& scatter, const SelectionOptions& options)
       : columns_(columns),
         blocks_(options.blocks),
-        scatter_(columns, options.max_correlation, false),
+        scatter_(scatter),
         queries_(columns, options.criterion == CriterionKind::knn ? 1 : options.top),
         pairs_(inverse_of(columns.order())),
         coordinates_(columns.units().size()) {
@@ -43,7 +56,6 @@ class NeighbourCriterion final : public Criterion {
   }
 
   void update_replicated() override {
-    scatter_.update_replicated();
     for (int feature : columns_.replicated()) {
       if (coordinates_[feature].planes.empty()) compute_coordinates(feature);
     }
@@ -51,7 +63,7 @@ class NeighbourCriterion final : public Criterion {
 
   std::vector<double> with_each(const Indices& base, Part part) override {
     const std::vector<char> allowed = scatter_.allowed_with(base);
-    const size_t first = columns_.share().begin;
+    const size_t first = scatter_.share().begin;
     Indices added;
     for (size_t at = 0; at < allowed.size(); ++at) {
       if (allowed[at] != 0) added.push_back(static_cast<int>(first + at));
@@ -140,7 +152,8 @@ class NeighbourCriterion final : public Criterion {
   void compute_coordinates(int feature) {
     const FeatureUnit& unit = columns_.units()[feature];
     const TermKind kind = kind_of(block_of(feature));
-    const UnitScaling scaling = fit_scaling(kind, {columns_.column(unit.column), columns_.rows()});
+    const std::span<const float> values{columns_.column(unit.column), columns_.rows()};
+ const UnitScaling scaling = blocks_ ? fit_scaling(kind, values) : range_scaling(values);
     Coordinates& own = coordinates_[feature];
     own.planes = unit_planes(
         unit, kind, scaling, [&](int column) { return columns_.column(column); }, columns_.rows());
@@ -192,7 +205,7 @@ class NeighbourCriterion final : public Criterion {
 
   const TrainingColumns& columns_;
   bool blocks_;
-  Scatter scatter_;
+  const Scatter& scatter_;
   Queries queries_;
   PairSample pairs_;
   std::vector<Coordinates> coordinates_;  // by feature; empty for one that this rank has never held
@@ -200,9 +213,9 @@ class NeighbourCriterion final : public Criterion {
 
 }  // namespace
 
-std::unique_ptr<Criterion> neighbour_criterion(const TrainingColumns& columns,
+std::unique_ptr<Criterion> neighbour_criterion(const TrainingColumns& columns, const Scatter& scatter,
                                                const SelectionOptions& options) {
-  return std::make_unique<NeighbourCriterion>(columns, options);
+  return std::make_unique<NeighbourCriterion>(columns, scatter, options);
 }
 
 }  // namespace chromatex

@@ -7,132 +7,196 @@
 namespace chromatex {
 namespace {
 
-/// Columns for one task: enough values that it outweighs the waking of a thread.
-size_t columns_per_task(size_t rows) { return std::max<size_t>(32, (1 << 17) / rows / 4 * 4); }
+/// Calls `body` on the rank's threads with runs of columns whose sums stay in the cache.
+void for_each_column_run(size_t columns, size_t rows, const std::function<void(Range)>& body) {
+  const size_t least = (size_t{1} << 17) / rows;  // values that outweigh the waking of a thread
+  const size_t run = std::min<size_t>(std::max(columns / thread_count(), least) + 1, 1024);
+  parallel_runs(columns, round_up(run, panel_width),
+                [&](size_t begin, size_t end) { body({begin, end}); });
+}
 
 }  // namespace
 
-Scatter::Scatter(const TrainingColumns& columns, double max_correlation, bool keep_rows)
-    : columns_(columns),
-      max_correlation_(max_correlation),
-      keep_rows_(keep_rows),
-      scaled_(columns.units().size()),
-      within_(columns.units().size()) {
-  const Range held = columns.held();
-  parallel_runs(held.size(), columns_per_task(columns.rows()), [&](size_t begin, size_t end) {
-    for (size_t at = begin; at < end; ++at) measure(static_cast<int>(held.begin + at));
-  });
+Scatter::Scatter(const ColumnShare& share, const TrainingColumns& columns, double max_correlation,
+                 bool keep_rows)
+    : share_(share), columns_(columns), max_correlation_(max_correlation), keep_rows_(keep_rows) {
+  share.comm.agree([&] { moments_ = measure_share(); });
+  moments_ = share.comm.all_gather(moments_);
 }
 
 // Sums are taken about a value of the class, and class means about a value of the column, so that
 // a large offset costs no digits and a constant has a scatter of exactly 0.
-void Scatter::measure(int feature) {
-  const int column = columns_.units()[feature].column;
-  const float* values = columns_.column(column);
-  double within = 0;
-  double offset_sum = 0;
-  double offset_squares = 0;
-  for (const Range& members : columns_.classes()) {
-    const double origin = values[members.begin];
-    double sum = 0;
-    double squares = 0;
-    for (size_t row = members.begin + 1; row < members.end; ++row) {
-      const double difference = values[row] - origin;
-      sum += difference;
-      squares += difference * difference;
+std::vector<Scatter::Moments> Scatter::measure_share() {
+  const size_t width = share().size();
+  const std::vector<Range>& classes = columns_.classes();
+  share_offsets_ = Matrix<double>(classes.size(), width);
+  std::vector<double> first_values(width), origins(width), sums(width), squares(width), within(width);
+  const auto measure_block = [&](size_t first, std::span<const float* const> rows, Range run) {
+    for (size_t row = first; row < first + rows.size();) {
+      const size_t label = columns_.class_of()[row];
+      const Range members = classes[label];
+      const auto own = rows.subspan(row - first, std::min(members.end, first + rows.size()) - row);
+      const auto start = [&](std::vector<double>& values) {
+        std::copy(own[0] + run.begin, own[0] + run.end, &values[run.begin]);
+      };
+      if (row == 0) start(first_values);
+      if (row == members.begin) start(origins);
+      add_deviations(own, origins.data(), run, sums.data(), squares.data());
+      row += own.size();
+      for (size_t c = run.begin; row == members.end && c < run.end; ++c) {
+        const double mean = sums[c] / static_cast<double>(members.size());
+        share_offsets_(label, c) = origins[c] - first_values[c] + mean;
+        within[c] += squares[c] - sums[c] * mean;
+        sums[c] = squares[c] = 0;
+      }
     }
-    const auto count = static_cast<double>(members.size());
-    const double mean = sum / count;
-    const double offset = origin - values[0] + mean;
-    within += squares - sum * mean;
-    offset_sum += count * offset;
-    offset_squares += count * offset * offset;
+  };
+  share_.for_each_block(columns_.table_rows(), [&](size_t first, auto rows) {
+    for_each_column_run(width, rows.size(), [&](Range run) { measure_block(first, rows, run); });
+  });
+
+  std::vector<double> offsets(width), between(width);
+  for (size_t label = 0; label < classes.size(); ++label) {
+    const double weight = static_cast<double>(classes[label].size()) / columns_.rows();
+    for (size_t c = 0; c < width; ++c) offsets[c] += weight * share_offsets_(label, c);
   }
-  const double offset = offset_sum / static_cast<double>(columns_.rows());
-  const double total = within + (offset_squares - offset_sum * offset);
-  if (!std::isfinite(total)) refuse("feature column {} has a value that is not finite", column + 1);
-  scaled_[feature] = {values, values[0] + offset, total > 0 ? 1 / std::sqrt(total) : 0};
-  within_[feature] = total > 0 ? within / total : 0;
+  for (size_t label = 0; label < classes.size(); ++label) {
+    for (size_t c = 0; c < width; ++c) {
+      const double offset = share_offsets_(label, c) -= offsets[c];
+      between[c] += static_cast<double>(classes[label].size()) * offset * offset;
+    }
+  }
+  std::vector<Moments> moments(width);
+  for (size_t c = 0; c < width; ++c) {
+    const double total = within[c] + between[c];
+    if (!std::isfinite(total)) {
+      refuse("feature column {} has a value that is not finite",
+             columns_.units()[share().begin + c].column + 1);
+    }
+    moments[c].mean = first_values[c] + offsets[c];
+    if (total > 0) moments[c] = {moments[c].mean, 1 / std::sqrt(total), within[c] / total};
+  }
+  return moments;
 }
 
-Probe Scatter::probe(int feature, double* buffer, ScatterRow& row) const {
-  const auto [values, mean, scale] = scaled_[feature];
-  double* about_mean = buffer;
-  double* about_class = buffer + columns_.padded_rows();
-  for (size_t at = 0; at < columns_.rows(); ++at) about_mean[at] = (values[at] - mean) * scale;
-  for (const Range& members : columns_.classes()) {
-    const double class_mean = std::reduce(about_mean + members.begin, about_mean + members.end) /
-                              static_cast<double>(members.size());
-    for (size_t at = members.begin; at < members.end; ++at) {
-      about_class[at] = about_mean[at] - class_mean;
+const float* Scatter::values_of(int feature) const {
+  return columns_.column(columns_.units()[feature].column);
+}
+
+std::vector<double> Scatter::class_offsets(int feature) const {
+  const float* values = values_of(feature);
+  const double mean = moments_[feature].mean;
+  std::vector<double> offsets;
+  for (const auto& [begin, end] : columns_.classes()) {
+    const double sum = std::transform_reduce(values + begin, values + end, 0.0, std::plus(),
+                                             [&](float value) { return value - mean; });
+    offsets.push_back(sum / static_cast<double>(end - begin));
+  }
+  return offsets;
+}
+
+// The within-class scatter takes one product for each row, and the between-class scatter one for
+// each class. Their sum is the total scatter.
+void Scatter::compute_rows(const Indices& features) {
+  const size_t width = share().size();
+  const size_t classes = columns_.classes().size();
+  std::vector<std::vector<double>> offsets;
+  for (int feature : features) offsets.push_back(class_offsets(feature));
+  std::vector<double> means(round_up(width, panel_width));
+  for (size_t c = 0; c < width; ++c) means[c] = moments_[share().begin + c].mean;
+
+  Matrix<double> within(features.size(), means.size());
+  share_.for_each_block(columns_.table_rows(), [&](size_t first, auto rows) {
+    Matrix<double> weights(features.size(), rows.size());
+    for (size_t k = 0; k < features.size(); ++k) {
+      const float* values = values_of(features[k]) + first;
+      const int* labels = &columns_.class_of()[first];
+      const double mean = moments_[features[k]].mean;
+      for (size_t row = 0; row < rows.size(); ++row) {
+        weights(k, row) = (values[row] - mean) - offsets[k][labels[row]];
+      }
+    }
+    for_each_column_run(width, rows.size(), [&](Range run) {
+      add_weighted_rows(weights, rows, means.data(), run, within);
+    });
+  });
+
+  Matrix<double> between(features.size(), means.size());
+  Matrix<double> weights(features.size(), classes);
+  std::vector<const double*> class_rows;
+  for (size_t label = 0; label < classes; ++label) {
+    class_rows.push_back(share_offsets_.row(label).data());
+    const auto members = static_cast<double>(columns_.classes()[label].size());
+    for (size_t k = 0; k < features.size(); ++k) weights(k, label) = members * offsets[k][label];
+  }
+  std::ranges::fill(means, 0);
+  for_each_column_run(width, classes, [&](Range run) {
+    add_weighted_rows(weights, class_rows, means.data(), run, between);
+  });
+
+  for (size_t k = 0; k < features.size(); ++k) {
+    auto& [row, barred_positions] = replicated_[features[k]];
+    row.total = row.within = std::vector<double>(means.size());
+    for (size_t c = 0; c < width; ++c) {
+      const double scale = moments_[features[k]].scale * moments_[share().begin + c].scale;
+      row.within[c] = within(k, c) * scale;
+      row.total[c] = (within(k, c) + between(k, c)) * scale;
+      if (limited() && over_limit(row.total[c])) barred_positions.push_back(static_cast<int>(c));
     }
   }
-  for (size_t at = columns_.rows(); at < columns_.padded_rows(); ++at) {
-    about_mean[at] = about_class[at] = 0;
-  }
-  return {about_mean, about_class, row.total.data(), row.within.data()};
 }
 
 void Scatter::update_replicated() {
   const Indices& present = columns_.replicated();
   std::erase_if(replicated_,
-                [&](const auto& entry) { return std::ranges::count(present, entry.first) == 0; });
+                [&](const auto& entry) { return !std::ranges::contains(present, entry.first); });
   Indices added;
   for (int feature : present) {
-    if (!replicated_.try_emplace(feature).second) continue;
-    measure(feature);
-    added.push_back(feature);
+    if (replicated_.try_emplace(feature).second) added.push_back(feature);
   }
-  if (!keep_rows_ && !limited()) return;
-
-  constexpr size_t probes_per_pass = 16;
-  const size_t rows = columns_.padded_rows();
-  const auto share = std::span(scaled_).subspan(columns_.share().begin, columns_.share().size());
-  for (size_t first = 0; first < added.size(); first += probes_per_pass) {
-    const size_t count = std::min(probes_per_pass, added.size() - first);
-    const Aligned<double> buffer = aligned_array<double>(count * 2 * rows);
-    std::vector<Probe> probes;
-    for (int feature : std::span(added).subspan(first, count)) {
-      ScatterRow& row = replicated_[feature].row;
-      row.total = row.within = std::vector<double>(round_up(share.size(), panel_width));
-      probes.push_back(probe(feature, buffer.get() + probes.size() * 2 * rows, row));
-    }
-    parallel_runs(share.size(), columns_per_task(rows), [&](size_t begin, size_t end) {
-      cross_products(share, begin, end, probes, rows);
-    });
-  }
-  for (int feature : added) {
-    Replicated& entry = replicated_[feature];
-    for (size_t at = 0; limited() && at < share.size(); ++at) {
-      if (over_limit(entry.row.total[at])) entry.over_limit.push_back(static_cast<int>(at));
-    }
-  }
+  if (!added.empty() && (keep_rows_ || limited())) compute_rows(added);
 }
 
 ScatterRow Scatter::row_over(int feature, const Indices& others) const {
+  const size_t rows = columns_.padded_rows();
+  const Aligned<double> buffer = aligned_array<double>(2 * rows);
+  double* about_mean = buffer.get();
+  double* about_class = about_mean + rows;
+  const float* values = values_of(feature);
+  const auto [mean, scale, diagonal] = moments_[feature];
+  for (const auto& [offset, members] : std::views::zip(class_offsets(feature), columns_.classes())) {
+    for (size_t at = members.begin; at < members.end; ++at) {
+      about_mean[at] = (values[at] - mean) * scale;
+      about_class[at] = about_mean[at] - offset * scale;
+    }
+  }
+  for (size_t at = columns_.rows(); at < rows; ++at) about_mean[at] = about_class[at] = 0;
+
+  std::vector<ScaledColumn> columns;
+  for (int other : others) {
+    columns.push_back({values_of(other), moments_[other].mean, moments_[other].scale});
+  }
   ScatterRow row{std::vector<double>(others.size()), std::vector<double>(others.size())};
-  const Aligned<double> buffer = aligned_array<double>(2 * columns_.padded_rows());
-  const Probe probes[] = {probe(feature, buffer.get(), row)};
-  cross_products(pick(scaled_, others), 0, others.size(), probes, columns_.padded_rows());
+  cross_products(columns, {about_mean, about_class, row.total.data(), row.within.data()}, rows);
   return row;
 }
 
 std::vector<char> Scatter::allowed_with(const Indices& base) const {
-  const Range share = columns_.share();
-  std::vector<char> allowed(share.size());
-  for (size_t at = 0; at < share.size(); ++at) {
-    allowed[at] = static_cast<char>(scaled_[share.begin + at].scale > 0);
+  const Range own = share();
+  std::vector<char> allowed(own.size());
+  for (size_t at = 0; at < own.size(); ++at) {
+    allowed[at] = static_cast<char>(moments_[own.begin + at].scale > 0);
   }
   for (int feature : base) {
-    const size_t at = feature - share.begin;
-    if (at < share.size()) allowed[at] = 0;
+    const size_t at = feature - own.begin;
+    if (at < own.size()) allowed[at] = 0;
     for (int position : replicated_.at(feature).over_limit) allowed[position] = 0;
   }
   return allowed;
 }
 
 bool Scatter::allowed_with(const Indices& base, int feature) const {
-  if (!varies(feature) || std::ranges::count(base, feature) > 0) return false;
+  if (!varies(feature) || std::ranges::contains(base, feature)) return false;
   return !limited() || std::ranges::none_of(row_over(feature, base).total,
                                             [&](double total) { return over_limit(total); });
 }

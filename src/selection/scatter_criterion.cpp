@@ -125,15 +125,14 @@ class Panels {
 
 class ScatterCriterion final : public Criterion {
  public:
-  ScatterCriterion(const TrainingColumns& columns, const SelectionOptions& options)
-      : share_(columns.share()),
+  ScatterCriterion(const Scatter& scatter, const SelectionOptions& options)
+      : share_(scatter.share()),
         trace_(options.criterion == CriterionKind::trace),
-        scatter_(columns, options.max_correlation, true),
+        scatter_(scatter),
         subset_(scatter_, trace_),
         panels_(share_.size(), 64) {}
 
   size_t parts(size_t /*features*/) const override { return 1; }
-  void update_replicated() override { scatter_.update_replicated(); }
 
   std::vector<double> with_each(const Indices& base, Part /*part*/) override {
     subset_.assign(base);
@@ -218,7 +217,7 @@ class ScatterCriterion final : public Criterion {
 
   Range share_;
   bool trace_;
-  Scatter scatter_;
+  const Scatter& scatter_;
   FactoredSubset subset_;
   Panels panels_;       // of the share
   Indices eliminated_;  // the features whose steps `panels_` holds
@@ -226,9 +225,9 @@ class ScatterCriterion final : public Criterion {
 
 }  // namespace
 
-std::unique_ptr<Criterion> scatter_criterion(const TrainingColumns& columns,
+std::unique_ptr<Criterion> scatter_criterion(const Scatter& scatter,
                                              const SelectionOptions& options) {
-  return std::make_unique<ScatterCriterion>(columns, options);
+  return std::make_unique<ScatterCriterion>(scatter, options);
 }
 
 }  // namespace chromatex

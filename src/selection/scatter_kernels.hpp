@@ -4,6 +4,9 @@
 #include <span>
 #include <vector>
 
+#include "core/matrix.hpp"
+#include "parallel/communicator.hpp"
+
 namespace chromatex {
 
 /// Writes column c of the row-major `piece` to out + c * stride.
@@ -24,11 +27,21 @@ struct Probe {
   double* within;
 };
 
-/// Sets each probe's total[c] and within[c] to its products with columns[c], for c from `begin` to
-/// `end`. Arrays are aligned, and `rows` is a multiple of 16. A product depends on its two features
-/// alone.
-void cross_products(std::span<const ScaledColumn> columns, size_t begin, size_t end,
-                    std::span<const Probe> probes, size_t rows);
+/// Sets the probe's total[c] and within[c] to its products with columns[c]. Arrays are aligned, and
+/// `rows` is a multiple of 16. A product depends on its two features alone.
+void cross_products(std::span<const ScaledColumn> columns, const Probe& probe, size_t rows);
+
+/// For each column c in `run`, adds rows[r][c] - origins[c] to sums[c], and its square to
+/// squares[c], one row after another.
+void add_deviations(std::span<const float* const> rows, const double* origins, Range run,
+                    double* sums, double* squares);
+
+/// For each column c in `run`, adds weights(k, r) * (rows[r][c] - means[c]) to sums(k, c), one row
+/// after another. `run` starts at a multiple of panel_width, and `means` and `sums` end at one.
+void add_weighted_rows(const Matrix<double>& weights, std::span<const float* const> rows,
+                       const double* means, Range run, Matrix<double>& sums);
+void add_weighted_rows(const Matrix<double>& weights, std::span<const double* const> rows,
+                       const double* means, Range run, Matrix<double>& sums);
 
 /// One row of the Cholesky factor L of the subset's total scatter T, and of a factor F that is
 /// applied to the within-class scatter W. For Wilks' criterion F is W's own Cholesky factor. For

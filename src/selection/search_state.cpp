@@ -1,7 +1,9 @@
 #include "selection/search_state.hpp"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
+#include <utility>
 
 #include "core/error.hpp"
 #include "core/limits.hpp"
@@ -36,22 +38,51 @@ struct StateReader {
   }
 };
 
-SequentialState read_sequential(const StateReader& read) {
-  SequentialState state{static_cast<SequentialState::Step>(read.whole_number("step", 1)),
-                        read.features("subset")};
-  // The subsets lie end to end, and each has one feature more than the one before.
-  const Indices path = read.features("path");
-  const std::vector<double>& scores = read.numbers("scores");
-  const size_t steps = scores.size();
-  require_state(path.size() >= steps * (steps + 1) / 2, "path");
-  auto next = path.begin();
-  for (size_t step = 0; step < steps; ++step) {
-    const size_t size = (path.size() - steps * (steps - 1) / 2) / steps + step;
-    state.path.push_back({scores[step], {next, next + size}});
-    next += size;
+void write_path(const SubsetPath& path, Record& record) {
+  for (const char* name : {"scores", "removed", "added", "change_sizes"}) record[name] = {};
+  for (const auto& [score, size, removed, added] : path.steps()) {
+    record["scores"].push_back(score);
+    record["removed"].append_range(removed);
+    record["added"].append_range(added);
+    record["change_sizes"].append_range(std::array{removed.size(), added.size()});
   }
-  require_state(next == path.end(), "path");
-  return state;
+}
+
+/// Takes the first `count` of `features`.
+Indices take_features(std::span<const int>& features, size_t count) {
+  require_state(count <= features.size(), "path");
+  return std::exchange(features, features.subspan(count)).first(count) | std::ranges::to<Indices>();
+}
+
+/// Older checkpoints hold whole subsets end to end in the field `whole`. Each subset has one feature
+/// more than the one before.
+SubsetPath read_path(const StateReader& read, const char* whole) {
+  const std::vector<double>& scores = read.numbers("scores");
+  const size_t count = scores.size();
+  if (read.record.contains(whole)) {
+    const Indices features = read.features(whole);
+    std::span<const int> rest = features;
+    SubsetPath path;
+    for (size_t step = 0; step < count; ++step) {
+      const size_t size = (features.size() - count * (count - 1) / 2) / count + step;
+      path.set(step, {scores[step], take_features(rest, size)});
+    }
+    require_state(rest.empty(), "path");
+    return path;
+  }
+  const Indices sizes = read.features("change_sizes");
+  const Indices all_removed = read.features("removed");
+  const Indices all_added = read.features("added");
+  require_state(sizes.size() == 2 * count, "path");
+  std::span<const int> removed = all_removed, added = all_added;
+  std::vector<SubsetPath::Step> steps;
+  for (size_t step = 0, size = 0; step < count; ++step) {
+    size += sizes[2 * step + 1] - sizes[2 * step];
+    steps.push_back({scores[step], size, take_features(removed, sizes[2 * step]),
+                     take_features(added, sizes[2 * step + 1])});
+  }
+  require_state(removed.empty() && added.empty(), "path");
+  return SubsetPath(std::move(steps));
 }
 
 AntState read_ants(const StateReader& read) {
@@ -74,6 +105,21 @@ void require_state(bool sound, const char* name) {
   }
 }
 
+Record record_of(const Selection& selection) {
+  Record record{{"stop_reason", to_field(selection.stop_reason)},
+                {"progress", selection.progress},
+                {"evaluations", {static_cast<double>(selection.evaluations)}}};
+  write_path(selection.path, record);
+  return record;
+}
+
+Selection selection_of(const Record& record) {
+  const StateReader read{record};
+  return {read_path(read, "features"),
+          read.whole_numbers("stop_reason", 127) | std::ranges::to<std::string>(),
+          read.numbers("progress"), read.whole_number("evaluations", 0x1p52)};
+}
+
 Record record_of(const SearchState& state) {
   Record record{{"problem", state.signature},
                 {"evaluations", {static_cast<double>(state.evaluations)}},
@@ -91,14 +137,8 @@ Record record_of(const SearchState& state) {
     return record;
   }
   const auto& [step, subset, path] = std::get<SequentialState>(state.search);
-  record.insert({{"step", {static_cast<double>(step)}},
-                 {"subset", to_field(subset)},
-                 {"scores", {}},
-                 {"path", {}}});
-  for (const auto& [score, features] : path) {
-    record["scores"].push_back(score);
-    record["path"].append_range(features);
-  }
+  record.insert({{"step", {static_cast<double>(step)}}, {"subset", to_field(subset)}});
+  write_path(path, record);
   return record;
 }
 
@@ -112,7 +152,7 @@ SearchState search_state_of(const Record& record) {
   if (record.contains("pheromone")) {
     state.search = read_ants(read);
   } else {
-    state.search = read_sequential(read);
+    state.search = SequentialState{static_cast<SequentialState::Step>(read.whole_number("step", 1)), read.features("subset"), read_path(read, "path")};
   }
   return state;
 }

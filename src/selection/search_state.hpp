@@ -1,25 +1,21 @@
 #pragma once
 
 #include <cstdint>
+#include <string>
 #include <variant>
 #include <vector>
 
 #include "core/matrix.hpp"
 #include "core/record.hpp"
+#include "selection/subset_path.hpp"
 
 namespace chromatex {
-
-struct Subset {
-  double score = 0;  // the criterion on the training rows; higher is better
-  Indices features;
-  bool operator==(const Subset&) const = default;
-};
 
 struct SequentialState {
   enum class Step { add, remove, score_forced, exhausted };
   Step step = Step::add;
   Indices subset{};
-  std::vector<Subset> path{};  // the best subset of each size so far
+  SubsetPath path{};  // the best subset of each size so far
 };
 
 struct AntState {
@@ -44,9 +40,18 @@ struct SearchState {
   std::vector<double> partial_scores{};
 };
 
-/// The form in which a checkpoint holds the state.
+struct Selection {
+  SubsetPath path;               // the best subset found at each size
+  std::string stop_reason;       // in the user's words
+  std::vector<double> progress;  // ACO: the best score after each round
+  int64_t evaluations = 0;       // subsets scored
+};
+
+/// The forms in which a checkpoint holds an unfinished and a finished search.
+Record record_of(const Selection& selection);
 Record record_of(const SearchState& state);
-/// Refuses a record that record_of() cannot have written.
+/// These refuse a record that record_of() cannot have written.
+Selection selection_of(const Record& record);
 SearchState search_state_of(const Record& record);
 
 /// Refuses a state unless it is `sound`. `name` is the field at fault.

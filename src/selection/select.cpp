@@ -4,6 +4,8 @@
 #include "selection/select.hpp"
 
 #include <algorithm>
+#include <array>
+#include <utility>
 
 #include "parallel/threads.hpp"
 #include "selection/search.hpp"
@@ -60,19 +62,27 @@ Indices best_positions(const std::vector<double>& scores, size_t count) {
   return positions;
 }
 
+TrainingColumns::Hold columns_to_hold(const SelectionOptions& options) {
+  using enum TrainingColumns::Hold;
+  if (options.search == SearchKind::aco) return all;  // An ant may draw any feature.
+  return is_scatter(options.criterion) ? none : share;
+}
+
 class Driver {
  public:
-  Driver(const Communicator& comm, const SelectionProblem& problem, const SelectionOptions& options)
-      : comm_(comm),
-        space_(search_space(problem, options)),
+  /// Collective.
+  Driver(const ColumnShare& share, const SelectionProblem& problem, const SelectionOptions& options,
+         SearchSpace space, std::vector<FeatureUnit> units)
+      : comm_(share.comm),
+        space_(std::move(space)),
         search_(options.search == SearchKind::aco
                     ? ant_search(space_, options)
                     : sequential_search(space_, options.search == SearchKind::sffs)),
-        // An ant may draw any feature.
-        columns_(problem, candidate_units(problem, options), comm.share(space_.features),
-                 options.search == SearchKind::aco),
-        criterion_(is_scatter(options.criterion) ? scatter_criterion(columns_, options)
-                                                 : neighbour_criterion(columns_, options)),
+        columns_(share, problem, std::move(units), columns_to_hold(options)),
+        scatter_(share, columns_, options.max_correlation, is_scatter(options.criterion)),
+        criterion_(is_scatter(options.criterion) ? scatter_criterion(scatter_, options)
+                                                 : neighbour_criterion(columns_, scatter_, options)),
+        likely_(lookahead() > 0 ? share.likely_winners : Indices()),
         signature_(to_field(std::vector{static_cast<size_t>(options.search),
                                         static_cast<size_t>(options.criterion), columns_.rows(),
                                         space_.features, space_.size})) {}
@@ -122,7 +132,7 @@ class Driver {
   /// one. So this many runners-up, which are the likely next winners, are fetched with the winner.
   size_t lookahead() const {
     constexpr size_t cached_values = size_t{1} << 24;
-    return columns_.rows() * space_.features > cached_values ? 8 : 0;
+    return columns_.rows() * space_.features > cached_values ? 12 : 0;
   }
 
   /// Scores the round's next part, and after the last one tells the search.
@@ -131,7 +141,7 @@ class Driver {
     const Range mine = comm_.share(candidates(round));
     std::vector<double> scores;
     std::vector<Indices> filled(round.move == Round::Move::fill ? mine.size() : 0);
-    columns_.replicate(comm_, round.base, likely_);
+    columns_.replicate(round.base, likely_);
     comm_.agree([&] { scores = score(round, mine, part, filled); });
     scores = comm_.all_gather(scores);
     if (part_ > 0) std::ranges::transform(scores, partial_scores_, scores.begin(), std::plus());
@@ -145,8 +155,8 @@ class Driver {
     partial_scores_.clear();
     evaluations_ += std::ssize(scores) - std::ranges::count(scores, barred);
     if (round.move == Round::Move::add && lookahead() > 0) {
-      likely_ = best_positions(scores, lookahead());
-      likely_.resize(std::min(likely_.size(), lookahead()));
+      if (!round.base.empty()) likely_.clear();
+      likely_.append_range(best_positions(scores, lookahead()) | std::views::take(lookahead()));
     }
     if (round.move == Round::Move::fill) filled = gather_subsets(filled);
 
@@ -174,6 +184,7 @@ class Driver {
 
   std::vector<double> score(const Round& round, Range mine, Part part,
                             std::vector<Indices>& filled) {
+    scatter_.update_replicated();
     criterion_->update_replicated();
     if (round.move == Round::Move::add) return criterion_->with_each(round.base, part);
     if (round.move == Round::Move::remove) {
@@ -194,29 +205,60 @@ class Driver {
   SearchSpace space_;
   std::unique_ptr<Search> search_;
   TrainingColumns columns_;
+  Scatter scatter_;
   std::unique_ptr<Criterion> criterion_;
+  Indices likely_;  // the features to fetch with the next new one
   std::vector<double> signature_;
   int64_t evaluations_ = 0;
   size_t part_ = 0;
   std::vector<double> partial_scores_;
-  Indices likely_;
 };
 
 }  // namespace
 
-Selection select_features(const Communicator& comm, const SelectionProblem& problem,
+size_t search_bytes(const SelectionOptions& options, size_t rows, size_t columns, int ranks) {
+  const size_t size = std::min<size_t>(options.max_features, columns);
+  const size_t share = columns / ranks + 1;
+  const std::array held{size_t{0}, share, columns};
+  const size_t whole_columns = size + held[std::to_underlying(columns_to_hold(options))];
+  // The scatter criteria keep four numbers for each pair of a chosen feature and one of the share.
+  // The others keep a scaled copy of each column.
+  if (!is_scatter(options.criterion)) return 2 * sizeof(float) * rows * whole_columns;
+  return sizeof(float) * rows * whole_columns + 4 * sizeof(double) * size * share;
+}
+
+Selection select_features(ColumnShare& share, const SelectionProblem& problem,
                           const SelectionOptions& options, const SearchCheckpoints& checkpoints) {
-  std::optional<Driver> driver;
+  const Communicator& comm = share.comm;
+  const size_t bytes =
+      search_bytes(options, problem.rows.size(), problem.candidates.size(), comm.size());
+  SearchSpace space{};
+  std::vector<FeatureUnit> units;
   comm.agree([&] {
     check_selection(problem, options);
-    driver.emplace(comm, problem, options);
+    space = search_space(problem, options);
+    units = candidate_units(problem, options);
+    if (bytes > share.memory()) {
+      refuse(
+          "this search needs {} MB on each rank, but the limit is {} MB. Raise --memory, or use "
+          "--search sfs --criterion wilks with a lower --max-features, which needs the least",
+          (bytes >> 20) + 1, share.memory() >> 20);
+    }
   });
+  share.load(bytes);
+  Driver driver(share, problem, options, std::move(space), std::move(units));
   if (comm.any(comm.is_root() && checkpoints.resume_from.has_value())) {
     const Record state = comm.from_root([&] { return record_of(*checkpoints.resume_from); });
-    comm.agree([&] { driver->restore(search_state_of(state)); });
+    comm.agree([&] { driver.restore(search_state_of(state)); });
   }
-  Selection selection = driver->run(checkpoints);
-  for (Subset& subset : selection.path) subset.features = pick(problem.candidates, subset.features);
+  Selection selection = driver.run(checkpoints);
+  if (!selection.path.empty()) share.likely_winners = selection.path.back().features;
+  std::vector<SubsetPath::Step> steps = selection.path.steps();
+  for (SubsetPath::Step& step : steps) {
+    step.removed = pick(problem.candidates, step.removed);
+    step.added = pick(problem.candidates, step.added);
+  }
+  selection.path = SubsetPath(std::move(steps));
   return selection;
 }
 

@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "features/feature_table.hpp"
-#include "parallel/communicator.hpp"
+#include "selection/column_share.hpp"
 #include "selection/search_state.hpp"
 
 namespace chromatex {
@@ -42,13 +42,6 @@ struct SelectionProblem {
   Indices forced;      // candidates that every subset holds, whatever their correlation
 };
 
-struct Selection {
-  std::vector<Subset> path;      // the best subset found at each size, by rising size
-  std::string stop_reason;       // in the user's words
-  std::vector<double> progress;  // ACO: the best score after each round
-  int64_t evaluations = 0;       // subsets scored
-};
-
 /// How a search is saved and resumed. Only rank 0's is used.
 struct SearchCheckpoints {
   /// A state that `after_round` gave for the same problem and options, on any rank count.
@@ -58,9 +51,13 @@ struct SearchCheckpoints {
   std::function<void(double done, const std::function<SearchState()>& state)> after_round;
 };
 
-/// Runs one search on all ranks of `comm`. All pass the same problem and options, and all get the
-/// same result or the same error, whatever the rank and thread counts.
-Selection select_features(const Communicator& comm, const SelectionProblem& problem,
+/// The bytes that a search needs on each rank, beside the rows that its ColumnShare holds.
+size_t search_bytes(const SelectionOptions& options, size_t rows, size_t columns, int ranks);
+
+/// Runs one search on all ranks of `share`, which has the problem's table and candidates. All ranks
+/// pass the same problem and options, and get the same result or the same error, whatever the rank
+/// and thread counts and the memory. Refuses a search that does not fit in the memory.
+Selection select_features(ColumnShare& share, const SelectionProblem& problem,
                           const SelectionOptions& options,
                           const SearchCheckpoints& checkpoints = {});
 

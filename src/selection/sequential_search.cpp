@@ -62,7 +62,7 @@ class SequentialSearch final : public Search {
     require_state(
         space_.contains(state_.subset) && state_.subset.size() < first_size_ + state_.path.size(),
         "subset");
-    for (size_t size = first_size_; const Subset& best : state_.path) {
+    for (size_t size = first_size_; const Subset& best : state_.path.subsets()) {
       require_state(best.features.size() == size++ && space_.contains(best.features), "path");
     }
     require_state(state_.step == Step::add || may_remove(), "step");
@@ -79,22 +79,20 @@ class SequentialSearch final : public Search {
   /// Keeps the subset if it is the first of its size, or strictly the best.
   bool record(const Subset& subset) {
     const size_t at = subset.features.size() - first_size_;
-    if (at == state_.path.size()) {
-      state_.path.push_back(subset);
-      return true;
+    if (at < state_.path.size()) {
+      const auto [score, features] = state_.path[at];
+      // Rounding can give the same features a higher score in another order.
+      if (subset.score <= score + tie || std::ranges::is_permutation(subset.features, features)) {
+        return false;
+      }
     }
-    // Rounding can give the same features a higher score in another order.
-    if (subset.score <= state_.path[at].score + tie ||
-        std::ranges::is_permutation(subset.features, state_.path[at].features)) {
-      return false;
-    }
-    state_.path[at] = subset;
+    state_.path.set(at, subset);
     return true;
   }
 
   SearchSpace space_;
   bool floating_;
-  size_t first_size_;  // of state_.path.front()
+  size_t first_size_;  // of the path's first subset
   SequentialState state_;
 };
 

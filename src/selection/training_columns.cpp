@@ -1,95 +1,110 @@
 #include "selection/training_columns.hpp"
 
 #include <algorithm>
-#include <set>
 
 #include "parallel/threads.hpp"
 #include "selection/scatter_kernels.hpp"
 
 namespace chromatex {
 
-TrainingColumns::TrainingColumns(const SelectionProblem& problem, std::vector<FeatureUnit> units,
-                                 Range share, bool hold_all)
-    : order_(first_indices(problem.rows.size())),
+TrainingColumns::TrainingColumns(const ColumnShare& share, const SelectionProblem& problem,
+                                 std::vector<FeatureUnit> units, Hold hold)
+    : share_(share),
+      order_(first_indices(problem.rows.size())),
       units_(std::move(units)),
-      share_(share),
-      held_(hold_all ? Range{0, units_.size()} : share),
-      hold_all_(hold_all),
+      hold_(hold),
       places_(problem.table.columns().size()) {
   std::ranges::stable_sort(order_, {}, [&](int row) { return problem.labels[row]; });
+  table_rows_ = pick(problem.rows, order_);
   groups_ = pick(problem.groups, order_);
   const Indices labels = pick(problem.labels, order_);
   for (size_t row = 0; row < rows(); ++row) {
     if (row == 0 || labels[row] != labels[row - 1]) classes_.push_back({row, row});
     ++classes_.back().end;
+    class_of_.push_back(static_cast<int>(classes_.size()) - 1);
   }
-
-  Indices columns;
-  for (size_t feature = held_.begin; feature < held_.end; ++feature) {
-    columns.insert(columns.end(), units_[feature].needs.begin(), units_[feature].needs.end());
-  }
-  if (!columns.empty()) read(problem, distinct(columns));
+  share.comm.agree([&] {
+    const Indices columns =
+        needs_of(std::views::iota(held().begin, held().end) | std::ranges::to<Indices>());
+    held_values_ = aligned_array<float>(columns.size() * padded_rows());
+    for (size_t at = 0; at < columns.size(); ++at) {
+      places_[columns[at]] = held_values_.get() + at * padded_rows();
+    }
+    read(columns, held_values_.get());
+  });
 }
 
-void TrainingColumns::read(const SelectionProblem& problem, const Indices& columns) {
-  held_values_ = aligned_array<float>(columns.size() * padded_rows());
-  for (size_t index = 0; index < columns.size(); ++index) {
-    float* place = places_[columns[index]] = held_values_.get() + index * padded_rows();
-    std::fill(place + rows(), place + padded_rows(), 0.0F);
+Range TrainingColumns::held() const {
+  return hold_ == Hold::share ? share_.range() : Range{0, hold_ == Hold::all ? units_.size() : 0};
+}
+
+Indices TrainingColumns::needs_of(const Indices& features) const {
+  Indices columns;
+  for (int feature : features) columns.append_range(units_[feature].needs);
+  return distinct(columns);
+}
+
+void TrainingColumns::read(const Indices& columns, float* values) const {
+  for (size_t at = 0; at < columns.size(); ++at) {
+    std::fill_n(values + at * padded_rows() + rows(), padded_rows() - rows(), 0.0F);
   }
   // A piece stays in the cache while it is transposed, and is wide enough for efficient reads.
   constexpr size_t piece_rows = 64;
   constexpr size_t piece_columns = 2560;
-  const Indices table_rows = pick(problem.rows, order_);
   for (size_t first = 0; first < columns.size(); first += piece_columns) {
     const auto part =
         std::span(columns).subspan(first, std::min(piece_columns, columns.size() - first));
     parallel_runs(rows(), piece_rows, [&](size_t begin, size_t end) {
       const Matrix<float> piece =
-          problem.table.read(std::span(table_rows).subspan(begin, end - begin), part);
-      transpose(piece.data(), piece.rows(), piece.columns(), places_[part.front()] + begin,
+          share_.read(std::span(table_rows_).subspan(begin, end - begin), part);
+      transpose(piece.data(), piece.rows(), piece.columns(), values + first * padded_rows() + begin,
                 padded_rows());
     });
   }
 }
 
-void TrainingColumns::replicate(const Communicator& comm, const Indices& features,
-                                const Indices& likely) {
-  const auto is_replicated = [&](int feature) {
-    return std::ranges::count(replicated_, feature) > 0;
-  };
+void TrainingColumns::replicate(const Indices& features, const Indices& likely) {
+  const auto is_replicated = [&](int feature) { return std::ranges::contains(replicated_, feature); };
   if (std::ranges::all_of(features, is_replicated)) return;
+  const size_t spare = std::min<size_t>(share_.memory() / 16 / (sizeof(float) * rows()), 192);
   Indices wanted = features;
-  wanted.insert(wanted.end(), likely.begin(), likely.end());
-  constexpr size_t spare_features = 32;
-  if (replicated_.size() > 2 * features.size() + spare_features) drop_all_but(wanted);
-  for (int feature : wanted) {
-    if (is_replicated(feature)) continue;
-    if (!hold_all_) receive(comm, feature);
-    replicated_.push_back(feature);
-  }
+  wanted.append_range(likely | std::views::take(spare));
+  if (replicated_.size() > features.size() + spare) drop_all_but(wanted);
+  std::erase_if(wanted, is_replicated);
+  wanted = distinct(wanted);
+  if (hold_ != Hold::all) receive(wanted);
+  replicated_.append_range(wanted);
 }
 
-void TrainingColumns::receive(const Communicator& comm, int feature) {
-  int owner = 0;
-  while (comm.share(units_.size(), owner).end <= static_cast<size_t>(feature)) ++owner;
-  for (int column : units_[feature].needs) {
-    if (places_[column] == nullptr) {
-      places_[column] = (received_[column] = aligned_array<float>(padded_rows())).get();
+void TrainingColumns::receive(const Indices& features) {
+  const Communicator& comm = share_.comm;
+  const auto needs_from = [&](int rank) {
+    const Range owned = comm.share(units_.size(), rank);
+    Indices own = features;
+    std::erase_if(own, [&](size_t feature) { return feature < owned.begin || feature >= owned.end; });
+    return needs_of(own);
+  };
+  const Indices own = needs_from(comm.rank());
+  AlignedVector<float> values(own.size() * padded_rows());
+  comm.agree([&] { read(own, values.data()); });
+  values = comm.all_gather(values);
+  const float* next = values.data();
+  for (int rank = 0; rank < comm.size(); ++rank) {
+    for (int column : needs_from(rank)) {
+      if (places_[column] == nullptr) {
+        places_[column] = (received_[column] = aligned_array<float>(padded_rows())).get();
+        std::copy_n(next, padded_rows(), places_[column]);
+      }
+      next += padded_rows();
     }
-    comm.broadcast_bytes(places_[column], padded_rows() * sizeof(float), owner);
   }
 }
 
 void TrainingColumns::drop_all_but(const Indices& features) {
-  std::erase_if(replicated_,
-                [&](int feature) { return std::ranges::count(features, feature) == 0; });
-  std::set<int> needed;
-  for (int feature : replicated_) {
-    needed.insert(units_[feature].needs.begin(), units_[feature].needs.end());
-  }
+  std::erase_if(replicated_, [&](int feature) { return !std::ranges::contains(features, feature); });
+  const Indices needed = needs_of(replicated_);
   std::erase_if(received_, [&](const auto& entry) {
-    if (needed.contains(entry.first)) return false;
+    if (std::ranges::binary_search(needed, entry.first)) return false;
     places_[entry.first] = nullptr;
     return true;
   });

@@ -77,14 +77,25 @@ std::vector<std::string> plain_names(size_t count) {
   return names;
 }
 
+ColumnShare share_of(const SelectionProblem& problem) {
+  return {Communicator::solo(), problem.table, problem.rows, problem.candidates, size_t{8} << 30};
+}
+
+Selection select_alone(const SelectionProblem& problem, const SelectionOptions& options) {
+  ColumnShare share = share_of(problem);
+  return select_features(share, problem, options);
+}
+
 /// Scores random subsets of the options' size, one for each call.
 class RandomSubsets {
  public:
   RandomSubsets(const LabelledTable& data, const SelectionOptions& options)
       : order_(first_indices(data.units(true).size())),
         size_(options.max_features),
-        columns_(data.problem(true), data.units(true), {0, order_.size()}, true),
-        criterion_(neighbour_criterion(columns_, options)) {}
+        share_(share_of(data.problem(true))),
+        columns_(share_, data.problem(true), data.units(true), TrainingColumns::Hold::all),
+        scatter_(share_, columns_, options.max_correlation, false),
+        criterion_(neighbour_criterion(columns_, scatter_, options)) {}
 
   double operator()() {
     random_.shuffle(order_);
@@ -97,7 +108,9 @@ class RandomSubsets {
  private:
   Indices order_;
   size_t size_;
+  ColumnShare share_;
   TrainingColumns columns_;
+  Scatter scatter_;
   std::unique_ptr<Criterion> criterion_;
   RandomStream random_{1, "random subsets"};
 };
@@ -113,7 +126,7 @@ void register_search(const std::string& name, const LabelledTable& data,
     use_simd_target(target);
     const SelectionProblem problem = data.problem(options.blocks);
     Selection selection;
-    while (state.KeepRunning()) selection = select_features(Communicator::solo(), problem, options);
+    while (state.KeepRunning()) selection = select_alone(problem, options);
     state.counters["score"] = selection.path.empty() ? 0 : selection.path.back().score;
     state.counters["subsets"] = static_cast<double>(selection.evaluations);
   });
@@ -150,7 +163,7 @@ void register_all(const LabelledTable& textures, const LabelledTable& scenes) {
   register_selection("aco_against_as_many_random_subsets", [&scenes,
                                                             retrieval](benchmark::State& state) {
     use_simd_target(simd_targets().front());
-    const Selection ants = select_features(Communicator::solo(), scenes.problem(true), retrieval);
+    const Selection ants = select_alone(scenes.problem(true), retrieval);
     RandomSubsets score(scenes, retrieval);
     double best = 0;
     while (state.KeepRunning()) {

@@ -1,3 +1,4 @@
+#include <atomic>
 #include <cmath>
 #include <set>
 
@@ -140,41 +141,95 @@ TEST(SelectionOnRanks, LongRoundsAreScoredAndResumedInParts) {
       expected);
 }
 
-/// Notes which columns are read, and fails on one.
+/// Counts the values that are read, and fails on one row.
 class WatchedTable final : public FeatureTable {
  public:
   explicit WatchedTable(const TestProblem& problem) : table_(problem.values, problem.columns) {}
   const std::vector<Column>& columns() const override { return table_.columns(); }
   Matrix<float> read(std::span<const int> rows, std::span<const int> columns) const override {
-    if (std::ranges::count(columns, unreadable) > 0) fail("the disk is gone");
-    seen.insert(columns.begin(), columns.end());
+    if (std::ranges::contains(rows, unreadable)) fail("the disk is gone");
+    values_read += rows.size() * columns.size();
     return table_.read(rows, columns);
   }
 
-  mutable std::set<int> seen;
+  mutable std::atomic<size_t> values_read = 0;
   int unreadable = -1;
 
  private:
   MemoryTable table_;
 };
 
-TEST(SelectionOnRanks, ARankReadsOnlyItsShareAndAllHearOfErrors) {
+TEST(SelectionOnRanks, EachRowIsReadOnceForAllFolds) {
   const Communicator world = Communicator::world();
+  const TestProblem source = random_problem(60, 40, 10);
+  const WatchedTable table(source);
+  const SelectionOptions options = options_for(SearchKind::sffs, CriterionKind::wilks, 8);
+  ColumnShare share(world, table, first_indices(60), first_indices(40), source.memory);
+  for (size_t count : {60, 41, 48}) {
+    const Indices rows = spread_evenly(60, count);
+    const SelectionProblem fold{table, rows, pick(source.labels, rows), rows, first_indices(40), {}};
+    const TestProblem alone(
+        MemoryTable(source.values, source.columns).read(rows, fold.candidates), fold.labels);
+    expect_same_bits(select_features(share, fold, options), alone.select(options));
+  }
+  EXPECT_EQ(table.values_read, world.share(60).size() * 40);
+}
+
+TEST(SelectionOnRanks, AllRanksHearOfErrors) {
   const TestProblem source = random_problem(30, 40, 10);
   WatchedTable table(source);
   const SelectionProblem problem{table,         first_indices(30), source.labels,
                                  source.groups, first_indices(40), {}};
-  const SelectionOptions options = options_for(SearchKind::sffs, CriterionKind::wilks, 8);
-  select_features(world, problem, options);
-  EXPECT_EQ(table.seen.size(), world.share(40).size());
-
+  const auto select = [&](const SearchCheckpoints& checkpoints) {
+    ColumnShare share(Communicator::world(), table, problem.rows, problem.candidates, source.memory);
+    select_features(share, problem, options_for(SearchKind::sffs, CriterionKind::wilks, 8), checkpoints);
+  };
   const SearchCheckpoints stopping{
       std::nullopt, [](double, const auto&) { throw Error(Status::stopped, "stop"); }};
-  EXPECT_THAT([&] { select_features(world, problem, options, stopping); },
-              testing::ThrowsMessage<AgreedError>("stop"));
-  table.unreadable = 39;
-  EXPECT_THAT([&] { select_features(world, problem, options); },
-              testing::ThrowsMessage<AgreedError>("the disk is gone"));
+  EXPECT_THAT([&] { select(stopping); }, testing::ThrowsMessage<AgreedError>("stop"));
+  table.unreadable = 29;
+  EXPECT_THAT([&] { select({}); }, testing::ThrowsMessage<AgreedError>("the disk is gone"));
+}
+
+TEST(SelectionOnRanks, MemoryChangesNothing) {
+  TestProblem problem = random_problem(500, 300, 15);
+  const SelectionOptions options = options_for(SearchKind::sffs, CriterionKind::wilks, 6, 0.9);
+  const Selection expected = problem.select(options);
+  // The table has 600,000 bytes. These hold most of its rows, a few, and none.
+  for (size_t memory : {1'000'000, 200'000, 80'000}) {
+    problem.memory = memory;
+    expect_same_bits(problem.select(options, Communicator::world()), expected);
+  }
+  EXPECT_THAT(refusal([&] { problem.select(options_for(SearchKind::aco, CriterionKind::wilks, 6)); }),
+              HasSubstr("--memory"));
+}
+
+TEST(Selection, ALongPathIsStoredInLinearSpace) {
+  const Selection selection =
+      random_problem(300, 200, 16).select(options_for(SearchKind::sfs, CriterionKind::wilks, 200));
+  ASSERT_EQ(selection.path.size(), 200);
+  const Record record = record_of(selection);
+  EXPECT_LT(pack(record).size(), 200 * 5 * sizeof(double));
+  expect_same_bits(selection_of(record), selection);
+}
+
+TEST(Selection, ResumesFromAPathOfWholeSubsets) {
+  const TestProblem problem = random_problem(40, 20, 17);
+  const SelectionOptions options = options_for(SearchKind::sffs, CriterionKind::wilks, 8);
+  std::vector<Record> states;
+  const Selection expected = problem.select(options, Communicator::solo(), saving_into(states));
+  const auto with_whole_subsets = [](Record record, const SubsetPath& path, const char* field) {
+    for (const char* name : {"removed", "added", "change_sizes"}) record.erase(name);
+    for (const Subset& subset : path.subsets()) record[field].append_range(subset.features);
+    return record;
+  };
+  for (const Record& state : states) {
+    const SubsetPath path = std::get<SequentialState>(search_state_of(state).search).path;
+    const SearchState old = search_state_of(with_whole_subsets(state, path, "path"));
+    expect_same_bits(problem.select(options, Communicator::solo(), {old, {}}), expected);
+  }
+  expect_same_bits(selection_of(with_whole_subsets(record_of(expected), expected.path, "features")),
+                   expected);
 }
 
 TEST(SelectionOnRanks, RefusesAnotherSearchesState) {
@@ -210,9 +265,9 @@ TEST(Selection, ADamagedStateIsRefusedOrStillGivesSubsets) {
       for (const auto& field : state) {
         for (const Record& damaged : damaged_copies(state, field.first)) {
           try {
-            for (const Subset& subset :
-                 problem.select(options, Communicator::solo(), {search_state_of(damaged), {}})
-                     .path) {
+            const Selection selection =
+                problem.select(options, Communicator::solo(), {search_state_of(damaged), {}});
+            for (const Subset& subset : selection.path.subsets()) {
               EXPECT_EQ(std::set(subset.features.begin(), subset.features.end()).size(),
                         subset.features.size());
             }

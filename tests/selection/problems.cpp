@@ -123,7 +123,8 @@ Selection TestProblem::select(const SelectionOptions& options, const Communicato
   for (const FeatureUnit& unit : feature_units(columns, options.blocks)) {
     problem.candidates.push_back(unit.column);
   }
-  return select_features(comm, problem, options, checkpoints);
+  ColumnShare share(comm, table, problem.rows, problem.candidates, memory);
+  return select_features(share, problem, options, checkpoints);
 }
 
 double TestProblem::plain_score(const Indices& subset, const SelectionOptions& options) const {

@@ -20,6 +20,7 @@ struct TestProblem {
   Indices groups;
   std::vector<Column> columns;
   Indices forced;
+  size_t memory = size_t{1} << 30;
 };
 
 /// Correlated columns that tell three classes apart to different degrees.

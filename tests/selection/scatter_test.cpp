@@ -81,7 +81,7 @@ TEST(ScatterCriteria, StopAtTheRankWithMoreFeaturesThanRows) {
   for_scatter_searches([](const SelectionOptions& options) {
     const Selection selection = random_problem(9, 70, 2).select(options);
     EXPECT_EQ(selection.path.back().features.size(), 8);
-    for (const Subset& subset : selection.path) EXPECT_TRUE(std::isfinite(subset.score));
+    for (const Subset& subset : selection.path.subsets()) EXPECT_TRUE(std::isfinite(subset.score));
     EXPECT_THAT(selection.stop_reason, HasSubstr("no candidate is left"));
   });
 }
@@ -93,7 +93,7 @@ TEST(ScatterCriteria, ChooseAPerfectSeparatorAndGoOn) {
     options.max_features = 4;
     const Selection selection = problem.select(options);
     EXPECT_EQ(selection.path.back().features.size(), 4);
-    for (const Subset& subset : selection.path) {
+    for (const Subset& subset : selection.path.subsets()) {
       EXPECT_THAT(subset.features, testing::Contains(9));
       EXPECT_NEAR(subset.score, problem.plain_score(subset.features, options), 1e-8);
     }

@@ -67,7 +67,7 @@ std::map<size_t, Subset> plain_search(const TestProblem& problem, const Selectio
 
 void expect_path(const Selection& selection, const std::map<size_t, Subset>& expected) {
   ASSERT_EQ(selection.path.size(), expected.size());
-  for (const auto& [score, features] : selection.path) {
+  for (const auto& [score, features] : selection.path.subsets()) {
     EXPECT_EQ(features, expected.at(features.size()).features);
     EXPECT_NEAR(score, expected.at(features.size()).score, 1e-10);
   }
@@ -158,7 +158,7 @@ TEST(AntSearch, ReportsTheTrueScoreOfAnAllowedSubset) {
       on_every_simd_target([&] {
         const Selection selection = problem.select(options);
         ASSERT_EQ(selection.path.size(), 1);
-        const auto& [score, features] = selection.path.front();
+        const auto& [score, features] = selection.path[0];
         EXPECT_NEAR(score, problem.plain_score(features, options), 1e-10);
         EXPECT_EQ(features.front(), 9);
         for (int a : features) {
@@ -182,7 +182,7 @@ TEST(AntSearch, FindsTheBestOfAllSubsets) {
                   [&](int feature) { return (members >> feature & 1) == 0; });
   }
   const Selection selection = problem.select(options);
-  EXPECT_THAT(selection.path.front().features,
+  EXPECT_THAT(selection.path[0].features,
               UnorderedElementsAreArray(plain_best(problem, options, subsets).features));
   EXPECT_THAT(selection.stop_reason, HasSubstr("nothing better"));
 }

@@ -30,7 +30,7 @@ std::optional<LineChart> size_chart(const Result& result, StepRate rate) {
       const std::optional<double>& value = step.*rate;
       if (!value) continue;
       series.points.push_back({double(step.size), *value});
-      if (step.features.size() == run.features.size()) series.ringed = series.points.back();
+      if (step.size == std::ssize(run.features)) series.ringed = series.points.back();
     }
     if (series.ringed) series.name += std::format(" ({} kept)", series.ringed->x);
     has_curve |= series.points.size() > 1;
