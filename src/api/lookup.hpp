@@ -75,7 +75,8 @@ struct PredictionSink {
   std::function<void(const TilePrediction&)> tile;
 };
 
-BadImages predict(const Context& context, const PredictOptions& options, const PredictionSink& sink);
+BadImages predict(const Context& context, const PredictOptions& options,
+                  const PredictionSink& sink);
 
 struct QueryOptions : LookupOptions {
   int top = 20;

@@ -26,7 +26,8 @@ uint64_t RowCoder::checksum(size_t row, std::string_view body) const {
 }
 
 std::string RowCoder::encode(size_t row, const RowMatch& match) const {
-  std::string body = pack(has_signatures_ ? match : RowMatch{match.state, match.match, match.pixel_hash});
+  std::string body =
+      pack(has_signatures_ ? match : RowMatch{match.state, match.match, match.pixel_hash});
   if (sizeof(uint64_t) + body.size() > size_) fail("a match is larger than its record");
   body.resize(size_ - sizeof(uint64_t));
   return pack(checksum(row, body)) + body;

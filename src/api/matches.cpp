@@ -238,8 +238,8 @@ Evidence Matches::evidence() const {
   const auto of_index = std::make_shared<Thumbnailer>(context_, model_.preparation);
   evidence.picture = [=, this](int row, int side) {
     if (row < rows)
-      return (*of_input)(input_.dataset.root / row_plan_->sample_at(row).path, row_plan_->named_area(row),
-                         side);
+      return (*of_input)(input_.dataset.root / row_plan_->sample_at(row).path,
+                         row_plan_->named_area(row), side);
     return (*of_index)(fs::path(model_.root) / model_.paths[row - rows], indexed_area(row - rows),
                        side);
   };

@@ -121,8 +121,11 @@ class PredictionWriter {
   void write(const PredictionSink& sink) {
     const Communicator& comm = context_.comm;
     comm.on_root([&] {
-      sink.begin({matches_.model().classes, matches_.indexed_names(),
-                  row_plan_.preparation().tile > 0, {}, {}});
+      sink.begin({matches_.model().classes,
+                  matches_.indexed_names(),
+                  row_plan_.preparation().tile > 0,
+                  {},
+                  {}});
     });
     while (true) {
       const std::vector<MapTask> tasks = comm.from_root([&] { return pass_images(sink); });
@@ -191,7 +194,8 @@ BadImages predict(const Context& context, const PredictOptions& options,
   const ContextScope scope(context);
   const auto check = [&](const Model& model) {
     if (!model.classes.empty()) return;
-    refuse("{} was built without labels, so it cannot predict; use `query`", options.model.string());
+    refuse("{} was built without labels, so it cannot predict; use `query`",
+           options.model.string());
   };
   const auto adapt = [&](Preparation& preparation, const Model&, const Input& input) {
     if (preparation.tile > 0 || options.maps.empty() || options.maps_by_default) return;

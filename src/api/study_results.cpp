@@ -15,7 +15,8 @@ std::vector<std::pair<std::string, double>> fold_frequency(const SearchOutcome& 
                                                            const std::vector<std::string>& names) {
   std::map<int, int> counts;
   for (const Selection& fold : search.by_fold) {
-    for (int feature : fold.path.features_up_to(search.choice.best().features.size())) ++counts[feature];
+    for (int feature : fold.path.features_up_to(search.choice.best().features.size()))
+      ++counts[feature];
   }
   std::vector<std::pair<std::string, double>> shares;
   shares.reserve(counts.size());
@@ -61,7 +62,8 @@ RunResult run_result(const SearchOutcome& search, const CrossValidator& validato
   result.neighbours = best.voters;
   if (search.search == SearchKind::none) return result;
   for (const auto& [score, size, removed, added] : search.selection.path.steps()) {
-    PathStep step{static_cast<int>(size), score, {}, {}, {}, pick(names, removed), pick(names, added)};
+    PathStep step{static_cast<int>(size), score, {}, {}, {}, pick(names, removed),
+                  pick(names, added)};
     if (size <= longest_listed_subset) {
       step.features = pick(names, search.selection.path.features_up_to(size));
     }

@@ -78,7 +78,7 @@ void calibrate(const CrossValidator& validator, std::span<const ValidatedFold> f
   for (const ValidatedFold& one : folds) {
     double& merit = point.merit.emplace_back();
     for (const size_t end = row + one.fold->held.size(); row < end; ++row) {
- merit -= scale * errors[row];
+      merit -= scale * errors[row];
     }
   }
 }

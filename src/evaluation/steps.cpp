@@ -7,8 +7,8 @@
 
 namespace chromatex {
 
-Selection StepRunner::select(ColumnShare& share, const SelectionProblem& problem, const SelectionOptions& options,
-                             const Fingerprint& rows) const {
+Selection StepRunner::select(ColumnShare& share, const SelectionProblem& problem,
+                             const SelectionOptions& options, const Fingerprint& rows) const {
   const auto& [search, criterion, max_features, max_correlation, blocks, top, seed, ants,
                ant_rounds, evaporation] = options;
   const Fingerprint key = Fingerprint::of("selection", rows, problem.candidates, problem.forced,

@@ -31,8 +31,8 @@ class StepRunner {
 
   /// Runs one search on all ranks, from its last saved round. `rows` is a hash of the problem's
   /// values, labels and groups. All ranks get the result.
-  Selection select(ColumnShare& share, const SelectionProblem& problem, const SelectionOptions& options,
-                   const Fingerprint& rows) const;
+  Selection select(ColumnShare& share, const SelectionProblem& problem,
+                   const SelectionOptions& options, const Fingerprint& rows) const;
 
   /// Long steps run one after another on all ranks, and short ones side by side, each on one rank.
   /// Only rank 0 gets the results.

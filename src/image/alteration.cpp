@@ -41,7 +41,8 @@ Image scaled(Image image, double factor) {
   const cv::Size size(side(image.width), side(image.height));
   if (factor < 1) {
     Image result = resize(image.view(), size.width, size.height);
-    result.mask = shrink_mask(image.view(), size.width, size.height);
+    const Scaling scaling{{image.width, image.height}, {size.width, size.height}};
+    result.mask = scaling.resize_mask(image.view(), {0, 0, size.width, size.height});
     return result;
   }
   Image result = blank_like(image, size.width, size.height);

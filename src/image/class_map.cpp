@@ -21,15 +21,15 @@ constexpr double map_font_scale = 0.5;
 
 // Okabe and Ito's colours, then three of Tol's.
 constexpr std::array<Colour, 10> map_palette = {{{0, 114, 178},
-                                                                   {230, 159, 0},
-                                                                   {0, 158, 115},
-                                                                   {204, 121, 167},
-                                                                   {240, 228, 66},
-                                                                   {86, 180, 233},
-                                                                   {213, 94, 0},
-                                                                   {51, 34, 136},
-                                                                   {136, 34, 85},
-                                                                   {153, 153, 51}}};
+                                                 {230, 159, 0},
+                                                 {0, 158, 115},
+                                                 {204, 121, 167},
+                                                 {240, 228, 66},
+                                                 {86, 180, 233},
+                                                 {213, 94, 0},
+                                                 {51, 34, 136},
+                                                 {136, 34, 85},
+                                                 {153, 153, 51}}};
 
 struct MappedClass {
   int label = 0;
@@ -84,7 +84,8 @@ std::vector<int> cells_along(int pixels, int whole, double start, int step, int 
   return cells;
 }
 
-/// Frames a cell and writes its class's number in it, for readers who cannot tell the colours apart.
+/// Frames a cell and writes its class's number in it, for readers who cannot tell the colours
+/// apart.
 void number_cell(cv::Mat cell, int label) {
   cv::rectangle(cell, {0, 0, cell.cols + 1, cell.rows + 1}, cv::Scalar::all(32));
   const std::string number = std::to_string(label + 1);
@@ -97,8 +98,8 @@ void number_cell(cv::Mat cell, int label) {
 void tint_cells(cv::Mat picture, const Rectangle& whole, const ClassMap& map,
                 std::span<const Colour> colours) {
   const TileGrid& grid = map.grid;
-  const std::vector<int> columns =
-      cells_along(picture.cols, whole.width, grid.first.x + map.margin(), map.stride(), grid.across);
+  const std::vector<int> columns = cells_along(
+      picture.cols, whole.width, grid.first.x + map.margin(), map.stride(), grid.across);
   const std::vector<int> rows =
       cells_along(picture.rows, whole.height, grid.first.y + map.margin(), map.stride(), grid.down);
   const bool numbered = int64_t{map.stride()} * picture.cols >= int64_t{40} * whole.width;
@@ -141,7 +142,9 @@ Image draw_class_map(const ImageView& thumbnail, const Rectangle& whole, const C
   if (map.cells.size() != map.grid.count())
     fail("{} labels for {} tiles", map.cells.size(), map.grid.count());
   const int longer = std::max({thumbnail.width, thumbnail.height, longest_map_side});
-  const auto shrunk = [&](int64_t side) { return std::max(int(side * longest_map_side / longer), 1); };
+  const auto shrunk = [&](int64_t side) {
+    return std::max(int(side * longest_map_side / longer), 1);
+  };
   Image small = resize(thumbnail, shrunk(thumbnail.width), shrunk(thumbnail.height));
   const int zoom = (shortest_map_side - 1) / std::max(small.width, small.height) + 1;
   const cv::Size size(small.width * zoom, small.height * zoom);

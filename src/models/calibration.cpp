@@ -10,7 +10,8 @@
 namespace chromatex {
 namespace {
 
-/// It is divided by the number of classes, because more classes lie closer and need a steeper slope.
+/// It is divided by the number of classes, because more classes lie closer and need a steeper
+/// slope.
 constexpr double slope_ridge = 1e-3;
 constexpr double offset_ridge = 4;
 
@@ -126,7 +127,8 @@ Calibration Calibration::fit(const Matrix<float>& scores, std::span<const int> l
   return best;
 }
 
-std::vector<double> Calibration::brier_scores(const Matrix<float>& scores, std::span<const int> labels) const {
+std::vector<double> Calibration::brier_scores(const Matrix<float>& scores,
+                                              std::span<const int> labels) const {
   std::vector<double> by_row = balancing_weights(labels);
   for (size_t row = 0; row < by_row.size(); ++row) {
     std::vector<float> errors = probabilities(scores.row(row));

@@ -51,7 +51,7 @@ class ColumnShare {
   size_t memory_;
   std::vector<Matrix<float>> blocks_;  // the first held_count_ of rows_
   size_t held_count_ = 0;
-  std::vector<const float*> held_;                   // by table row
+  std::vector<const float*> held_;  // by table row
 };
 
 }  // namespace chromatex

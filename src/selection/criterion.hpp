@@ -54,7 +54,8 @@ std::unique_ptr<Criterion> scatter_criterion(const Scatter& scatter,
                                              const SelectionOptions& options);
 
 /// The `knn` or the `precision` criterion.
-std::unique_ptr<Criterion> neighbour_criterion(const TrainingColumns& columns, const Scatter& scatter,
+std::unique_ptr<Criterion> neighbour_criterion(const TrainingColumns& columns,
+                                               const Scatter& scatter,
                                                const SelectionOptions& options);
 
 }  // namespace chromatex

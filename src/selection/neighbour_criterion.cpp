@@ -35,7 +35,8 @@ UnitScaling range_scaling(std::span<const float> values) {
 
 class NeighbourCriterion final : public Criterion {
  public:
-  NeighbourCriterion(const TrainingColumns& columns, const Scatter& scatter, const SelectionOptions& options)
+  NeighbourCriterion(const TrainingColumns& columns, const Scatter& scatter,
+                     const SelectionOptions& options)
       : columns_(columns),
         blocks_(options.blocks),
         scatter_(scatter),
@@ -153,7 +154,7 @@ class NeighbourCriterion final : public Criterion {
     const FeatureUnit& unit = columns_.units()[feature];
     const TermKind kind = kind_of(block_of(feature));
     const std::span<const float> values{columns_.column(unit.column), columns_.rows()};
- const UnitScaling scaling = blocks_ ? fit_scaling(kind, values) : range_scaling(values);
+    const UnitScaling scaling = blocks_ ? fit_scaling(kind, values) : range_scaling(values);
     Coordinates& own = coordinates_[feature];
     own.planes = unit_planes(
         unit, kind, scaling, [&](int column) { return columns_.column(column); }, columns_.rows());
@@ -213,7 +214,8 @@ class NeighbourCriterion final : public Criterion {
 
 }  // namespace
 
-std::unique_ptr<Criterion> neighbour_criterion(const TrainingColumns& columns, const Scatter& scatter,
+std::unique_ptr<Criterion> neighbour_criterion(const TrainingColumns& columns,
+                                               const Scatter& scatter,
                                                const SelectionOptions& options) {
   return std::make_unique<NeighbourCriterion>(columns, scatter, options);
 }

@@ -30,7 +30,8 @@ std::vector<Scatter::Moments> Scatter::measure_share() {
   const size_t width = share().size();
   const std::vector<Range>& classes = columns_.classes();
   share_offsets_ = Matrix<double>(classes.size(), width);
-  std::vector<double> first_values(width), origins(width), sums(width), squares(width), within(width);
+  std::vector<double> first_values(width), origins(width), sums(width), squares(width),
+      within(width);
   const auto measure_block = [&](size_t first, std::span<const float* const> rows, Range run) {
     for (size_t row = first; row < first + rows.size();) {
       const size_t label = columns_.class_of()[row];
@@ -164,7 +165,8 @@ ScatterRow Scatter::row_over(int feature, const Indices& others) const {
   double* about_class = about_mean + rows;
   const float* values = values_of(feature);
   const auto [mean, scale, diagonal] = moments_[feature];
-  for (const auto& [offset, members] : std::views::zip(class_offsets(feature), columns_.classes())) {
+  for (const auto& [offset, members] :
+       std::views::zip(class_offsets(feature), columns_.classes())) {
     for (size_t at = members.begin; at < members.end; ++at) {
       about_mean[at] = (values[at] - mean) * scale;
       about_class[at] = about_mean[at] - offset * scale;

@@ -118,7 +118,9 @@ void add_tile(const double* weights, size_t weight_stride, const T* const* rows,
   constexpr size_t vectors = lanes == 8 || height < 3 ? 4 : 2;
   for (size_t left = 0; left < panel_width; left += vectors * lanes) {
     DoubleVector tile[height * vectors];
-    const auto place = [&](size_t n) { return sums + n / vectors * sum_stride + left + n % vectors * lanes; };
+    const auto place = [&](size_t n) {
+      return sums + n / vectors * sum_stride + left + n % vectors * lanes;
+    };
 #pragma GCC unroll 24
     for (size_t n = 0; n < height * vectors; ++n) tile[n] = hn::LoadU(d, place(n));
     for (size_t row = 0; row < count; ++row) {
@@ -140,8 +142,8 @@ void add_tile(const double* weights, size_t weight_stride, const T* const* rows,
 }
 
 template <class T>
-void sum_weighted(const Matrix<double>& weights, std::span<const T* const> rows, const double* means,
-                  Range run, Matrix<double>& sums) {
+void sum_weighted(const Matrix<double>& weights, std::span<const T* const> rows,
+                  const double* means, Range run, Matrix<double>& sums) {
   static constexpr std::array kernels{&add_tile<T, 1>, &add_tile<T, 2>, &add_tile<T, 3>,
                                       &add_tile<T, 4>, &add_tile<T, 5>, &add_tile<T, tile_weights>};
   // The last panel is copied here, so that no load passes the end of a row.

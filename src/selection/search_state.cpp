@@ -54,8 +54,8 @@ Indices take_features(std::span<const int>& features, size_t count) {
   return std::exchange(features, features.subspan(count)).first(count) | std::ranges::to<Indices>();
 }
 
-/// Older checkpoints hold whole subsets end to end in the field `whole`. Each subset has one feature
-/// more than the one before.
+/// Older checkpoints hold whole subsets end to end in the field `whole`. Each subset has one
+/// feature more than the one before.
 SubsetPath read_path(const StateReader& read, const char* whole) {
   const std::vector<double>& scores = read.numbers("scores");
   const size_t count = scores.size();
@@ -152,7 +152,8 @@ SearchState search_state_of(const Record& record) {
   if (record.contains("pheromone")) {
     state.search = read_ants(read);
   } else {
-    state.search = SequentialState{static_cast<SequentialState::Step>(read.whole_number("step", 1)), read.features("subset"), read_path(read, "path")};
+    state.search = SequentialState{static_cast<SequentialState::Step>(read.whole_number("step", 1)),
+                                   read.features("subset"), read_path(read, "path")};
   }
   return state;
 }

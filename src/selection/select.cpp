@@ -80,8 +80,9 @@ class Driver {
                     : sequential_search(space_, options.search == SearchKind::sffs)),
         columns_(share, problem, std::move(units), columns_to_hold(options)),
         scatter_(share, columns_, options.max_correlation, is_scatter(options.criterion)),
-        criterion_(is_scatter(options.criterion) ? scatter_criterion(scatter_, options)
-                                                 : neighbour_criterion(columns_, scatter_, options)),
+        criterion_(is_scatter(options.criterion)
+                       ? scatter_criterion(scatter_, options)
+                       : neighbour_criterion(columns_, scatter_, options)),
         likely_(lookahead() > 0 ? share.likely_winners : Indices()),
         signature_(to_field(std::vector{static_cast<size_t>(options.search),
                                         static_cast<size_t>(options.criterion), columns_.rows(),

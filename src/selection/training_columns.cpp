@@ -64,7 +64,9 @@ void TrainingColumns::read(const Indices& columns, float* values) const {
 }
 
 void TrainingColumns::replicate(const Indices& features, const Indices& likely) {
-  const auto is_replicated = [&](int feature) { return std::ranges::contains(replicated_, feature); };
+  const auto is_replicated = [&](int feature) {
+    return std::ranges::contains(replicated_, feature);
+  };
   if (std::ranges::all_of(features, is_replicated)) return;
   const size_t spare = std::min<size_t>(share_.memory() / 16 / (sizeof(float) * rows()), 192);
   Indices wanted = features;
@@ -81,7 +83,8 @@ void TrainingColumns::receive(const Indices& features) {
   const auto needs_from = [&](int rank) {
     const Range owned = comm.share(units_.size(), rank);
     Indices own = features;
-    std::erase_if(own, [&](size_t feature) { return feature < owned.begin || feature >= owned.end; });
+    std::erase_if(own,
+                  [&](size_t feature) { return feature < owned.begin || feature >= owned.end; });
     return needs_of(own);
   };
   const Indices own = needs_from(comm.rank());
@@ -101,7 +104,8 @@ void TrainingColumns::receive(const Indices& features) {
 }
 
 void TrainingColumns::drop_all_but(const Indices& features) {
-  std::erase_if(replicated_, [&](int feature) { return !std::ranges::contains(features, feature); });
+  std::erase_if(replicated_,
+                [&](int feature) { return !std::ranges::contains(features, feature); });
   const Indices needed = needs_of(replicated_);
   std::erase_if(received_, [&](const auto& entry) {
     if (std::ranges::binary_search(needed, entry.first)) return false;

@@ -59,7 +59,7 @@ class TrainingColumns {
   std::vector<FeatureUnit> units_;
   Hold hold_;
   Indices replicated_;
-  std::vector<float*> places_;              // by table column
+  std::vector<float*> places_;  // by table column
   Aligned<float> held_values_;
   std::map<int, Aligned<float>> received_;  // by table column
 };

@@ -160,19 +160,20 @@ void register_all(const LabelledTable& textures, const LabelledTable& scenes) {
   }
 
   // The time is that of the random subsets.
-  register_selection("aco_against_as_many_random_subsets", [&scenes,
-                                                            retrieval](benchmark::State& state) {
-    use_simd_target(simd_targets().front());
-    const Selection ants = select_alone(scenes.problem(true), retrieval);
-    RandomSubsets score(scenes, retrieval);
-    double best = 0;
-    while (state.KeepRunning()) {
-      for (int64_t left = ants.evaluations; left > 0; --left) best = std::max(best, score());
-    }
-    state.counters["aco"] = ants.path.empty() ? 0 : ants.path.back().score;
-    state.counters["best_random"] = best;
-    state.counters["subsets"] = static_cast<double>(ants.evaluations);
-  });
+  register_selection("aco_against_as_many_random_subsets",
+                     [&scenes, retrieval](benchmark::State& state) {
+                       use_simd_target(simd_targets().front());
+                       const Selection ants = select_alone(scenes.problem(true), retrieval);
+                       RandomSubsets score(scenes, retrieval);
+                       double best = 0;
+                       while (state.KeepRunning()) {
+                         for (int64_t left = ants.evaluations; left > 0; --left)
+                           best = std::max(best, score());
+                       }
+                       state.counters["aco"] = ants.path.empty() ? 0 : ants.path.back().score;
+                       state.counters["best_random"] = best;
+                       state.counters["subsets"] = static_cast<double>(ants.evaluations);
+                     });
 }
 
 }  // namespace

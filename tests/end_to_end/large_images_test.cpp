@@ -157,8 +157,8 @@ with open('data/a.tif', 'r+b') as file:
 )");
   EXPECT_THAT(why_refused("--tile 256 --mpp 1"), HasSubstr("a.tif: it does not state its scale"));
   EXPECT_THAT(why_refused("--tile 256"), HasSubstr("a.tif: it is truncated, damaged"));
-  EXPECT_EQ(run_python("import h5py; print((h5py.File('out/features.h5')['state'][:] == 1).sum())", {},
-                       scratch.path()),
+  EXPECT_EQ(run_python("import h5py; print((h5py.File('out/features.h5')['state'][:] == 1).sum())",
+                       {}, scratch.path()),
             "7\n");
 }
 
@@ -174,9 +174,12 @@ save('second/a.png', to_bytes(bands[[3, 3, 3], 1024:, 1024:2048], -100, 2000))
   const Table tiles = features(data, "--tile 1024 --range -100,2000", 2);
   ASSERT_EQ(tiles.names, (Words{"a.tif#x=1024&y=0", "a.tif#x=0&y=1024", "a.tif#x=1024&y=1024"}));
   EXPECT_THAT(succeed({"export", out}), HasSubstr("/triple2"));
-  EXPECT_EQ(tiles.values[2], features(scratch / "first").values[0] + features(scratch / "second").values[0]);
-  EXPECT_EQ(features(scratch.write("list.csv", "path\nstrips.tif\n"), "--tile 1024 --range -100,2000").values,
-            tiles.values);
+  EXPECT_EQ(tiles.values[2],
+            features(scratch / "first").values[0] + features(scratch / "second").values[0]);
+  EXPECT_EQ(
+      features(scratch.write("list.csv", "path\nstrips.tif\n"), "--tile 1024 --range -100,2000")
+          .values,
+      tiles.values);
   EXPECT_THAT(why_refused("--bands 1,2,5"), HasSubstr("a.tif: it has 4 bands, and lacks band 5"));
 }
 
@@ -192,7 +195,9 @@ save('cut/a.png', to_bytes(bands[::-1], 100, 3000))
 )");
   EXPECT_EQ(features(data, "--bands 3,2,1 --range 100,3000").values,
             std::vector(5, features(cut).values[0]));
-  python("tifffile.imwrite('data/b.tif', np.ones((3, 9, 9), 'u1'), imagej=True, metadata={'axes': 'ZYX'})");
+  python(
+      "tifffile.imwrite('data/b.tif', np.ones((3, 9, 9), 'u1'), imagej=True, metadata={'axes': "
+      "'ZYX'})");
   EXPECT_THAT(why_refused(""), HasSubstr("b.tif: it is a multi-page TIFF or a stack"));
 }
 
@@ -210,9 +215,11 @@ print(np.percentile(training, (0.5, 99.5)).round(3))
 )");
   const fs::path list = scratch / "list.csv";
   run_job("classify", list, out, "--search none --metric range"s + few);
-  EXPECT_EQ(python("import h5py; print(h5py.File('out/model.h5')['options/ranges'][6:8].round(3))"), expected);
+  EXPECT_EQ(python("import h5py; print(h5py.File('out/model.h5')['options/ranges'][6:8].round(3))"),
+            expected);
   // Alone, an image is scaled as it was in training, and so finds itself.
-  EXPECT_THAT(succeed({"query", out / "model.h5", data / "1.tif", "--top", "1"}), HasSubstr(",data/1.tif,0,b"));
+  EXPECT_THAT(succeed({"query", out / "model.h5", data / "1.tif", "--top", "1"}),
+              HasSubstr(",data/1.tif,0,b"));
   EXPECT_THAT(refused({"predict", out / "model.h5", files_below(textures)[0]}),
               HasSubstr("lacks band 4, which the model needs"));
   write_file(list, read_file(list) + "new.tif,b,train\n");
@@ -234,8 +241,11 @@ slide('fine.tif', pixels.repeat(2, 0).repeat(2, 1), mpp=0.25)
 }
 
 TEST_F(LargeImages, TheLimitsAreRefusedFromTheHeader) {
-  const std::string vrt = R"(<VRTDataset rasterXSize="{}" rasterYSize="9000"><VRTRasterBand dataType="Byte"/></VRTDataset>)";
-  const auto write = [&](int width) { write_file(data / "a.vrt", std::vformat(vrt, std::make_format_args(width))); };
+  const std::string vrt =
+      R"(<VRTDataset rasterXSize="{}" rasterYSize="9000"><VRTRasterBand dataType="Byte"/></VRTDataset>)";
+  const auto write = [&](int width) {
+    write_file(data / "a.vrt", std::vformat(vrt, std::make_format_args(width)));
+  };
   write(250'001);
   EXPECT_THAT(why_refused("--tile 256"), HasSubstr("limit of 250000 a side"));
   write(250'000);
@@ -276,10 +286,12 @@ except BlockingIOError: print('no connection')
 }
 
 TEST_F(LargeImages, ARunOnPicturesLoadsNeitherLibrary) {
-  const Ended ended = Process(Words{"env", "LD_DEBUG=libs"} +
-                              chromatex_command(Words{"extract", textures, "--out", out} + words(quick)))
-                          .wait();
-  EXPECT_THAT(ended.err, AllOf(HasSubstr("libtiff"), Not(HasSubstr("libgdal")), Not(HasSubstr("libopenslide"))));
+  const Ended ended =
+      Process(Words{"env", "LD_DEBUG=libs"} +
+              chromatex_command(Words{"extract", textures, "--out", out} + words(quick)))
+          .wait();
+  EXPECT_THAT(ended.err, AllOf(HasSubstr("libtiff"), Not(HasSubstr("libgdal")),
+                               Not(HasSubstr("libopenslide"))));
 }
 
 }  // namespace

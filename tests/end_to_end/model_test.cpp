@@ -19,7 +19,8 @@ TEST_F(SavedModel, RepeatsEveryReportedPredictionFromTheFileAlone) {
     fs::copy(out / "model.h5", scratch / "moved.h5", fs::copy_options::overwrite_existing);
     const std::string printed = succeed({"predict", scratch / "moved.h5", textures});
     std::map<std::string, Words> predicted;
-    for (const Words& row : csv_rows(printed)) predicted[row[0]] = {row.begin() + 1, row.begin() + 5};
+    for (const Words& row : csv_rows(printed))
+      predicted[row[0]] = {row.begin() + 1, row.begin() + 5};
     const auto reported = csv_rows(read_file(out / "predictions.csv"));
     ASSERT_EQ(reported.size(), 25);
     for (const Words& row : std::span(reported).subspan(1)) {

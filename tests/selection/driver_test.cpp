@@ -167,9 +167,10 @@ TEST(SelectionOnRanks, EachRowIsReadOnceForAllFolds) {
   ColumnShare share(world, table, first_indices(60), first_indices(40), source.memory);
   for (size_t count : {60, 41, 48}) {
     const Indices rows = spread_evenly(60, count);
-    const SelectionProblem fold{table, rows, pick(source.labels, rows), rows, first_indices(40), {}};
-    const TestProblem alone(
-        MemoryTable(source.values, source.columns).read(rows, fold.candidates), fold.labels);
+    const SelectionProblem fold{table, rows, pick(source.labels, rows), rows, first_indices(40),
+                                {}};
+    const TestProblem alone(MemoryTable(source.values, source.columns).read(rows, fold.candidates),
+                            fold.labels);
     expect_same_bits(select_features(share, fold, options), alone.select(options));
   }
   EXPECT_EQ(table.values_read, world.share(60).size() * 40);
@@ -181,8 +182,10 @@ TEST(SelectionOnRanks, AllRanksHearOfErrors) {
   const SelectionProblem problem{table,         first_indices(30), source.labels,
                                  source.groups, first_indices(40), {}};
   const auto select = [&](const SearchCheckpoints& checkpoints) {
-    ColumnShare share(Communicator::world(), table, problem.rows, problem.candidates, source.memory);
-    select_features(share, problem, options_for(SearchKind::sffs, CriterionKind::wilks, 8), checkpoints);
+    ColumnShare share(Communicator::world(), table, problem.rows, problem.candidates,
+                      source.memory);
+    select_features(share, problem, options_for(SearchKind::sffs, CriterionKind::wilks, 8),
+                    checkpoints);
   };
   const SearchCheckpoints stopping{
       std::nullopt, [](double, const auto&) { throw Error(Status::stopped, "stop"); }};
@@ -200,8 +203,9 @@ TEST(SelectionOnRanks, MemoryChangesNothing) {
     problem.memory = memory;
     expect_same_bits(problem.select(options, Communicator::world()), expected);
   }
-  EXPECT_THAT(refusal([&] { problem.select(options_for(SearchKind::aco, CriterionKind::wilks, 6)); }),
-              HasSubstr("--memory"));
+  EXPECT_THAT(
+      refusal([&] { problem.select(options_for(SearchKind::aco, CriterionKind::wilks, 6)); }),
+      HasSubstr("--memory"));
 }
 
 TEST(Selection, ALongPathIsStoredInLinearSpace) {
