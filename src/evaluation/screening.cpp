@@ -54,14 +54,18 @@ Screening with_weights(const CrossValidator& validator, const std::vector<double
   return screening;
 }
 
-std::vector<SettingScore> score_on_folds(const StepRunner& runner, const CrossValidator& validator,
-                                         const Split& sample, Kind copies,
-                                         const std::vector<Hyperparameters>& settings) {
+/// The settings' scores with each kind of copies. All fits run together, so that they fill the
+/// ranks.
+std::vector<std::vector<SettingScore>> score_on_folds(
+    const StepRunner& runner, const CrossValidator& validator, const Split& sample,
+    const std::vector<Kind>& kinds, const std::vector<Hyperparameters>& settings) {
   std::vector<Fold> folds;
-  for (int fold = 0; fold < sample.fold_count; ++fold) {
-    folds.push_back(
-        validator.fold(validator.data.with_copies(sample.fold_rows(fold, false), copies),
-                       sample.fold_rows(fold, true)));
+  for (Kind copies : kinds) {
+    for (int fold = 0; fold < sample.fold_count; ++fold) {
+      folds.push_back(
+          validator.fold(validator.data.with_copies(sample.fold_rows(fold, false), copies),
+                         sample.fold_rows(fold, true)));
+    }
   }
   std::vector<Step> steps;
   for (const Fold& fold : folds) {
@@ -74,7 +78,11 @@ std::vector<SettingScore> score_on_folds(const StepRunner& runner, const CrossVa
     for (const auto& [fold, record] : std::views::zip(folds, records)) {
       validated.push_back({&fold, from_record<decltype(ValidatedFold::results)>(record)});
     }
-    return score_settings(validator, validated);
+    std::vector<std::vector<SettingScore>> scores;
+    for (const auto of_kind : std::span(validated) | std::views::chunk(sample.fold_count)) {
+      scores.push_back(score_settings(validator, of_kind));
+    }
+    return scores;
   });
 }
 
@@ -112,18 +120,23 @@ Screening screen(const StepRunner& runner, const CrossValidator& study, const Sp
     settings.push_back(
         {options.shrinkage.value_or(study.estimator.usual_shrinkage(sample.train.size())), choice});
   }
-  const auto trial = [&](Kind copies) {
-    const std::vector<SettingScore> scores =
-        score_on_folds(runner, validator, sample, copies, settings);
-    return Trial{copies, best_weights(scores), std::ranges::max(scores, {}, &SettingScore::merit)};
+  const auto try_kinds = [&](const std::vector<Kind>& kinds) {
+    std::vector<Trial> trials;
+    for (const auto& scores : score_on_folds(runner, validator, sample, kinds, settings)) {
+      trials.push_back({kinds[trials.size()], best_weights(scores),
+                        std::ranges::max(scores, {}, &SettingScore::merit)});
+    }
+    return trials;
   };
-  Trial kept = trial(first_choice);
+  const std::vector<Trial> trials = try_kinds(
+      validates_copies ? std::vector{first_choice, Kind::none} : std::vector{first_choice});
+  Trial kept = trials[0];
   if (validates_copies) {
     // Copies guard against far larger losses than they can cause, so they are given up in two
     // stages, and wholly only where they cost much.
-    const Trial plain = trial(Kind::none);
+    const Trial& plain = trials[1];
     if (plain.best.rate - kept.best.rate > 0.005) {
-      const Trial same_light = trial(Kind::random_in_same_light);
+      const Trial same_light = try_kinds({Kind::random_in_same_light})[0];
       if (same_light.best.merit > kept.best.merit) kept = same_light;
     }
     if (plain.best.rate - kept.best.rate > 0.02 && plain.best.merit > kept.best.merit * 0.8)

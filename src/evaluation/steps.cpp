@@ -39,6 +39,15 @@ Selection StepRunner::select(ColumnShare& share, const SelectionProblem& problem
   return selection;
 }
 
+void StepRunner::resume(const Fingerprint& key,
+                        const std::function<void(const Context&)>& work) const {
+  PartialResults partial(store_, key);
+  Context context = context_;
+  context.partial_results = &partial;
+  work(context);
+  if (context.comm.is_root()) partial.erase();
+}
+
 std::vector<Record> StepRunner::run(const std::vector<Step>& steps) const {
   const Communicator& comm = context_.comm;
   std::vector<Record> records(steps.size());
@@ -63,7 +72,8 @@ std::vector<Record> StepRunner::run(const std::vector<Step>& steps) const {
     return steps[step].on_all_ranks || (steps[step].cost.shared && steps[step].cost.seconds > 1);
   };
   for (int step : pending | std::views::filter(is_long)) {
-    Record record = steps[step].compute(context_);
+    Record record;
+    resume(steps[step].key, [&](const Context& context) { record = steps[step].compute(context); });
     comm.on_root([&] { finish(step, std::move(record)); });
   }
   std::erase_if(pending, is_long);

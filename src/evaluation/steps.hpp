@@ -2,8 +2,8 @@
 
 #include <functional>
 
-#include "evaluation/step_store.hpp"
 #include "models/estimator.hpp"
+#include "parallel/step_store.hpp"
 #include "selection/select.hpp"
 
 namespace chromatex {
@@ -33,6 +33,10 @@ class StepRunner {
   /// values, labels and groups. All ranks get the result.
   Selection select(ColumnShare& share, const SelectionProblem& problem,
                    const SelectionOptions& options, const Fingerprint& rows) const;
+
+  /// Runs `work` on all ranks, with a context in which its fit is checkpointed part-way. `key` is
+  /// a hash of all that the fit depends on.
+  void resume(const Fingerprint& key, const std::function<void(const Context&)>& work) const;
 
   /// Long steps run one after another on all ranks, and short ones side by side, each on one rank.
   /// Only rank 0 gets the results.

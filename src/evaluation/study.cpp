@@ -242,9 +242,11 @@ StudyOutcome run_study(const StepRunner& runner, const CrossValidator& validator
     const Candidate& best = outcome.splits.back().best().choice.best();
     // The test gave no model if an earlier run had finished it, or if there are no test rows.
     if (!model.predictor.model) {
-      const Indices& rows = refits ? plan.rows : last.train;
-      model = validator.train(context,
-                              validator.data.with_copies(rows, outcome.splits.back().copies), best);
+      const Indices rows =
+          validator.data.with_copies(refits ? plan.rows : last.train, outcome.splits.back().copies);
+      runner.resume(
+          Fingerprint::of("model", validator.method(), validator.key(rows), hash_of(best)),
+          [&](const Context& step) { model = validator.train(step, rows, best); });
     }
     if (validator.options.task == Task::retrieve && model.indexed != plan.rows) {
       validator.reindex(context, model, plan.rows);

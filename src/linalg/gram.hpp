@@ -1,29 +1,33 @@
 #pragma once
 
-#include <algorithm>
-
-#include "linalg/product.hpp"
-#include "parallel/stop.hpp"
+#include "linalg/moments.hpp"
 
 namespace chromatex {
 
-inline bool is_wide(const Matrix<float>& x) { return x.rows() < x.columns(); }
+/// A matrix X that is read a block of rows at a time. Its columns have a mean square of at most 1.
+struct StreamedMatrix {
+  size_t rows = 0;
+  size_t columns = 0;
+  std::function<Matrix<float>(Range rows)> read;
 
-/// Whether a Gram matrix is costly enough for single precision to matter.
-inline bool has_large_gram(const Matrix<float>& x) { return std::min(x.rows(), x.columns()) > 256; }
+  bool is_wide() const { return rows < columns; }
+  /// Whether its Gram matrix is costly enough for single precision to matter.
+  bool has_large_gram() const { return std::min(rows, columns) > 256; }
+};
 
-/// The lower triangle of X X^T for a wide matrix, else of X^T X.
-inline Matrix<double> smaller_gram(const Matrix<float>& x, bool single) {
-  const Operand side = is_wide(x) ? Operand(x) : Operand(x).transposed();
-  const ProductOptions options{.lower = true, .single = single};
-  Matrix<double> gram(side.rows, side.rows);
-  constexpr size_t run = 2048;
-  for (size_t first = 0; first < side.columns; first += run) {
-    throw_if_stopped();
-    const Operand part = side.part(0, first, side.rows, std::min(run, side.columns - first));
-    add_product(part, part, gram.data(), side.rows, options);
-  }
-  return gram;
-}
+/// The smaller of a matrix's two Gram matrices.
+struct Gram {
+  /// The lower triangle of X X^T for a wide matrix, else of X^T X.
+  Matrix<double> lower;
+  /// X itself if it is wide, when it is smaller than X^T X would be. Otherwise empty.
+  Matrix<float> wide;
+
+  bool is_wide() const { return wide.rows() > 0; }
+};
+
+/// The ranks share the rows of a tall matrix, and none holds more than a block. `name` is that of
+/// the RowPass. Collective.
+Gram smaller_gram(const Context& context, const std::string& name, const StreamedMatrix& x,
+                  bool single);
 
 }  // namespace chromatex

@@ -3,8 +3,8 @@
 
 #include "core/random.hpp"
 #include "linalg/cholesky.hpp"
-#include "linalg/gram.hpp"
 #include "linalg/principal_axes.hpp"
+#include "parallel/shared_work.hpp"
 
 namespace chromatex {
 namespace {
@@ -39,17 +39,14 @@ Matrix<double> leading_subspace(const Matrix<double>& gram, size_t count, bool s
   return orthonormal_rows(basis, false);
 }
 
-}  // namespace
-
-Matrix<double> principal_axes(const Matrix<float>& rows, size_t count) {
-  const bool single = has_large_gram(rows);
-  Matrix<double> gram = smaller_gram(rows, single);
+Matrix<double> leading_axes(Gram smaller, size_t columns, size_t count, bool single) {
+  Matrix<double>& gram = smaller.lower;
   for (size_t i = 0; i < gram.rows(); ++i) {
     for (size_t j = 0; j < i; ++j) gram(j, i) = gram(i, j);
   }
   const Matrix<double> basis = leading_subspace(gram, count, single);
   const auto size = static_cast<Eigen::Index>(basis.rows());
-  if (size == 0) return {0, rows.columns()};
+  if (size == 0) return {0, columns};
   const Matrix<double> reduced = product(product(basis, gram), basis);
   const Eigen::SelfAdjointEigenSolver<Eigen::MatrixXd> solver(
       Eigen::Map<const Eigen::MatrixXd>(reduced.data(), size, size));
@@ -61,13 +58,23 @@ Matrix<double> principal_axes(const Matrix<float>& rows, size_t count) {
     const Eigen::Index which = size - 1 - static_cast<Eigen::Index>(axis);
     const double strength = std::sqrt(values[which]);
     // A wide matrix gives left singular vectors u; the axis is X^T u / strength.
-    const double scale = 1 / (std::sqrt(strength) * (is_wide(rows) ? strength : 1));
+    const double scale = 1 / (std::sqrt(strength) * (smaller.is_wide() ? strength : 1));
     for (Eigen::Index i = 0; i < size; ++i) {
       mixtures(axis, i) = scale * solver.eigenvectors()(i, which);
     }
   }
-  const Matrix<double> vectors = product(mixtures, Operand(basis).transposed());
-  return is_wide(rows) ? product(vectors, Operand(rows).transposed(), {.single = single}) : vectors;
+  Matrix<double> vectors = product(mixtures, Operand(basis).transposed());
+  if (!smaller.is_wide()) return vectors;
+  return product(vectors, Operand(smaller.wide).transposed(), {.single = single});
+}
+
+}  // namespace
+
+Matrix<double> principal_axes(const Context& context, const StreamedMatrix& rows, size_t count) {
+  const bool single = rows.has_large_gram();
+  Gram gram = smaller_gram(context, "principal axes", rows, single);
+  return agreed(context.comm,
+                [&] { return leading_axes(std::move(gram), rows.columns, count, single); });
 }
 
 }  // namespace chromatex

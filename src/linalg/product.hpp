@@ -43,8 +43,15 @@ class Operand {
 struct ProductOptions {
   double factor = 1;
   bool lower = false;   // entries above the diagonal may be left out
-  bool single = false;  // sums runs of 512 terms in float: twice as fast, to about 1e-7
+  bool single = false;  // sums each run of terms in float: twice as fast, to about 1e-7
+  bool whole = false;   // rounds each run's sum, times the factor, to a whole number
 };
+
+/// A product sums its terms in runs, which start anew at every multiple of this.
+constexpr size_t product_run = 512;
+
+/// For values below 2^51. Unlike std::round(), it vectorises in every instruction set.
+constexpr double nearest_whole(double value) { return value + 0x1.8p52 - 0x1.8p52; }
 
 /// target(i, j) += factor * (row i of a) . (row j of b), on this rank's threads. `target` has
 /// `stride` doubles a row. Each sum runs in one fixed order, so an entry depends on its two rows

@@ -18,7 +18,7 @@ constexpr size_t block_rows = 384;
 constexpr size_t block_columns = 192;
 
 template <class T>
-HWY_NOINLINE void add_tile(const T* a, const T* b, size_t depth, double factor,
+HWY_NOINLINE void add_tile(const T* a, const T* b, size_t depth, const ProductOptions& options,
                            double* HWY_RESTRICT target, size_t stride, size_t rows,
                            size_t columns) {
   for (size_t i = 0; i < rows; ++i) {
@@ -26,9 +26,12 @@ HWY_NOINLINE void add_tile(const T* a, const T* b, size_t depth, double factor,
   }
   HWY_ALIGN T sums[Tile<T>::height * Tile<T>::width];
   Tile<T>([a](size_t i, size_t k) { return a[k * Tile<T>::height + i]; }, b, depth).store(sums);
+  const double factor = options.factor;
+  const bool whole = options.whole;
   for (size_t i = 0; i < rows; ++i) {
     for (size_t j = 0; j < columns; ++j) {
-      target[i * stride + j] += factor * sums[i * Tile<T>::width + j];
+      const double term = factor * sums[i * Tile<T>::width + j];
+      target[i * stride + j] += whole ? nearest_whole(term) : term;
     }
   }
 }
@@ -47,7 +50,7 @@ void add_product_as(const Operand& a, const Operand& b, double* target, size_t s
                     const ProductOptions& options) {
   constexpr size_t height = Tile<T>::height;
   constexpr size_t width = Tile<T>::width;
-  const size_t run = std::min(2048 / sizeof(T), a.columns);
+  const size_t run = std::min(product_run * sizeof(float) / sizeof(T), a.columns);
   const auto a_panels = aligned_array<T>(round_up(a.rows, height) * run);
   const auto b_panels = aligned_array<T>(round_up(b.rows, width) * run);
   const size_t across = round_up(b.rows, block_columns) / block_columns;
@@ -62,7 +65,7 @@ void add_product_as(const Operand& a, const Operand& b, double* target, size_t s
       for (size_t i = top; i < std::min(top + block_rows, a.rows); i += height) {
         const size_t right = std::min(left + block_columns, options.lower ? i + height : b.rows);
         for (size_t j = left; j < std::min(right, b.rows); j += width) {
-          add_tile(&a_panels[i * depth], &b_panels[j * depth], depth, options.factor,
+          add_tile(&a_panels[i * depth], &b_panels[j * depth], depth, options,
                    target + i * stride + j, stride, std::min(height, a.rows - i),
                    std::min(width, b.rows - j));
         }

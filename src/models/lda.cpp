@@ -4,93 +4,86 @@
 
 #include "linalg/cholesky.hpp"
 #include "linalg/gram.hpp"
+#include "models/class_moments.hpp"
 #include "models/projection.hpp"
 
 namespace chromatex {
 namespace {
 
-struct WeightedMeans {
-  Matrix<double> means;
+/// What the discriminants need to know of the rows, after each standardised column is multiplied by
+/// its weight: 1 / sqrt(its within-class variance + variance_floor).
+struct WeightedScatter {
   std::vector<float> weights;
+  /// Rows that span the class means.
+  Matrix<double> means;
+  /// Of X, the differences of the rows from their class means.
+  Gram gram;
 };
 
-/// Turns `rows` into weighted differences from their class means.
-WeightedMeans centre_on_classes(Matrix<float>& rows, std::span<const int> labels) {
-  std::vector<double> sizes(std::ranges::max(labels) + 1);
-  for (int label : labels) ++sizes[label];
-  WeightedMeans result{{sizes.size(), rows.columns()}, std::vector<float>(rows.columns())};
-  parallel_runs(rows.columns(), column_run, [&](size_t begin, size_t end) {
-    const auto for_each_row = [&](const auto& visit) {
-      for (size_t row = 0; row < rows.rows(); ++row) {
-        float* values = &rows(row, begin);
-        double* means = &result.means(labels[row], begin);
-        for (size_t c = 0; c < end - begin; ++c) visit(c, values[c], means[c]);
-      }
-    };
-    for_each_row([](size_t, float value, double& sum) { sum += value; });
-    for (size_t label = 0; label < sizes.size(); ++label) {
-      for (size_t c = begin; c < end; ++c) result.means(label, c) /= sizes[label];
-    }
-    double squares[column_run] = {};
-    for_each_row(
-        [&](size_t c, float value, double mean) { squares[c] += (value - mean) * (value - mean); });
-    float* weights = &result.weights[begin];
-    for (size_t c = 0; c < end - begin; ++c) {
-      weights[c] = static_cast<float>(1 / std::sqrt(squares[c] / rows.rows() + variance_floor));
-    }
-    for_each_row([&](size_t c, float& value, double mean) {
-      value = static_cast<float>(value - mean) * weights[c];
-    });
-    // Rounding leaves the overall mean a little off 0, which would count as one more direction.
-    for (size_t c = begin; c < end; ++c) {
-      double overall = 0;
-      for (size_t k = 0; k < sizes.size(); ++k) overall += result.means(k, c) * sizes[k];
-      for (size_t k = 0; k < sizes.size(); ++k) {
-        result.means(k, c) = (result.means(k, c) - overall / rows.rows()) * result.weights[c];
-      }
-    }
-  });
-  return result;
+Matrix<double> span_of_means(const ClassMoments& moments, std::span<const float> weights,
+                             size_t rows) {
+  Matrix<double> means = moments.means;
+  // Rounding leaves the overall mean a little off 0, which would count as one more direction.
+  for (size_t c = 0; c < means.columns(); ++c) {
+    double overall = 0;
+    for (size_t k = 0; k < means.rows(); ++k) overall += means(k, c) * moments.sizes[k] / rows;
+    for (size_t k = 0; k < means.rows(); ++k) means(k, c) = (means(k, c) - overall) * weights[c];
+  }
+  if (means.rows() <= means.columns()) return means;
+  // This basis has no more rows than columns.
+  const Matrix<double> spread = product(Operand(means).transposed(), Operand(means).transposed());
+  return product(orthonormal_mixtures(spread), spread);
 }
 
-/// The discriminant axes for each shrinkage s, one axis to a row. They span S^-1 (class means) and
-/// have unit length under S = W + s I. W is the within-class covariance after each column is
-/// divided by sqrt(its within-class variance + variance_floor). `rows` is overwritten.
-std::vector<Matrix<double>> discriminant_axes(Matrix<float>& rows, std::span<const int> labels,
-                                              std::span<const Hyperparameters> settings) {
-  auto [means, weights] = centre_on_classes(rows, labels);
-  if (means.rows() > means.columns()) {
-    // Only the span of the means matters, and this basis of it has no more rows than columns.
-    const Matrix<double> spread = product(Operand(means).transposed(), Operand(means).transposed());
-    means = product(orthonormal_mixtures(spread), spread);
+WeightedScatter weighted_scatter(const Context& context, const TrainingRows& train,
+                                 std::span<const int> positions, const Scaler& scaler) {
+  const ClassMoments moments(context, train, positions, scaler, Scaler::far);
+  std::vector<float> weights;
+  for (double variance : moments.within_classes) {
+    weights.push_back(static_cast<float>(1 / std::sqrt(variance + variance_floor)));
   }
-  const auto n = static_cast<double>(rows.rows());
-  const bool wide = is_wide(rows);
-  // The wide form is subtracted below from something of its own size, so it needs double precision.
-  const Matrix<double> gram = smaller_gram(rows, !wide && has_large_gram(rows));
-  const Matrix<double> right = wide ? product(means, rows) : means;
-  std::vector<Matrix<double>> all_axes;
-  Matrix<double> scratch;
-  for (const Hyperparameters& setting : settings) {
-    const double shrinkage = setting.shrinkage;
-    scratch = gram;
-    // M (X^T X + n s I)^-1, which is M S^-1 / n.
-    Matrix<double> directions = solve_ridged(scratch, n * shrinkage, right);
-    if (wide) {
-      // Woodbury: that equals (M - M X^T (X X^T + n s I)^-1 X) / (n s).
-      Matrix<double> rest = means;
-      add_product(directions, Operand(rows).transposed(), rest.data(), rest.columns(), {-1});
-      for (double& value : rest.values()) value /= n * shrinkage;
-      directions = std::move(rest);
-    }
-    const Matrix<double> mixtures = orthonormal_mixtures(product(means, directions));
-    Matrix<double> axes = product(mixtures, Operand(directions).transposed(), {std::sqrt(n)});
-    for (size_t axis = 0; axis < axes.rows(); ++axis) {
-      for (size_t c = 0; c < axes.columns(); ++c) axes(axis, c) *= weights[c];
-    }
-    all_axes.push_back(std::move(axes));
+  const auto read = [&](Range range) {
+    Matrix<float> rows = train.read(positions.subspan(range.begin, range.size()));
+    scaler.apply(rows);
+    parallel_runs(rows.rows(), 1 + 65536 / weights.size(), [&](size_t begin, size_t end) {
+      for (size_t row = begin; row < end; ++row) {
+        const double* means = moments.means.row(train.labels[range.begin + row]).data();
+        float* values = rows.row(row).data();
+        for (size_t c = 0; c < weights.size(); ++c) {
+          values[c] = static_cast<float>(values[c] - means[c]) * weights[c];
+        }
+      }
+    });
+    return rows;
+  };
+  const StreamedMatrix x{train.size(), weights.size(), read};
+  // The wide form is subtracted from something of its own size, so it needs double precision.
+  Gram gram = smaller_gram(context, "within-class scatter", x, !x.is_wide() && x.has_large_gram());
+  return {weights, span_of_means(moments, weights, train.size()), std::move(gram)};
+}
+
+/// The discriminant axes of n rows for the shrinkage s, one axis to a row. They span
+/// S^-1 (class means) and have unit length under S = X^T X / n + s I. `right` is the means M, or
+/// M X^T where X is wide.
+Matrix<double> discriminant_axes(const WeightedScatter& scatter, const Matrix<double>& right,
+                                 double n, double shrinkage) {
+  const auto& [weights, means, gram] = scatter;
+  Matrix<double> scratch = gram.lower;
+  // M (X^T X + n s I)^-1, which is M S^-1 / n.
+  Matrix<double> directions = solve_ridged(scratch, n * shrinkage, right);
+  if (gram.is_wide()) {
+    // Woodbury: that equals (M - M X^T (X X^T + n s I)^-1 X) / (n s).
+    Matrix<double> rest = means;
+    add_product(directions, Operand(gram.wide).transposed(), rest.data(), rest.columns(), {-1});
+    for (double& value : rest.values()) value /= n * shrinkage;
+    directions = std::move(rest);
   }
-  return all_axes;
+  const Matrix<double> mixtures = orthonormal_mixtures(product(means, directions));
+  Matrix<double> axes = product(mixtures, Operand(directions).transposed(), {std::sqrt(n)});
+  for (size_t axis = 0; axis < axes.rows(); ++axis) {
+    for (size_t c = 0; c < axes.columns(); ++c) axes(axis, c) *= weights[c];
+  }
+  return axes;
 }
 
 class LdaEstimator final : public ProjectionEstimator {
@@ -108,21 +101,25 @@ class LdaEstimator final : public ProjectionEstimator {
 
   std::unique_ptr<FittedModel> fit(const Context& context, const TrainingRows& train,
                                    const FitOptions& options) const override {
-    return agreed(context.comm, [&] {
-      const Scaler scaler = Scaler::fit_standard(train, first_indices(train.size()));
-      Matrix<float> rows = train.read_all();
-      scaler.apply(rows);
-      auto model = std::make_unique<Projection>(scaler);
-      // In retrieval the discriminants find the class, and principal axes order its images.
-      std::optional<Projection::Part> principal;
-      if (options.retrieval) principal = model->add_principal_axes(rows, 0.5);
-      for (const auto& axes : discriminant_axes(rows, train.labels, options.settings)) {
-        std::vector parts = {model->add_axes(axes, principal ? 1 : 0)};
-        if (principal) parts.push_back(*principal);
-        model->add_setting(parts);
-      }
-      return model;
-    });
+    const Indices positions = first_indices(train.size());
+    const Scaler scaler = Scaler::fit_standard(context.comm, train, positions);
+    auto model = std::make_unique<Projection>(scaler);
+    // In retrieval the discriminants find the class, and principal axes order its images.
+    std::optional<Projection::Part> principal;
+    if (options.retrieval) principal = model->add_principal_axes(context, train, positions, 0.5);
+    const WeightedScatter scatter = weighted_scatter(context, train, positions, scaler);
+    const Matrix<double> right =
+        scatter.gram.is_wide() ? product(scatter.means, scatter.gram.wide) : scatter.means;
+    const auto solve = [&](Range one) {
+      const double shrinkage = options.settings[one.begin].shrinkage;
+      return std::vector{discriminant_axes(scatter, right, double(train.size()), shrinkage)};
+    };
+    for (const Matrix<double>& axes : map_blocks(context.comm, options.settings.size(), 1, solve)) {
+      std::vector parts = {model->add_axes(axes, principal ? 1 : 0)};
+      if (principal) parts.push_back(*principal);
+      model->add_setting(parts);
+    }
+    return model;
   }
 };
 

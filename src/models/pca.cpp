@@ -10,21 +10,19 @@ class PcaEstimator final : public ProjectionEstimator {
 
   std::unique_ptr<FittedModel> fit(const Context& context, const TrainingRows& train,
                                    const FitOptions& /*options*/) const override {
-    return agreed(context.comm,
-                  [&] { return fit_principal_projection(train, first_indices(train.size()), 1); });
+    return fit_principal_projection(context, train, first_indices(train.size()), 1);
   }
 };
 
 }  // namespace
 
-std::unique_ptr<Projection> fit_principal_projection(const TrainingRows& train,
+std::unique_ptr<Projection> fit_principal_projection(const Context& context,
+                                                     const TrainingRows& train,
                                                      std::span<const int> positions,
                                                      double length) {
-  const Scaler scaler = Scaler::fit_standard(train, positions);
-  Matrix<float> rows = train.read(positions);
-  scaler.apply(rows);
-  auto projection = std::make_unique<Projection>(scaler);
-  projection->add_setting({projection->add_principal_axes(rows, length)});
+  auto projection =
+      std::make_unique<Projection>(Scaler::fit_standard(context.comm, train, positions));
+  projection->add_setting({projection->add_principal_axes(context, train, positions, length)});
   return projection;
 }
 

@@ -49,8 +49,15 @@ Projection::Part Projection::add_axes(const Matrix<double>& axes, double length)
   return part;
 }
 
-Projection::Part Projection::add_principal_axes(const Matrix<float>& standardised, double length) {
-  const Matrix<double> axes = principal_axes(standardised, 64);
+Projection::Part Projection::add_principal_axes(const Context& context, const TrainingRows& train,
+                                                std::span<const int> positions, double length) {
+  const auto read = [&](Range range) {
+    Matrix<float> rows = train.read(positions.subspan(range.begin, range.size()));
+    scaler_.apply(rows);
+    return rows;
+  };
+  const Matrix<double> axes =
+      principal_axes(context, {positions.size(), train.columns.size(), read}, 64);
   // At a fixed length, a single coordinate would keep only its sign.
   return add_axes(axes, axes.rows() > 1 ? length : 0);
 }
@@ -85,8 +92,11 @@ FitCost ProjectionEstimator::cost(double rows, double columns, const FitOptions&
   const double side = std::min(rows, columns);
   const double solves = side * static_cast<double>(options.settings.size()) / 3;
   const double multiply_adds = side * side * (std::max(rows, columns) / 2 + solves);
+  // A fit holds the Gram matrix and its factor, and either a wide table or a saved Gram matrix.
+  const bool wide = rows < columns;
+  const double block = 4 * columns * std::min(rows, double(rows_in_block(size_t(columns))));
   return {multiply_adds / multiply_adds_per_second + 1e-8 * rows * columns,
-          4 * rows * columns + 16 * side * side, false};
+          16 * side * side + (wide ? 4 * rows * columns : 8 * side * side) + 2 * block, !wide};
 }
 
 }  // namespace chromatex

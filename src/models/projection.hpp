@@ -19,8 +19,9 @@ class Projection final : public FittedModel {
 
   /// Each row of `axes` is one axis.
   Part add_axes(const Matrix<double>& axes, double length);
-  /// Adds up to 64 principal axes of the standardised rows.
-  Part add_principal_axes(const Matrix<float>& standardised, double length);
+  /// Adds up to 64 principal axes of the rows that the scaler was fitted on. Collective.
+  Part add_principal_axes(const Context& context, const TrainingRows& train,
+                          std::span<const int> positions, double length);
   /// The next setting's positions are these parts, side by side.
   void add_setting(std::vector<Part> parts) { settings_.push_back(std::move(parts)); }
 
@@ -48,7 +49,9 @@ class ProjectionEstimator : public Estimator {
 };
 
 /// The `pca` model of the training rows at `positions`, with its positions at the given length.
-std::unique_ptr<Projection> fit_principal_projection(const TrainingRows& train,
+/// Collective.
+std::unique_ptr<Projection> fit_principal_projection(const Context& context,
+                                                     const TrainingRows& train,
                                                      std::span<const int> positions, double length);
 
 }  // namespace chromatex

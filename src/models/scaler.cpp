@@ -18,24 +18,43 @@ float inverse_or_zero(double spread) {
                                                                 : 0;
 }
 
-}  // namespace
-
 void for_each_block(const TrainingRows& train, std::span<const int> positions,
-                    const std::function<void(Matrix<float>, std::span<const int>)>& visit) {
+                    const std::function<void(const Matrix<float>&)>& visit) {
   const size_t size = rows_in_block(train.columns.size());
   for (size_t first = 0; first < positions.size(); first += size) {
     throw_if_stopped();
-    const auto block = positions.subspan(first, std::min(size, positions.size() - first));
-    visit(train.read(block), block);
+    visit(train.read(positions.subspan(first, std::min(size, positions.size() - first))));
   }
 }
+
+/// The sums of each column's differences from `origin`, and in a second row of their squares.
+Matrix<double> power_sums(const TrainingRows& train, std::span<const int> positions,
+                          std::span<const uint8_t> takes_root, std::span<const double> origin) {
+  Matrix<double> sums(2, origin.size());
+  for_each_block(train, positions, [&](const Matrix<float>& rows) {
+    parallel_runs(origin.size(), column_run, [&](size_t begin, size_t end) {
+      double* __restrict plain = sums.row(0).data();
+      double* __restrict squares = sums.row(1).data();
+      for (size_t row = 0; row < rows.rows(); ++row) {
+        for (size_t c = begin; c < end; ++c) {
+          const double value = shaped(rows(row, c), takes_root[c]) - origin[c];
+          plain[c] += value;
+          squares[c] += value * value;
+        }
+      }
+    });
+  });
+  return sums;
+}
+
+}  // namespace
 
 Scaler Scaler::fit_range(const TrainingRows& train) {
   const size_t columns = train.columns.size();
   constexpr float infinity = std::numeric_limits<float>::infinity();
   Scaler scaler{std::vector<uint8_t>(columns), std::vector(columns, infinity), {}};
   std::vector highest(columns, -infinity);
-  for_each_block(train, first_indices(train.size()), [&](const Matrix<float>& rows, auto) {
+  for_each_block(train, first_indices(train.size()), [&](const Matrix<float>& rows) {
     for (size_t row = 0; row < rows.rows(); ++row) {
       for (size_t c = 0; c < columns; ++c) {
         scaler.offset[c] = std::min(scaler.offset[c], rows(row, c));
@@ -49,29 +68,32 @@ Scaler Scaler::fit_range(const TrainingRows& train) {
   return scaler;
 }
 
-Scaler Scaler::fit_standard(const TrainingRows& train, std::span<const int> positions) {
+Scaler Scaler::fit_standard(const Communicator& comm, const TrainingRows& train,
+                            std::span<const int> positions) {
   const size_t columns = train.columns.size();
   Scaler scaler;
   // Values are measured from the first row, so that a constant column sums to exactly 0.
-  const Matrix<float> first_row = train.read(positions.first(1));
+  const Matrix<float> first_row = agreed(comm, [&] { return train.read(positions.first(1)); });
   std::vector<double> first;
   for (size_t c = 0; c < columns; ++c) {
     scaler.takes_root.push_back(train.columns[c].signed_root);
     first.push_back(shaped(first_row(0, c), scaler.takes_root[c]));
   }
+  // The parts depend on the rows alone, and are added in order, so every rank count rounds alike.
+  const size_t parts = std::clamp<size_t>(positions.size() / 256, 1, 128);
+  const auto sum_part = [&](Range part) {
+    const size_t begin = positions.size() * part.begin / parts;
+    const auto rows = positions.subspan(begin, positions.size() * part.end / parts - begin);
+    return std::vector{power_sums(train, rows, scaler.takes_root, first)};
+  };
   std::vector<double> sums(columns);
   std::vector<double> squares(columns);
-  for_each_block(train, positions, [&](const Matrix<float>& rows, auto) {
-    parallel_runs(columns, column_run, [&](size_t begin, size_t end) {
-      for (size_t row = 0; row < rows.rows(); ++row) {
-        for (size_t c = begin; c < end; ++c) {
-          const double value = shaped(rows(row, c), scaler.takes_root[c]) - first[c];
-          sums[c] += value;
-          squares[c] += value * value;
-        }
-      }
-    });
-  });
+  for (const Matrix<double>& part : map_blocks(comm, parts, 1, sum_part)) {
+    for (size_t c = 0; c < columns; ++c) {
+      sums[c] += part(0, c);
+      squares[c] += part(1, c);
+    }
+  }
   for (size_t c = 0; c < columns; ++c) {
     const double shift = sums[c] / positions.size();
     const double spread = std::sqrt(std::max(0.0, squares[c] / positions.size() - shift * shift));
@@ -100,14 +122,12 @@ Parameters Scaler::save() const {
 }
 
 void Scaler::apply(Matrix<float>& rows) const {
-  // Far beyond any training value, and small enough that squared distances stay finite.
-  constexpr float far = 1e8F;
   parallel_runs(rows.rows(), 1 + 65536 / (rows.columns() + 1), [&](size_t begin, size_t end) {
     for (size_t row = begin; row < end; ++row) {
       const std::span<float> values = rows.row(row);
       for (size_t c = 0; c < values.size(); ++c) {
         const float scaled = (shaped(values[c], takes_root[c]) - offset[c]) * scale[c];
-        values[c] = std::max(-far, std::min(far, scaled));
+        values[c] = clipped(scaled, far);
       }
     }
   });

@@ -18,14 +18,18 @@ struct Scaler {
   /// The training rows come out in 0..1.
   static Scaler fit_range(const TrainingRows& train);
   /// The training rows at `positions` come out with mean 0 and deviation 1, after the root of
-  /// each column that asks for one.
-  static Scaler fit_standard(const TrainingRows& train, std::span<const int> positions);
+  /// each column that asks for one. Collective.
+  static Scaler fit_standard(const Communicator& comm, const TrainingRows& train,
+                             std::span<const int> positions);
 
   /// `roots` holds for all columns of a file that does not list them.
   static Scaler load(const Parameters& parameters, size_t columns, bool roots);
   Parameters save() const;
 
   void apply(Matrix<float>& rows) const;
+
+  /// apply() gives nothing beyond this, so that squared distances stay finite.
+  static constexpr float far = 1e8F;
 };
 
 /// The columns that a thread takes at a time when it sums down the rows.
@@ -34,8 +38,6 @@ constexpr size_t column_run = 512;
 /// Keeps a column that barely varies within classes from taking over.
 constexpr double variance_floor = 0.02;
 
-/// Calls `visit` with the rows at `positions`, a block at a time, and with that block's positions.
-void for_each_block(const TrainingRows& train, std::span<const int> positions,
-                    const std::function<void(Matrix<float>, std::span<const int>)>& visit);
+inline float clipped(float value, float limit) { return std::max(-limit, std::min(limit, value)); }
 
 }  // namespace chromatex

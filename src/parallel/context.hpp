@@ -10,6 +10,8 @@
 
 namespace chromatex {
 
+class PartialResults;
+
 /// Where a job runs and what it may use. Every stage takes one from its caller.
 struct Context {
   Communicator comm;
@@ -20,6 +22,8 @@ struct Context {
   int threads = thread_count();
   /// Null if nothing can stop the job.
   const StopSignal* stop = current_stop_signal();
+  /// Set on all ranks while they run a step that is worth checkpointing part-way.
+  PartialResults* partial_results = nullptr;
 
   /// How many tasks of this size a rank may run at once, from 1 to `threads`. Tasks get half of
   /// the memory, and the rest is for the program and the job's lists of rows.

@@ -7,7 +7,7 @@
 #include "core/fingerprint.hpp"
 #include "core/record.hpp"
 #include "core/stopwatch.hpp"
-#include "evaluation/step_store.hpp"
+#include "parallel/step_store.hpp"
 
 namespace chromatex {
 

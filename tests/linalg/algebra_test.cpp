@@ -6,6 +6,7 @@
 #include "linalg/cholesky.hpp"
 #include "linalg/neighbours.hpp"
 #include "linalg/product.hpp"
+#include "linalg/rows.hpp"
 #include "models/axes.hpp"
 #include "parallel/threads.hpp"
 #include "support/random_matrix.hpp"
@@ -93,7 +94,10 @@ TEST(PrincipalAxes, AreTheKnownOnesAndStopAtTheRank) {
     const Matrix<double> exact = product(cosines(rank, rows, 1), cosines(rank, columns, 0));
     Matrix<float> values(rows, columns);
     std::ranges::copy(exact.values(), values.data());
-    const Matrix<double> axes = principal_axes(values, 64);
+    Progress silent;
+    const auto read = [&](Range range) { return row_range(values, range.begin, range.end); };
+    const Matrix<double> axes =
+        principal_axes({Communicator::solo(), silent}, {rows, columns, read}, 64);
     ASSERT_EQ(axes.rows(), std::min<size_t>(rank, 64));
     const Matrix<double> overlaps =
         product(axes, Operand(cosines(axes.rows(), columns, 0.5)).transposed());

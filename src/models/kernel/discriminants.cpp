@@ -5,6 +5,7 @@
 
 #include "linalg/cholesky.hpp"
 #include "linalg/moments.hpp"
+#include "linalg/rows.hpp"
 #include "models/kernel/gaussian.hpp"
 
 namespace chromatex {
@@ -25,15 +26,18 @@ struct KernelSums {
   std::vector<double> weights;
   Matrix<double> class_sums;
   Matrix<double> products;
-  /// The landmarks' own kernel values. Until they are gathered, only those of this rank's share.
-  std::vector<double> among_landmarks = {};
+  /// The landmarks' own kernel values, row after row.
+  std::vector<float> among_landmarks = {};
+  bool are_moments = false;  // after to_moments()
 
   /// Takes a block of kernel values, and overwrites it.
   void add(Matrix<double>& values, std::span<const int> labels) {
-    // Adding and subtracting this rounds to a whole number, in any instruction set.
-    constexpr double rounder = 0x1.8p52;
-    for (double& value : values.values()) value = (value - 1) * steps_per_unit + rounder - rounder;
-    add_by_class(values, labels, class_sums);
+    for (size_t row = 0; row < values.rows(); ++row) {
+      double* __restrict sums = class_sums.row(labels[row]).data();
+      for (double& value : values.row(row)) {
+        *sums++ += value = nearest_whole((value - 1) * steps_per_unit);
+      }
+    }
     add_outer_products(values, products);
   }
 };
@@ -93,6 +97,60 @@ KernelDiscriminants solve(const KernelSums& moments, double shrinkage) {
   return result;
 }
 
+void gather_landmark_values(const Communicator& comm, const Landmarks& landmarks,
+                            std::span<KernelSums> all_sums) {
+  const Range own = comm.share(landmarks.size());
+  comm.agree([&] {
+    for (KernelSums& sums : all_sums) sums.among_landmarks.reserve(own.size() * landmarks.size());
+    for (size_t first = own.begin; first < own.end; first += block_rows) {
+      throw_if_stopped();
+      const Landmarks::Distances distances =
+          landmarks.distances_from_landmarks(first, std::min(own.end, first + block_rows));
+      for (KernelSums& sums : all_sums) {
+        const Matrix<double> values =
+            kernel_values(landmarks.weighted_sum(distances, sums.weights));
+        sums.among_landmarks.append_range(values.values());
+      }
+    }
+  });
+  if (comm.size() == 1) return;
+  for (KernelSums& sums : all_sums) sums.among_landmarks = comm.all_gather(sums.among_landmarks);
+}
+
+/// The landmarks come first, since their kernel values are known, and then the other rows.
+void sum_kernel_values(const Context& context, const TrainingRows& train,
+                       const Landmarks& landmarks, const Indices& positions,
+                       std::span<KernelSums> all_sums) {
+  const size_t size = landmarks.size();
+  Indices order = positions;
+  std::ranges::set_difference(first_indices(train.size()), positions, std::back_inserter(order));
+  const auto add = [&](Range range) {
+    const size_t middle = std::clamp(size, range.begin, range.end);
+    const auto known = std::span(order).subspan(range.begin, middle - range.begin);
+    const auto others = std::span(order).subspan(middle, range.end - middle);
+    Landmarks::Distances distances;
+    if (!others.empty()) distances = landmarks.distances_from(train.read(others));
+    for (KernelSums& sums : all_sums) {
+      if (!known.empty()) {
+        Matrix<double> values = as_matrix<double>(
+            std::span(sums.among_landmarks).subspan(range.begin * size, known.size() * size),
+            known.size());
+        sums.add(values, pick(train.labels, known));
+      }
+      if (others.empty()) continue;
+      Matrix<double> values = kernel_values(landmarks.weighted_sum(distances, sums.weights));
+      sums.add(values, pick(train.labels, others));
+    }
+  };
+  std::vector<WholeSum> wholes;
+  for (KernelSums& sums : all_sums) {
+    wholes.push_back({&sums.class_sums});
+    wholes.push_back({&sums.products, true});
+  }
+  const size_t block = std::min(block_rows, rows_in_block(train.columns.size()));
+  sum_over_rows(context, {"kernel sums", order.size(), block, 1, add}, wholes);
+}
+
 }  // namespace
 
 Matrix<double> kernel_values(Matrix<double> squared_distances) {
@@ -104,8 +162,9 @@ Matrix<double> kernel_values(Matrix<double> squared_distances) {
 }
 
 std::vector<KernelDiscriminants> fit_kernel_discriminants(
-    const Communicator& comm, const TrainingRows& train, const Landmarks& landmarks,
+    const Context& context, const TrainingRows& train, const Landmarks& landmarks,
     const Indices& positions, std::span<const Hyperparameters> settings) {
+  const Communicator& comm = context.comm;
   const size_t size = landmarks.size();
   std::vector<KernelSums> all_sums;
   const auto sums_for = [&](const Hyperparameters& setting) {
@@ -115,41 +174,15 @@ std::vector<KernelDiscriminants> fit_kernel_discriminants(
     for (const Hyperparameters& setting : settings) {
       if (sums_for(setting) != all_sums.end()) continue;
       all_sums.push_back({setting.family_weights, {train.classes(), size}, {size, size}});
-      all_sums.back().among_landmarks.reserve(comm.share(size).size() * size);
-    }
-    const auto add = [&](const Landmarks::Distances& distances, std::span<const int> rows,
-                         bool are_landmarks) {
-      throw_if_stopped();
-      for (KernelSums& sums : all_sums) {
-        Matrix<double> values = kernel_values(landmarks.weighted_sum(distances, sums.weights));
-        if (are_landmarks) sums.among_landmarks.append_range(values.values());
-        sums.add(values, pick(train.labels, rows));
-      }
-    };
-    const Range own = comm.share(size);
-    for (size_t first = own.begin; first < own.end; first += block_rows) {
-      const size_t count = std::min(block_rows, own.end - first);
-      add(landmarks.distances_from_landmarks(first, first + count),
-          std::span(positions).subspan(first, count), true);
-    }
-    Indices others;
-    std::ranges::set_difference(first_indices(train.size()), positions, std::back_inserter(others));
-    const Range share = comm.share(others.size());
-    const size_t block = std::min(block_rows, rows_in_block(train.columns.size()));
-    for (size_t first = share.begin; first < share.end; first += block) {
-      const auto rows = std::span(others).subspan(first, std::min(block, share.end - first));
-      add(landmarks.distances_from(train.read(rows)), rows, false);
     }
   });
-  for (KernelSums& sums : all_sums) {
-    sum_whole_numbers(comm, sums.class_sums);
-    sum_whole_numbers(comm, sums.products, true);
-    if (comm.size() > 1) sums.among_landmarks = comm.all_gather(sums.among_landmarks);
-    to_moments(sums, train.labels);
-  }
+  gather_landmark_values(comm, landmarks, all_sums);
+  sum_kernel_values(context, train, landmarks, positions, all_sums);
   return map_blocks(comm, settings.size(), 1, [&](Range one) {
     const Hyperparameters& setting = settings[one.begin];
-    return std::vector{solve(*sums_for(setting), setting.shrinkage)};
+    KernelSums& sums = *sums_for(setting);
+    if (!std::exchange(sums.are_moments, true)) to_moments(sums, train.labels);
+    return std::vector{solve(sums, setting.shrinkage)};
   });
 }
 

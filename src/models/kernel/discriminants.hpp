@@ -25,7 +25,7 @@ Matrix<double> kernel_values(Matrix<double> squared_distances);
 /// The fit needs only sums over rows. The ranks stream through their shares in blocks, and add up
 /// their sums, which are whole numbers and therefore exact in any order. Collective.
 std::vector<KernelDiscriminants> fit_kernel_discriminants(
-    const Communicator& comm, const TrainingRows& train, const Landmarks& landmarks,
+    const Context& context, const TrainingRows& train, const Landmarks& landmarks,
     const Indices& positions, std::span<const Hyperparameters> settings);
 
 }  // namespace chromatex

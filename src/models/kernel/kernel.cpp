@@ -156,22 +156,19 @@ class KernelEstimator final : public Estimator {
                                    const FitOptions& options) const override {
     const Indices positions = draw_landmarks(train, options);
     const Indices originals = train.originals_among(positions);
-    Landmarks landmarks = agreed(context.comm, [&] {
-      return Landmarks(
-          train, positions,
-          is_selected(options) ? std::vector{train.columns.size()} : family_sizes(train.columns));
-    });
+    Landmarks landmarks(
+        context, train, positions,
+        is_selected(options) ? std::vector{train.columns.size()} : family_sizes(train.columns));
     std::vector<KernelDiscriminants> fitted =
-        fit_kernel_discriminants(context.comm, train, landmarks, positions, options.settings);
+        fit_kernel_discriminants(context, train, landmarks, positions, options.settings);
     std::vector<KernelModel::Variant> variants;
     for (const auto& [setting, discriminants] : std::views::zip(options.settings, fitted)) {
       variants.push_back({setting.family_weights, std::move(discriminants)});
     }
     // In retrieval the probabilities find the class, and principal axes order its images.
-    std::unique_ptr<FittedModel> principal = agreed(context.comm, [&] {
-      const Indices rows = pick(originals, spread_evenly(originals.size(), most_principal_rows));
-      return options.retrieval ? fit_principal_projection(train, rows, 0.5) : nullptr;
-    });
+    const Indices rows = pick(originals, spread_evenly(originals.size(), most_principal_rows));
+    std::unique_ptr<FittedModel> principal =
+        options.retrieval ? fit_principal_projection(context, train, rows, 0.5) : nullptr;
     return std::make_unique<KernelModel>(std::move(landmarks), originals, std::move(variants),
                                          std::move(principal));
   }

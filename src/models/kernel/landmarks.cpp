@@ -5,54 +5,13 @@
 #include <format>
 
 #include "core/error.hpp"
+#include "models/class_moments.hpp"
 
 namespace chromatex {
 namespace {
 
 /// In deviations. It keeps a single feature from carrying a row away.
 constexpr float clip_at = 6;
-
-float clipped(float value, float limit) { return std::max(-limit, std::min(limit, value)); }
-
-struct ColumnSpread {
-  double mean_square = 0;
-  double within_classes = 0;  // the variance
-};
-
-/// Of the clipped, standardised values of the rows at `positions`.
-std::vector<ColumnSpread> column_spreads(const TrainingRows& train, const Indices& positions,
-                                         const Scaler& scaler) {
-  const size_t columns = train.columns.size();
-  Matrix<double> class_sums(train.classes(), columns);
-  std::vector<double> squares(columns);
-  for_each_block(train, positions, [&](Matrix<float> rows, std::span<const int> block) {
-    scaler.apply(rows);
-    parallel_runs(columns, column_run, [&](size_t begin, size_t end) {
-      for (size_t row = 0; row < rows.rows(); ++row) {
-        const float* values = rows.row(row).data();
-        double* sums = class_sums.row(train.labels[block[row]]).data();
-        for (size_t c = begin; c < end; ++c) {
-          const double value = clipped(values[c], clip_at);
-          sums[c] += value;
-          squares[c] += value * value;
-        }
-      }
-    });
-  });
-  std::vector<double> class_sizes(class_sums.rows());
-  for (int position : positions) ++class_sizes[train.labels[position]];
-  std::vector<double> between(columns);
-  for (size_t k = 0; k < class_sizes.size(); ++k) {
-    const double size = std::max(1.0, class_sizes[k]);
-    for (size_t c = 0; c < columns; ++c) between[c] += class_sums(k, c) * class_sums(k, c) / size;
-  }
-  std::vector<ColumnSpread> spreads;
-  for (size_t c = 0; c < columns; ++c) {
-    spreads.push_back(
-        {squares[c] / positions.size(), (squares[c] - between[c]) / positions.size()});
-  }
-  return spreads;
-}
 
 }  // namespace
 
@@ -65,18 +24,19 @@ std::vector<size_t> family_sizes(std::span<const Column> columns) {
   return sizes;
 }
 
-Landmarks::Landmarks(const TrainingRows& train, const Indices& positions,
+Landmarks::Landmarks(const Context& context, const TrainingRows& train, const Indices& positions,
                      const std::vector<size_t>& sizes) {
   // Altered copies would hide which columns are steady within a class.
   const Indices originals = train.originals_among(positions);
-  scaler_ = Scaler::fit_standard(train, originals);
-  const std::vector<ColumnSpread> spreads = column_spreads(train, originals, scaler_);
+  scaler_ = Scaler::fit_standard(context.comm, train, originals);
+  const ClassMoments moments(context, train, originals, scaler_, clip_at);
   for (size_t size : sizes) {
     const size_t first = gains_.size();
     std::vector<double> weights;
     double squared_length = 0;
-    for (const auto& [mean_square, within_classes] : std::span(spreads).subspan(first, size)) {
-      const double weight = mean_square > 0 ? 1 / (within_classes + variance_floor) : 0;
+    for (size_t c = first; c < first + size; ++c) {
+      const double mean_square = moments.mean_squares[c];
+      const double weight = mean_square > 0 ? 1 / (moments.within_classes[c] + variance_floor) : 0;
       weights.push_back(weight);
       squared_length += mean_square * weight * weight;
     }
@@ -90,13 +50,17 @@ Landmarks::Landmarks(const TrainingRows& train, const Indices& positions,
     const auto unit = static_cast<float>(squared_length > 0 ? step * step / squared_length : 0);
     families_.push_back({first, unit, {positions.size(), size}});
   }
+  const auto convert = [&](Range block) {
+    const auto rows = std::span(positions).subspan(block.begin, block.size());
+    std::vector<std::vector<Matrix<uint8_t>>> one;
+    one.push_back(to_bytes(train.read(rows)));
+    return one;
+  };
   size_t done = 0;
-  for_each_block(train, positions, [&](Matrix<float> rows, std::span<const int> block) {
-    for (auto&& [family, bytes] : std::views::zip(families_, to_bytes(std::move(rows)))) {
-      family.points.assign(done, bytes);
-    }
-    done += block.size();
-  });
+  for (const auto& block : map_blocks(context.comm, positions.size(), 256, convert)) {
+    for (size_t f = 0; f < families_.size(); ++f) families_[f].points.assign(done, block[f]);
+    done += block[0].rows();
+  }
 }
 
 Landmarks::Landmarks(const Parameters& parameters, size_t columns)

@@ -20,7 +20,9 @@ class Landmarks {
   using Distances = std::vector<Matrix<double>>;
 
   /// `positions` are the landmarks among the training rows, and `sizes` the families' widths.
-  Landmarks(const TrainingRows& train, const Indices& positions, const std::vector<size_t>& sizes);
+  /// Collective.
+  Landmarks(const Context& context, const TrainingRows& train, const Indices& positions,
+            const std::vector<size_t>& sizes);
   Landmarks(const Parameters& parameters, size_t columns);
   Parameters save() const;
 
