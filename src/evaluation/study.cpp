@@ -46,12 +46,12 @@ class SplitRunner {
     outcome.copies = screening_.copies;
     const Context& context = runner_.context();
     // The share's memory is free again after the searches.
-    for (ColumnShare share(context.comm, validator_.data.table, split_.train,
-                           validator_.pool.candidates, context.memory);
+    for (ColumnShare share(context.comm, validator_.data.table, train_, validator_.pool.candidates,
+                           context.memory);
          SearchKind search : validator_.options.searches) {
       SearchOutcome& found = outcome.searches.emplace_back();
       found.search = search;
-      found.selection = select(share, split_.train, search, "select");
+      found.selection = select(share, train_, search, "select");
       found.choice.candidates = sizes_to_try(found.selection);
       for (const Fold& fold : std::span(folds_).first(split_.fold_count)) {
         found.by_fold.push_back(select(share, fold.train, search, "select_in_folds"));
