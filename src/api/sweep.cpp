@@ -146,7 +146,7 @@ class Sweeper {
 
   std::vector<AlteredRow> altered_rows_of(const CellPlan& plan) const {
     return altered_rows_for(plan.shared->row_plan, splits_.at(plan.split_key), plan.study.options,
-                            false);
+                            plan.study.options.robustness.has_value());
   }
 
   Resumed<CellScore> run_cell(const Context& context, const CellPlan& plan) const {

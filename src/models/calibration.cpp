@@ -51,6 +51,8 @@ struct Objective {
             std::span<const double> weights)
       : gradient(1, scores.columns() + 1), hessian(scores.columns() + 1, scores.columns() + 1) {
     const size_t classes = scores.columns();
+    // A class that only test rows have has no scores, and must have no say in the model.
+    std::vector<char> scored(classes);
     Matrix<double> weighted(scores.rows(), classes);  // sqrt(weight) times the probabilities
     for (size_t row = 0; row < scores.rows(); ++row) {
       if (std::isinf(scores(row, labels[row]))) continue;
@@ -63,6 +65,7 @@ struct Objective {
       gradient(0, classes) += weight * (mean - scores(row, labels[row]));
       for (size_t k = 0; k < classes; ++k) {
         const double deviation = p[k] > 0 ? scores(row, k) - mean : 0;
+        scored[k] |= std::isfinite(scores(row, k));
         gradient(0, k) += weight * p[k];
         hessian(k, k) += weight * p[k];
         hessian(classes, k) += weight * p[k] * deviation;
@@ -72,8 +75,9 @@ struct Objective {
     }
     const Operand columns = Operand(weighted).transposed();
     add_product(columns, columns, hessian.data(), classes + 1, {.factor = -1, .lower = true});
+    const double known = std::max<double>(1, std::ranges::count(scored, 1));
     for (size_t k = 0; k <= classes; ++k) {
-      const double ridge = k < classes ? offset_ridge : slope_ridge / classes;
+      const double ridge = k < classes ? offset_ridge : slope_ridge / known;
       const double parameter = k < classes ? at.offsets[k] : at.slope;
       value += ridge * parameter * parameter / 2;
       gradient(0, k) += ridge * parameter;

@@ -25,7 +25,7 @@ class Determinism : public Job {
 };
 
 TEST_F(Determinism, DefaultClassification) {
-  expect_same_everywhere("classify", textures, "--max-features 8");
+  expect_same_everywhere("classify", textures, "--max-features 8 --robustness 4");
 }
 
 TEST_F(Determinism, EverySearchWithAWrapperCriterionOnTilesAndFolds) {

@@ -95,7 +95,7 @@ TEST_F(Honesty, TestLabelsChangeNothingInTheModel) {
                        if (number % 3 != 0) return label + ",train";
                        return (shuffled ? std::format("a{}", number % 5) : label) + ",test";
                      }),
-            folder, "--spaces rgb --max-features 6");
+            folder, "--spaces rgb --max-features 6 --robustness 4");
     return read_file(folder / "model.h5");
   };
   EXPECT_TRUE(model_with(true) == model_with(false));
@@ -281,7 +281,7 @@ TEST_F(Honesty, UnbalancedClassesGetABalancedRate) {
 TEST_F(Honesty, SweepsRankByValidationAndCellsEqualPlainRuns) {
   const auto sweep =
       run_job("sweep", textures, out,
-              "--vary spaces=rgb,lab,rgb+lab --vary illuminant=d65,a --max-features 3");
+              "--vary spaces=rgb,lab,rgb+lab --vary illuminant=d65,a --max-features 3 --robustness 4");
   EXPECT_EQ(extracted(), 48);
   ASSERT_EQ(sweep["cells"].size(), 6);
   for (size_t k = 1; k < 6; ++k)
@@ -291,7 +291,7 @@ TEST_F(Honesty, SweepsRankByValidationAndCellsEqualPlainRuns) {
   for (const auto& cell : sweep["cells"]) {
     if (cell["options"]["spaces"] != "lab" || cell["options"]["illuminant"] != "a") continue;
     EXPECT_EQ(run_job("classify", textures, out,
-                      "--features haralick --spaces lab --illuminant a --max-features 3"),
+                      "--features haralick --spaces lab --illuminant a --max-features 3 --robustness 4"),
               read_json(out / std::string(cell["folder"]) / "result.json"));
     EXPECT_EQ(extracted(), 0);
   }

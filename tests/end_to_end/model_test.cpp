@@ -15,7 +15,7 @@ TEST_F(SavedModel, RepeatsEveryReportedPredictionFromTheFileAlone) {
   for (const char* options :
        {"--search none", "--search sfs --metric range --neighbours 5 --crop 40",
         "--features neutrosophic,lbp --resize 32 --search sfs --metric blocks"}) {
-    run_job("classify", textures, out, std::format("--max-features 5 {}", options));
+    run_job("classify", textures, out, std::format("--max-features 5 --robustness 0 {}", options));
     fs::copy(out / "model.h5", scratch / "moved.h5", fs::copy_options::overwrite_existing);
     const std::string printed = succeed({"predict", scratch / "moved.h5", textures});
     std::map<std::string, Words> predicted;
@@ -31,7 +31,7 @@ TEST_F(SavedModel, RepeatsEveryReportedPredictionFromTheFileAlone) {
 }
 
 TEST_F(SavedModel, FlagsForeignImagesAndFewOthers) {
-  run_job("classify", textures, out, "--search none");
+  run_job("classify", textures, out, "--search none --robustness 0");
   const auto flagged = [&](const fs::path& folder) {
     const auto rows = csv_rows(succeed({"predict", out / "model.h5", folder}));
     return double(std::ranges::count(rows, "1", [](const Words& row) { return row[4]; })) /
@@ -138,7 +138,7 @@ TEST_F(SavedModel, AnIndexHoldsEveryImageAndEachFindsItselfFirst) {
     scratch.write(std::format("two/{}/{}.png", k % 2, k), read_file(files[k + 12 * (k % 2)]));
   }
   for (const char* name : {"plain", "two"}) {
-    run_job("retrieve", scratch / name, out, "--spaces rgb --search none");
+    run_job("retrieve", scratch / name, out, "--spaces rgb --search none --robustness 0");
     const auto rows = csv_rows(succeed({"query", out / "model.h5", scratch / name, "--top", "50",
                                         "--sheet", scratch / "sheet.html"}));
     ASSERT_EQ(rows.size(), 1 + 10 * 10) << name;
@@ -183,7 +183,7 @@ TEST_F(SavedModel, PredictsAPartlyLabelledList) {
 TEST_F(SavedModel, QueriesRepeatThePrecisionUnderExpansion) {
   const auto result =
       run_job("retrieve", scenes, out,
-              "--features lbp --metric pca --expand 4 --search none --protocol paper --top 8");
+              "--features lbp --metric pca --expand 4 --search none --protocol paper --top 8 --robustness 0");
   const auto rows = csv_rows(succeed({"query", out / "model.h5", scenes, "--top", "8"}));
   const auto hits = std::ranges::count_if(
       rows, [](const Words& row) { return fs::path(row[0]).parent_path().filename() == row[4]; });
@@ -193,7 +193,8 @@ TEST_F(SavedModel, QueriesRepeatThePrecisionUnderExpansion) {
 
 TEST_F(SavedModel, WhatExportWritesTableReadsWithTheSameResult) {
   for (const std::string cut : {"", " --tile 24"}) {
-    const auto images = run_job("classify", textures, out, quick + cut);
+    // A table has no pixels to alter.
+    const auto images = run_job("classify", textures, out, quick + " --augment 0" + cut);
     const fs::path table = scratch.write("features.csv", succeed({"export", out}));
     const auto rows = run_job("classify", table, scratch / "table", "--table --max-features 6");
     for (const char* search : {"sfs", "none"}) {

@@ -53,16 +53,23 @@ TEST_F(Published, TheSecondPaperIsReached) {
   EXPECT_EQ(result["runs"]["aco"]["size"], 84);
 }
 
-TEST_F(Published, TheDefaultsBeatBothPapersAndTheMetricsMatchNumPy) {
-  EXPECT_GE(run_job("classify", list("outex"), scratch / "outex")["accuracy"], 0.97);
-  EXPECT_GE(run_job("classify", list("vistex"), scratch / "vistex")["accuracy"], 0.997);
-  EXPECT_GE(run_job("retrieve", list("corel"), out)["precision"], 0.92);
-  EXPECT_LT(check("distances"), 1e-3);
-  run_job("retrieve", list("corel"), out, "--metric pca --search none");
-  EXPECT_LT(check("distances"), 1e-3);
+TEST_F(Published, TheDefaultsBeatBothPapers) {
+  // The full model is the one that the defaults save, and robustness has no say in it.
+  const std::string options = "--search none --robustness 0";
+  EXPECT_GE(run_job("classify", list("outex"), scratch / "outex", options)["accuracy"], 0.97);
+  EXPECT_GE(run_job("classify", list("vistex"), scratch / "vistex", options)["accuracy"], 0.997);
+  EXPECT_GE(run_job("retrieve", list("corel"), out, options)["precision"], 0.965);
   EXPECT_GE(run_job("retrieve", list("corel"), out,
-                    "--metric pca --expand 10 --search none --protocol paper")["precision"],
-            0.80);
+                    options + " --metric pca --expand 10 --protocol paper")["precision"],
+            0.86);
+}
+
+TEST_F(Published, TheLinearMetricsMatchNumPy) {
+  const std::string options = "--features haralick,lbp --search none --robustness 0 --metric ";
+  EXPECT_GE(run_job("retrieve", list("corel"), out, options + "lda")["precision"], 0.92);
+  EXPECT_LT(check("distances"), 1e-3);
+  run_job("retrieve", list("corel"), out, options + "pca");
+  EXPECT_LT(check("distances"), 1e-3);
 }
 
 TEST_F(Published, FeaturesMatchNumPy) {

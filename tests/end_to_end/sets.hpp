@@ -13,7 +13,7 @@ using testing::Not;
 
 /// Options that keep a run short.
 inline const std::string quick =
-    "--spaces rgb,lab --distances 1 --features haralick --max-features 6";
+    "--spaces rgb,lab --distances 1 --features haralick --max-features 6 --robustness 0";
 
 /// Generated images that no test changes: textures/ has 4 classes of 12, scenes/ 8 of 20.
 inline const fs::path& generated() {

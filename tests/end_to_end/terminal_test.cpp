@@ -44,7 +44,7 @@ TEST_F(Terminal, TheDemoShowsThatSelectionMatters) {
 }
 
 TEST_F(Terminal, TheManualsPythonExamplesRun) {
-  run_job("classify", textures, scratch / "results");
+  run_job("classify", textures, scratch / "results", "--robustness 4");
   const std::string manual = read_file(source_folder() / "docs/formats.md");
   int examples = 0;
   for (size_t start = 0; (start = manual.find("```python\n", start)) != std::string::npos;

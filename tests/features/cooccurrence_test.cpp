@@ -108,6 +108,12 @@ TEST(Cooccurrence, MatchesPlainLoopsAcrossAreasOnAnyThreadCount) {
   set_thread_count(threads_before);
 }
 
+TEST(Cooccurrence, APixelWithoutNeighboursCountsNowhere) {
+  Image image = patchwork(27, 49, 93);
+  add_ragged_mask(image, 1);
+  for (int levels : {17, 25, 31}) EXPECT_TRUE(counts_plainly(image.view(), levels, {10}));
+}
+
 TEST(Cooccurrence, ReadsOnlyItsPartOfAnImage) {
   Image image = patchwork(90, 70, 4);
   add_ragged_mask(image, 3);

@@ -31,7 +31,7 @@ struct PlainTransform {
     cv::split(cv::Mat(image.height, image.width, CV_8UC3, image.rgb.data()), truth.data());
     for (int c = 0; c < 3; ++c) {
       truth[c].convertTo(truth[c], CV_64F, 1 / 255.0);
-      indeterminacy[c] = indeterminacy(truth[c]);
+      indeterminacy[c] = indeterminacy_of(truth[c]);
       truth[c] = stretched(local_mean(truth[c]));
     }
     double previous = entropy(greatest(indeterminacy));
@@ -42,8 +42,8 @@ struct PlainTransform {
         local_mean(t).copyTo(t, indeterminacy[c] >= options.alpha);
         cv::Mat sharper = 1 - 2 * (1 - t).mul(1 - t);
         cv::Mat(2 * t.mul(t)).copyTo(sharper, t <= 0.5);
-        sharper.copyTo(t, indeterminacy(t) >= options.beta);
-        indeterminacy[c] = indeterminacy(t);
+        sharper.copyTo(t, indeterminacy_of(t) >= options.beta);
+        indeterminacy[c] = indeterminacy_of(t);
       }
       indeterminacy.fill(greatest(indeterminacy));
       const double now = entropy(indeterminacy[0]);
@@ -62,7 +62,7 @@ struct PlainTransform {
     cv::normalize(plane, result, 0, 1, cv::NORM_MINMAX);
     return cv::max(result, 0);
   }
-  cv::Mat indeterminacy(const cv::Mat& plane) const {
+  cv::Mat indeterminacy_of(const cv::Mat& plane) const {
     return stretched(cv::abs(plane - local_mean(plane)));
   }
   static cv::Mat greatest(const std::array<cv::Mat, 3>& planes) {

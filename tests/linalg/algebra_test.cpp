@@ -5,9 +5,9 @@
 
 #include "linalg/cholesky.hpp"
 #include "linalg/neighbours.hpp"
+#include "linalg/principal_axes.hpp"
 #include "linalg/product.hpp"
 #include "linalg/rows.hpp"
-#include "models/axes.hpp"
 #include "parallel/threads.hpp"
 #include "support/random_matrix.hpp"
 #include "support/support.hpp"

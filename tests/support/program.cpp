@@ -17,7 +17,11 @@
 
 namespace chromatex {
 
-Words words(const std::string& text) { return text.empty() ? Words{} : split_text(text, ' '); }
+Words words(const std::string& text) {
+  Words all = split_text(text, ' ');
+  std::erase(all, "");
+  return all;
+}
 
 Process::Process(const Words& command, const fs::path& folder) {
   posix_spawn_file_actions_t actions;

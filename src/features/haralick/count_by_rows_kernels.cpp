@@ -38,17 +38,17 @@ struct Rows {
 
   void start(const CountingTask& task, size_t plane) {
     const PresentLevels& present = task.present[plane];
-    const uint8_t implied =
-        task.strip.implied[plane];  // its row takes the pixels that are not centres
+    // Its row takes the pixels that are in no pair, since their own rows may never be cleared.
+    const uint8_t implied = task.strip.implied[plane];
     std::fill_n(sums + implied * row_size, row_size, 0);
     for (size_t i = 0; i < present.count; ++i) {
       std::fill_n(sums + present.levels[i] * row_size, row_size, 0);
     }
     const uint8_t* levels = task.strip.plane(plane);
-    const uint8_t* centres = task.strip.centres;
+    const uint8_t* pairs = task.pairs.at;
     for (size_t at = 0, length = task.strip.length; at < length; ++at) {
       const uint8_t level = levels[at];
-      of_pixel[at] = (centres[at] != 0 ? level : implied) * row_size;
+      of_pixel[at] = (pairs[at] != 0 ? level : implied) * row_size;
     }
   }
 

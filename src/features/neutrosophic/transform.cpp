@@ -117,7 +117,7 @@ int run_rounds(Planes& planes, const NeutrosophicOptions& options) {
 }  // namespace neutrosophic
 
 void validate(const NeutrosophicOptions& options) {
-  const auto require = [](bool holds, const char* option, double value, std::string_view rule) {
+  const auto require = [](bool holds, const char* option, auto value, std::string_view rule) {
     if (!holds) refuse("{} is {}, but must be {}", option, value, rule);
   };
   require(options.alpha >= 0 && options.alpha <= 1, "--alpha", options.alpha, "from 0 to 1");

@@ -203,7 +203,7 @@ Figure draw_bars(const BarChart& chart) {
     left = std::max(left, 12 * width_in_ems(shortened(label, label_ems)) + 12);
   }
   const double bottom = top + pitch * bars.size();
-  const Scale x(chart.values, values, chart.values.rates ? 0.2 : 1, left, chart_width - 56);
+  const Scale x(chart.values, values, chart.values.rates ? 0.2 : 1, left, chart_width - 62);
   Markup svg = bottom_axis(x, chart.values.title, top, bottom);
   svg += svg_text(left - 7, 11, shortened(chart.labels.title, label_ems),
                   {Anchor::end, 12, false, "#666"});
