@@ -75,7 +75,7 @@ chromatex_test(features LINK chromatex_features OpenCV)
 
 chromatex_test(linalg LINK chromatex_linalg)
 
-chromatex_test(models LINK chromatex_evaluation)
+chromatex_test(models RANKS 3 LINK chromatex_evaluation)
 
 chromatex_test(evaluation LINK chromatex_evaluation)
 

@@ -183,6 +183,7 @@ Result study_result(const RowPlan& row_plan, const CrossValidator& validator,
   result.refit = options.refit;
   result.columns = validator.data.table.columns().size();
   result.chosen = outcome.splits.back().chosen;
+  result.fitted_folds = outcome.splits.back().folds;
   for (const SearchOutcome& search : outcome.splits.back().searches) {
     result.runs.push_back(run_result(search, validator, outcome.splits.back().copies));
     result.validation = std::max(result.validation, search.choice.validation);

@@ -24,14 +24,6 @@ std::span<const int> part_of(const Indices& rows, Range range) {
   return std::span(rows).subspan(range.begin, range.size());
 }
 
-/// A model's values for its own classes, as values for all `count` classes of the study.
-std::vector<float> for_all_classes(std::span<const float> values, const Indices& classes,
-                                   size_t count, float otherwise) {
-  std::vector<float> all(count, otherwise);
-  for (size_t k = 0; k < values.size(); ++k) all[classes[k]] = values[k];
-  return all;
-}
-
 Indices voter_counts_for(const StudyOptions& options, const Estimator& estimator) {
   if (options.task == Task::retrieve || estimator.traits.gives_scores) return {1};
   return options.neighbours ? Indices{*options.neighbours} : Indices{1, 5, 15};
@@ -46,6 +38,16 @@ struct HeldRow {
 
   static auto fields(auto& self) { return std::tie(self.distance, self.novelty, self.values); }
 };
+
+/// The rows that a validation fit learns from. More than 16 for each landmark would change little
+/// of what validation is for, which is to compare settings.
+size_t rows_to_fit(const CrossValidator& validator, const Fold& fold,
+                   const std::vector<Hyperparameters>& settings) {
+  const size_t rows = fold.train.size();
+  const size_t landmarks =
+      validator.estimator.landmark_count(rows, validator.fit_options(settings));
+  return landmarks == 0 ? rows : std::min(rows, std::max<size_t>(16 * landmarks, 16384));
+}
 
 std::vector<float> largest(const std::vector<std::vector<HeldRow>>& rows, size_t setting,
                            float HeldRow::* member, size_t count) {
@@ -110,11 +112,15 @@ FitCost CrossValidator::cost(size_t rows, const Indices& features,
   return estimator.cost(double(rows), double(features.size()), fit_options(settings));
 }
 
-// A model's scores are kept for calibration, so only a bounded sample of the rows is scored.
+// A model's scores are kept for calibration, so only a bounded sample of the rows is scored. Rows
+// of one group tell little more than one of them does, so the sample is larger where groups are
+// many.
 Fold CrossValidator::fold(Indices train, const Indices& held) const {
   const SplitPlan& plan = data.plan;
-  const size_t most =
-      estimator.traits.gives_scores ? std::max<size_t>(1000, plan.classes.size()) : held.size();
+  const size_t groups = distinct(pick(plan.groups, held)).size();
+  const size_t most = estimator.traits.gives_scores
+                          ? std::max(std::clamp<size_t>(groups, 1000, 2500), plan.classes.size())
+                          : held.size();
   const Indices sample =
       pick(held, balanced_sample(pick(plan.labels, held), pick(plan.groups, held), most,
                                  {options.selection.seed, "held rows"}));
@@ -199,7 +205,11 @@ void CrossValidator::index(const Context& context, std::span<TrainedModel> by_se
 std::vector<FoldResult> CrossValidator::validate_subset(
     const Context& context, const Fold& fold, const Indices& features,
     const std::vector<Hyperparameters>& settings, const Reader& read) const {
-  std::vector models(settings.size(), fit(context, fold.train, features, settings, read));
+  const Indices sample =
+      balanced_sample(data.labels_of(fold.train), data.groups_of(fold.train),
+                      rows_to_fit(*this, fold, settings), {options.selection.seed, "fitted rows"});
+  std::vector models(settings.size(),
+                     fit(context, pick(fold.train, sample), features, settings, read));
   const TrainedModel& first = models[0];
   const Indices labels = pick(data.plan.labels, fold.held);
   const size_t class_count = data.plan.classes.size();
@@ -308,7 +318,7 @@ Step CrossValidator::validation_step(const Fold& fold, const std::vector<Indices
             }};
   for (const Hyperparameters& setting : settings) step.key.append(hash_of(setting));
   for (const Indices& subset : subsets) {
-    const FitCost own = cost(fold.train.size(), subset, settings);
+    const FitCost own = cost(rows_to_fit(*this, fold, settings), subset, settings);
     step.cost = {step.cost.seconds + own.seconds, own.bytes, own.shared && subsets.size() == 1};
   }
   return step;
@@ -328,88 +338,6 @@ TrainedModel CrossValidator::train(const Context& context, const Indices& rows,
 void CrossValidator::reindex(const Context& context, TrainedModel& model,
                              const Indices& rows) const {
   index(context, {&model, 1}, rows, table_reader(model.columns));
-}
-
-std::vector<Match> CrossValidator::match(const Context& context, const TrainedModel& model,
-                                         const Indices& rows, size_t count) const {
-  return map_blocks(
-      context.comm, rows.size(), rows_in_block(model.columns.size()), [&](Range block) {
-        return model.predictor.predict(data.table.read(part_of(rows, block), model.columns), count);
-      });
-}
-
-TestResult CrossValidator::test(const Context& context, const TrainedModel& model,
-                                const Indices& rows) const {
-  const Predictor& predictor = model.predictor;
-  const SplitPlan& plan = data.plan;
-  TestResult result;
-  if (!retrieves()) {
-    for (const auto& [row, found] : std::views::zip(rows, match(context, model, rows, 1))) {
-      const Neighbour& nearest = found.neighbours[0];
-      result.predictions.push_back(
-          {.row = row,
-           .predicted = model.classes[found.predicted],
-           .nearest = model.indexed[nearest.row],
-           .distance = nearest.distance,
-           .unfamiliar = found.unfamiliar,
-           .probabilities =
-               for_all_classes(found.probabilities, model.classes, plan.classes.size(), 0)});
-    }
-    return result;
-  }
-  const Indices index_labels = pick(plan.labels, model.indexed);
-  std::vector<double> relevant(plan.classes.size());
-  for (int label : index_labels) ++relevant[label];
-  struct Ranked {
-    QueryResult query;
-    PrecisionAtRecall curve;
-  };
-  const auto rank = [&](Range block) {
-    const std::span<const int> asked = part_of(rows, block);
-    const Indices wanted = pick(plan.labels, asked);
-    auto embeddings = predictor.model->embed(data.table.read(asked, model.columns), 0);
-    const Matrix<float> queries = predictor.expanded_queries(predictor.positions(embeddings[0]));
-    const auto found = predictor.model->nearest(queries, predictor.index(), options.selection.top);
-    const std::vector<RankingScore> scores =
-        score_rankings(*predictor.model, queries, wanted, predictor.index(), index_labels);
-    std::vector<Ranked> ranked;
-    for (size_t q = 0; q < asked.size(); ++q) {
-      const double precision = precision_of(found.row(q), wanted[q], index_labels);
-      const double recall = precision * found.columns() / std::max(1.0, relevant[wanted[q]]);
-      ranked.push_back({{asked[q], precision, recall, scores[q].average_precision},
-                        scores[q].precision_at_recall});
-    }
-    return ranked;
-  };
-  const size_t block = rows_in_block(model.columns.size());
-  for (const auto& [query, curve] : map_blocks(context.comm, rows.size(), block, rank)) {
-    result.queries.push_back(query);
-    for (size_t level = 0; level < curve.size(); ++level) result.curve_sum[level] += curve[level];
-  }
-  return result;
-}
-
-std::vector<TestResult::RateSum> CrossValidator::robustness(const Context& context,
-                                                            const TrainedModel& model,
-                                                            const Indices& rows) const {
-  std::vector<Indices> versions = {{}};
-  for (const auto& [kind, name] : robustness_checks)
-    versions.push_back(data.alterations_of(rows, kind));
-  versions[0] = data.origins_of(versions.back());
-  if (versions[0].empty()) return {};
-  const Indices index_labels = data.labels_of(model.indexed);
-  std::vector<TestResult::RateSum> sums;
-  for (const Indices& altered : versions) {
-    double sum = 0;
-    const std::vector<Match> matches =
-        match(context, model, altered, retrieves() ? options.selection.top : 1);
-    for (const auto& [found, label] : std::views::zip(matches, data.labels_of(altered))) {
-      sum += retrieves() ? precision_of(found.neighbours, label, index_labels)
-                         : model.classes[found.predicted] == label;
-    }
-    sums.push_back({sum, altered.size()});
-  }
-  return sums;
 }
 
 }  // namespace chromatex

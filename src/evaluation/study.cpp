@@ -14,12 +14,27 @@ bool chooses_on_test_rows(const Split& split, const StudyOptions& options) {
   return options.protocol == Protocol::paper && !split.test.empty();
 }
 
-/// How many times the work on one split advances the progress bar.
+/// How many times the work on one set of training rows advances the progress bar: once for each
+/// search, and once for each model.
+size_t steps_in_a_fit(const StudyOptions& options) {
+  return 2 * options.searches.size() - std::ranges::count(options.searches, SearchKind::none);
+}
+
 size_t steps_in(const Split& split, const StudyOptions& options) {
-  const size_t runs = options.searches.size();
-  const size_t searches = runs - std::ranges::count(options.searches, SearchKind::none);
-  const size_t fits = split.fold_count + 1;
-  return searches * fits + runs * (fits + chooses_on_test_rows(split, options));
+  return (split.fold_count + 1) * steps_in_a_fit(options) +
+         chooses_on_test_rows(split, options) * options.searches.size();
+}
+
+/// Whether these folds hold so many rows that fitting the others would change no choice.
+bool are_enough(const CrossValidator& validator, std::span<const Fold> folds) {
+  if (!validator.estimator.traits.gives_scores || folds.size() < 2) return false;
+  std::vector<size_t> by_class(validator.data.plan.classes.size());
+  size_t rows = 0;
+  for (const Fold& fold : folds) {
+    for (int label : validator.data.labels_of(fold.held)) ++by_class[label];
+    rows += fold.held.size();
+  }
+  return rows >= 5000 && std::ranges::min(by_class) >= 50;
 }
 
 /// The work on one split.
@@ -31,9 +46,9 @@ class SplitRunner {
         split_(split),
         screening_(screen(runner, validator, split)),
         train_(training_rows(split.train)) {
-    for (int fold = 0; fold < split.fold_count; ++fold) {
-      folds_.push_back(
-          validator.fold(training_rows(split.fold_rows(fold, false)), split.fold_rows(fold, true)));
+    for (; fold_count_ < split.fold_count && !are_enough(validator, folds_); ++fold_count_) {
+      folds_.push_back(validator.fold(training_rows(split.fold_rows(fold_count_, false)),
+                                      split.fold_rows(fold_count_, true)));
     }
     if (chooses_on_test_rows(split, validator.options)) {
       folds_.push_back({train_, split.test, std::vector(split.test.size(), 1.0)});
@@ -44,7 +59,10 @@ class SplitRunner {
   SplitOutcome run(TrainedModel* model) const {
     SplitOutcome outcome;
     outcome.copies = screening_.copies;
+    outcome.folds = fold_count_;
     const Context& context = runner_.context();
+    context.progress.skip(double(split_.fold_count - fold_count_) *
+                          steps_in_a_fit(validator_.options));
     // The share's memory is free again after the searches.
     for (ColumnShare share(context.comm, validator_.data.table, train_, validator_.pool.candidates,
                            context.memory);
@@ -53,7 +71,7 @@ class SplitRunner {
       found.search = search;
       found.selection = select(share, train_, search, "select");
       found.choice.candidates = sizes_to_try(found.selection);
-      for (const Fold& fold : std::span(folds_).first(split_.fold_count)) {
+      for (const Fold& fold : std::span(folds_).first(fold_count_)) {
         found.by_fold.push_back(select(share, fold.train, search, "select_in_folds"));
       }
     }
@@ -159,8 +177,7 @@ class SplitRunner {
       const bool on_test = chooses_on_test_rows(split_, validator_.options);
       for (const auto& [search, folds] : std::views::zip(searches, validated)) {
         choices.push_back(choose_settings(validator_, search.choice.candidates,
-                                          settings_for(search),
-                                          std::span(folds).first(split_.fold_count),
+                                          settings_for(search), std::span(folds).first(fold_count_),
                                           on_test ? &folds.back() : nullptr, split_.train.size()));
       }
       return choices;
@@ -207,6 +224,7 @@ class SplitRunner {
   const Indices train_;  // with the copies, if they are used
   /// The validation folds. Under the paper protocol, the test rows follow as one more.
   std::vector<Fold> folds_;
+  int fold_count_ = 0;  // of validation
 };
 
 /// Without validation, a row is unfamiliar beyond the widest gap between an indexed row and its

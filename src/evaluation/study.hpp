@@ -17,6 +17,7 @@ struct SearchOutcome {
 struct SplitOutcome {
   std::vector<SearchOutcome> searches;
   size_t chosen = 0;
+  int folds = 0;  // that validation fitted, which on a large set are not all of the split's
   Alteration::Kind copies = Alteration::Kind::none;
 
   const SearchOutcome& best() const { return searches[chosen]; }

@@ -179,8 +179,11 @@ class MethodsWriter {
           unit_of(result_));
     } else if (result_.validation_folds > 1) {
       say("All selection and all settings were decided by {}-fold cross-validation within the "
-          "training {}s.",
-          result_.validation_folds, unit_of(result_));
+          "training {}s{}.",
+          result_.validation_folds, unit_of(result_),
+          0 < result_.fitted_folds && result_.fitted_folds < result_.validation_folds
+              ? std::format(", stopped after {} folds", result_.fitted_folds)
+              : "");
     }
   }
 

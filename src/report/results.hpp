@@ -67,6 +67,7 @@ struct Result {
   std::string split;  // "own", "made", "folds", "all" where every row trains, or "cohort"
   int folds = 0;      // outer folds
   int validation_folds = 0;
+  int fitted_folds = 0;  // those of them that were held out in turn
   int top = 0;
   bool tiled = false;
   bool from_table = false;
