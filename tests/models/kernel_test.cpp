@@ -78,7 +78,8 @@ TEST(Kernel, ValuesFollowTheFormulaWithTheSameBitsOnEveryTarget) {
 // With m the class means of the kernel values k, less their mean, and A = S + shrinkage G, a row's
 // score is m A^-1 (k - centre) - m A^-1 m / 2, over the mean of m A^-1 m.
 TEST(Kernel, ScoresMatchPlainDiscriminantAnalysis) {
-  const auto [values, labels] = blobs({300, 400, 200}, 6, 2, 1);
+  const Indices sizes = {300, 400, 200};
+  const auto [values, labels] = blobs(sizes, 6, 2, 1);
   const TrainingRows train = training_rows(values, labels);
   Progress silent;
   const Context context{Communicator::solo(), silent};
@@ -91,7 +92,7 @@ TEST(Kernel, ScoresMatchPlainDiscriminantAnalysis) {
   Matrix<double> means(3, 20);
   std::vector<double> centre(20);
   for (size_t row = 0; row < 900; ++row) {
-    const auto size = double(std::ranges::count(labels, labels[row]));
+    const int size = sizes[labels[row]];
     for (size_t i = 0; i < 20; ++i) {
       means(labels[row], i) += k(row, i) / size;
       centre[i] += k(row, i) / size / 3;
@@ -102,8 +103,8 @@ TEST(Kernel, ScoresMatchPlainDiscriminantAnalysis) {
     for (size_t j = 0; j < 20; ++j) {
       system(i, j) = shrinkage * k(positions[i], j);
       for (size_t row = 0; row < 900; ++row) {
-        system(i, j) +=
-            (k(row, i) - means(labels[row], i)) * (k(row, j) - means(labels[row], j)) / 900;
+        system(i, j) += (k(row, i) - means(labels[row], i)) * (k(row, j) - means(labels[row], j)) /
+                        (3 * sizes[labels[row]]);
       }
     }
   }

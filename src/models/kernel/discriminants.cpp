@@ -21,9 +21,23 @@ constexpr double jitter = 1e-4;
 /// The rows whose kernel values are held at once.
 constexpr size_t block_rows = 768;
 
+/// The classes weigh the same in the covariance, or a rare one's scores would scatter widely. So a
+/// class's kernel values are multiplied by the root of its rows' weight, whose mean is 1.
+struct ClassScales {
+  std::vector<double> sizes;
+  std::vector<double> steps;  // for a kernel value of 1
+
+  explicit ClassScales(const TrainingRows& train) : sizes(train.classes()) {
+    for (int label : train.labels) ++sizes[label];
+    for (double size : sizes)
+      steps.push_back(steps_per_unit * std::sqrt(train.size() / (size * sizes.size())));
+  }
+};
+
 /// What the fit needs to know of the rows, under one choice of family weights.
 struct KernelSums {
   std::vector<double> weights;
+  const ClassScales& classes;
   Matrix<double> class_sums;
   Matrix<double> products;
   /// The landmarks' own kernel values, row after row.
@@ -34,9 +48,8 @@ struct KernelSums {
   void add(Matrix<double>& values, std::span<const int> labels) {
     for (size_t row = 0; row < values.rows(); ++row) {
       double* __restrict sums = class_sums.row(labels[row]).data();
-      for (double& value : values.row(row)) {
-        *sums++ += value = nearest_whole((value - 1) * steps_per_unit);
-      }
+      const double steps = classes.steps[labels[row]];
+      for (double& value : values.row(row)) *sums++ += value = nearest_whole((value - 1) * steps);
     }
     add_outer_products(values, products);
   }
@@ -44,18 +57,19 @@ struct KernelSums {
 
 /// Turns `sums.class_sums` into the class means, and `sums.products` into the within-class
 /// covariance, both of k - 1.
-void to_moments(KernelSums& sums, std::span<const int> labels) {
-  std::vector<double> sizes(sums.class_sums.rows());
-  for (int label : labels) ++sizes[label];
+void to_moments(KernelSums& sums, size_t rows) {
+  const auto& [sizes, steps] = sums.classes;
   Matrix<double> means = sums.class_sums;
   for (size_t k = 0; k < sizes.size(); ++k) {
     for (double& value : means.row(k)) value /= sizes[k];
   }
   add_product(Operand(means).transposed(), Operand(sums.class_sums).transposed(),
               sums.products.data(), means.columns(), {.factor = -1, .lower = true});
-  const double scale = 1 / (steps_per_unit * steps_per_unit * static_cast<double>(labels.size()));
+  const double scale = 1 / (steps_per_unit * steps_per_unit * static_cast<double>(rows));
   for (double& value : sums.products.values()) value *= scale;
-  for (double& value : means.values()) value /= steps_per_unit;
+  for (size_t k = 0; k < sizes.size(); ++k) {
+    for (double& value : means.row(k)) value /= steps[k];
+  }
   sums.class_sums = std::move(means);
 }
 
@@ -166,6 +180,7 @@ std::vector<KernelDiscriminants> fit_kernel_discriminants(
     const Indices& positions, std::span<const Hyperparameters> settings) {
   const Communicator& comm = context.comm;
   const size_t size = landmarks.size();
+  const ClassScales classes(train);
   std::vector<KernelSums> all_sums;
   const auto sums_for = [&](const Hyperparameters& setting) {
     return std::ranges::find(all_sums, setting.family_weights, &KernelSums::weights);
@@ -173,7 +188,7 @@ std::vector<KernelDiscriminants> fit_kernel_discriminants(
   comm.agree([&] {
     for (const Hyperparameters& setting : settings) {
       if (sums_for(setting) != all_sums.end()) continue;
-      all_sums.push_back({setting.family_weights, {train.classes(), size}, {size, size}});
+      all_sums.push_back({setting.family_weights, classes, {train.classes(), size}, {size, size}});
     }
   });
   gather_landmark_values(comm, landmarks, all_sums);
@@ -181,7 +196,7 @@ std::vector<KernelDiscriminants> fit_kernel_discriminants(
   return map_blocks(comm, settings.size(), 1, [&](Range one) {
     const Hyperparameters& setting = settings[one.begin];
     KernelSums& sums = *sums_for(setting);
-    if (!std::exchange(sums.are_moments, true)) to_moments(sums, train.labels);
+    if (!std::exchange(sums.are_moments, true)) to_moments(sums, train.size());
     return std::vector{solve(sums, setting.shrinkage)};
   });
 }
