@@ -7,9 +7,6 @@
 namespace chromatex {
 namespace {
 
-/// On a large set, only this many training rows get copies.
-constexpr size_t most_copied_rows = 4096;
-
 /// At most `count` of the rows on one side of any split, evenly over classes and groups.
 Indices sample_of_side(const SplitPlan& plan, Indices Split::* side, size_t count, uint64_t seed) {
   Indices rows;
@@ -50,6 +47,19 @@ std::vector<AlteredRow> altered_rows_for(const RowPlan& row_plan, const SplitPla
   }
   std::ranges::sort(rows);
   return rows;
+}
+
+size_t expected_altered_rows(const RowPlan& row_plan, const PlannedStudy& study) {
+  if (!row_plan.input().table.empty()) return 0;
+  size_t train = 0;
+  size_t test = 0;
+  for (const StudySize::Sides& sides : study.size.splits) {
+    train += sides.train;
+    test += sides.test;
+  }
+  const size_t tested = study.options.robustness.value_or(default_robustness_rows(row_plan));
+  return study.options.augment.value_or(2) * std::min({train, row_plan.rows(), most_copied_rows}) +
+         robustness_checks.size() * std::min({test, row_plan.rows(), tested});
 }
 
 AlteredStore extract_altered(Workspace& space, const std::string& name, const RowPlan& row_plan,

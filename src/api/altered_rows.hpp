@@ -9,6 +9,9 @@ namespace chromatex {
 std::vector<AlteredRow> altered_rows_for(const RowPlan& row_plan, const SplitPlan& plan,
                                          const StudyOptions& options, bool with_robustness);
 
+/// About how many those will be, before the rows are split.
+size_t expected_altered_rows(const RowPlan& row_plan, const PlannedStudy& study);
+
 /// The features of altered rows. They have a store of their own, so that nothing counts or exports
 /// them with the user's images.
 struct AlteredStore {

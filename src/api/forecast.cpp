@@ -5,73 +5,60 @@
 #include <format>
 #include <unordered_set>
 
+#include "api/altered_rows.hpp"
+#include "linalg/product.hpp"
 #include "models/estimator.hpp"
-#include "parallel/threads.hpp"
 #include "report/wording.hpp"
 
 namespace chromatex {
 namespace {
 
-// Of one core.
-constexpr double seconds_per_decoded_pixel = 1e-8;
+// Of a core that does multiply_adds_per_second.
+constexpr double seconds_per_decoded_pixel = 1.5e-8;
+constexpr double seconds_per_altered_pixel = 2e-8;
+constexpr double seconds_per_stored_value = 5e-9;
 constexpr double seconds_per_table_value = 3e-8;
-constexpr double product_flops = 6e10;
-constexpr double streaming_flops = 1e10;
 
-struct Cost {
-  double seconds = 0;  // on one core
-  double bytes = 0;    // on one rank
-};
-
-Cost extraction_cost(const RowPlan& row_plan, const std::vector<ColumnPart>& parts) {
-  const auto rows = static_cast<double>(row_plan.rows());
-  if (!row_plan.input().table.empty()) {
-    return {rows * parts[0].columns.size() * seconds_per_table_value, 0};
+/// How many times longer than that core this one takes.
+double slowness() {
+  const Matrix<float> square(256, 256);
+  double least = INFINITY;
+  for (int attempt = 0; attempt < 8; ++attempt) {
+    const Stopwatch watch;
+    product(square, square, {.single = true});
+    least = std::min(least, watch.seconds());
   }
-  double described = 0;
-  double decoded = 0;
-  double largest = 0;
-  for (size_t sample = 0; sample < row_plan.input().scan.facts.size(); ++sample) {
-    const Range own = row_plan.rows_of(sample);
-    if (own.size() == 0) continue;
-    const ImageHeader& header = row_plan.input().scan.facts[sample].header;
-    const Rectangle area = row_plan.area(own.begin);
-    described += double(area.width) * area.height * own.size();
-    decoded += double(header.width) * header.height;
-    largest = std::max(largest, double(header.width) * header.height);
-  }
-  Cost cost{decoded * seconds_per_decoded_pixel,
-            std::min(9 * largest * thread_count(), std::max(9e8, 6 * largest))};
-  cost.seconds += rows * extraction_seconds(columns_of(parts), described / rows);
-  return cost;
+  return least * multiply_adds_per_second / std::pow(square.rows(), 3);
 }
 
-Cost study_cost(const PlannedStudy& study, double rows, int ranks) {
-  const StudyOptions& options = study.options;
-  const SelectionOptions& selection = options.selection;
-  const auto d = static_cast<double>(study.columns);
-  const double k = std::min<double>(selection.max_features, d);
-  const double m = std::min(rows, d);
-  const bool wraps = !is_scatter(selection.criterion);
-  const bool learns = find_estimator(options.metric).traits.costly_fit;
-  Cost cost;
-  for (SearchKind search : options.searches) {
-    if (search == SearchKind::none) {
-      cost.seconds +=
-          (learns ? m * m * (std::max(rows, d) + 2 * m) : rows * rows * d / 2) / product_flops +
-          40 * rows * d / streaming_flops;
-      cost.bytes = std::max(cost.bytes, 10 * rows * d + (learns ? 16 * m * m : 0));
-      continue;
-    }
-    const double subsets =
-        search == SearchKind::aco ? 3.0 * selection.ants * selection.ant_rounds : d;
-    cost.seconds += subsets * k * rows * (wraps ? rows / product_flops : 2 / streaming_flops) +
-                    20 * rows * rows / streaming_flops;
-    cost.bytes = std::max(cost.bytes, 4 * rows * d / (search == SearchKind::aco ? 1 : ranks));
+/// The seconds of one core for each row, and for each altered row.
+std::pair<double, double> row_seconds(const RowPlan& row_plan, std::span<const Column> columns) {
+  const auto values = static_cast<double>(columns.size());
+  if (!row_plan.input().table.empty()) return {values * seconds_per_table_value, 0};
+  double described = 0;
+  double decoded = 0;
+  for (const auto& [sample, file] : std::views::enumerate(row_plan.input().scan.facts)) {
+    const Range own = row_plan.rows_of(sample);
+    if (own.size() == 0) continue;
+    const auto pixels = double(row_plan.area(own.begin).size().pixels() * own.size());
+    described += pixels / row_plan.rows();
+    decoded += (file.header.windowed ? pixels : file.header.size().pixels()) / row_plan.rows();
   }
-  // Five folds of four fifths, and the whole.
-  cost.seconds *= 5.0 * static_cast<double>(study.splits);
-  return cost;
+  const double seconds = extraction_seconds(columns, described) + values * seconds_per_stored_value;
+  return {seconds + decoded * seconds_per_decoded_pixel,
+          seconds + described * seconds_per_altered_pixel};
+}
+
+/// The studies run one after another, so their times add and their memory does not.
+StudyCost cost_of_all(std::span<const PlannedStudy> studies, int ranks) {
+  StudyCost all;
+  for (const PlannedStudy& study : studies) {
+    const StudyCost one = study_cost(study, ranks);
+    all = {all.search_seconds + one.search_seconds, all.model_seconds + one.model_seconds,
+           std::max(all.search_bytes, one.search_bytes),
+           std::max(all.column_bytes, one.column_bytes), std::max(all.fit_bytes, one.fit_bytes)};
+  }
+  return all;
 }
 
 }  // namespace
@@ -123,32 +110,79 @@ std::string census(const RowPlan& row_plan, bool whole) {
   return text;
 }
 
-std::string forecast(const Communicator& comm, const RowPlan& row_plan,
-                     const std::vector<ColumnPart>& parts, size_t rows_left,
-                     std::span<const PlannedStudy> studies) {
-  const auto rows = static_cast<double>(row_plan.rows());
-  const auto& samples = row_plan.input().dataset.samples;
-  const double trained =
-      samples[0].side == Side::unassigned
-          ? 0.5
-          : double(std::ranges::count(samples, Side::train, &Sample::side)) / samples.size();
-  const int cores = comm.size() * thread_count();
-  Cost total = extraction_cost(row_plan, parts);
-  total.seconds *= rows_left / rows / (row_plan.input().table.empty() ? cores : 1);
+void MemoryNeed::require(size_t budget) const {
+  if (total() <= budget) return;
+  const size_t largest = std::max({lists, image, search, fit});
+  const char* advice =
+      largest == fit      ? "The models need the most; fewer --landmarks or features need less"
+      : largest == search ? "The search needs the most; --search sfs --criterion wilks needs less"
+      : largest == image  ? "The largest image needs the most"
+                          : "The program and its lists of rows need the most";
+  refuse(
+      "this job needs more than the {} MB that each rank has. {}. Run it with --memory {}M or "
+      "more, "
+      "on a machine or an allocation that has so much for each rank",
+      budget >> 20, advice, (total() >> 20) + 1);
+}
+
+MemoryNeed memory_need(const Context& context, const RowPlan& row_plan,
+                       const std::vector<ColumnPart>& parts,
+                       std::span<const PlannedStudy> studies) {
+  const Input& input = row_plan.input();
+  // These sizes are measured.
+  MemoryNeed need{.lists = (size_t{80} << 20) + 700 * input.dataset.samples.size()};
+  size_t row_bytes = 400;
   for (const PlannedStudy& study : studies) {
-    const bool all =
-        study.options.folds != 0 || !row_plan.input().labelled() ||
-        (study.options.task == Task::retrieve && study.options.protocol == Protocol::paper);
-    const Cost cost = study_cost(study, all ? rows : rows * trained, comm.size());
-    total.seconds += cost.seconds / std::min<size_t>(cores, 5 * studies.size() * thread_count());
-    total.bytes = std::max(total.bytes, cost.bytes);
+    // Each split lists its rows, and each search keeps the probabilities of the test rows.
+    row_bytes = std::max(row_bytes, 400 + 8 * study.size.splits.size() +
+                                        8 * study.size.classes * study.options.searches.size() *
+                                            study.options.repeats);
   }
-  double columns = 0;
-  for (const ColumnPart& part : parts) columns += static_cast<double>(part.columns.size());
-  return std::format("{:.0f} features. Expected: time {} on {} core{}, memory {} a rank, disk {}",
-                     columns, duration_text(total.seconds), cores, cores == 1 ? "" : "s",
-                     size_text(total.bytes + 1e8 + 500 * rows),
-                     size_text(rows * (4 * columns + 400) + 2e6));
+  need.lists += row_bytes * row_plan.rows();
+  for (const ColumnPart& part : parts) need.lists += 2000 * part.columns.size();
+  for (const auto& [sample, file] : std::views::enumerate(input.scan.facts)) {
+    if (row_plan.rows_of(sample).size() == 0 || !input.table.empty()) continue;
+    need.image = std::max(need.image, bytes_to_read(file.header));
+  }
+  const StudyCost cost = cost_of_all(studies, context.comm.size());
+  need.search = static_cast<size_t>(cost.search_bytes);
+  need.fit = static_cast<size_t>(cost.fit_bytes);
+  return need;
+}
+
+Forecast forecast(const Context& context, const RowPlan& row_plan,
+                  const std::vector<ColumnPart>& parts, size_t rows_left,
+                  std::span<const PlannedStudy> studies) {
+  const int cores = context.comm.size() * context.threads;
+  const std::vector<Column> columns = columns_of(parts);
+  size_t altered = 0;
+  for (const PlannedStudy& study : studies)
+    altered = std::max(altered, expected_altered_rows(row_plan, study));
+  // The samples are timed on one thread.
+  const ContextScope one_thread({context.comm, context.progress, context.memory, 1});
+  const auto [each, each_altered] = row_seconds(row_plan, columns);
+  const double extraction =
+      (each * rows_left + each_altered * altered) / (row_plan.input().table.empty() ? cores : 1);
+  const StudyCost cost = cost_of_all(studies, context.comm.size());
+  const double scale = studies.empty() ? 0 : slowness() / cores;
+  const double search = scale * cost.search_seconds;
+  const double models = scale * cost.model_seconds;
+
+  const MemoryNeed need = memory_need(context, row_plan, parts, studies);
+  const double wanted =
+      std::max({cost.search_bytes + cost.column_bytes, double(need.image) * context.threads});
+  const double memory =
+      std::max<double>(need.total(), need.lists + std::min(wanted, context.memory / 2.0));
+  const double disk =
+      double(row_plan.rows() + altered) * (4 * columns.size() + signature_bytes + 400);
+  const double seconds = extraction + search + models;
+  std::string text = std::format(
+      "{} features. Expected: time {} on {} core{}, memory {} a rank, disk {}\n"
+      "  Extraction {}, selection {}, models {}. The least memory is {} a rank",
+      columns.size(), duration_text(seconds), cores, cores == 1 ? "" : "s", size_text(memory),
+      size_text(disk + 2e6), duration_text(extraction), duration_text(search),
+      duration_text(models), size_text(double(need.total())));
+  return {seconds, std::move(text)};
 }
 
 }  // namespace chromatex

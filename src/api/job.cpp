@@ -18,10 +18,10 @@
 namespace chromatex {
 namespace {
 
-/// Writes the result files. Only rank 0 calls it.
+/// Writes the result files, beside the given `files`. Only rank 0 calls it.
 RunSummary publish_results(const Context& context, const Options& options, const RowPlan& row_plan,
-                           const FeatureStore& store, const CrossValidator& validator,
-                           StudyOutcome outcome, const Outputs& outputs) {
+                           const CrossValidator& validator, StudyOutcome outcome,
+                           TrainingRecord training, Files files, const Outputs& outputs) {
   const SplitPlan& plan = validator.data.plan;
   Evidence evidence;
   Thumbnailer thumbnailer(context, row_plan.preparation());
@@ -41,11 +41,9 @@ RunSummary publish_results(const Context& context, const Options& options, const
   result.arguments.append_range(options.arguments);
   result.options = resolved_texts(options.texts, validator.options);
   if (result.task == Task::retrieve) evidence.examples = example_queries(validator, outcome.model);
-  Files files = draw_report(result, evidence);
+  files.merge(draw_report(result, evidence));
   files.merge(result_tables(result, evidence));
-  files.merge(split_files(row_plan, plan));
-  TrainingRecord training =
-      training_record(row_plan, validator, store, outcome.model, result.validation);
+  if (result.task == Task::classify) training.validation = result.validation;
   Model model = saved_model(row_plan, validator, std::move(outcome.model));
   model.training = std::move(training);
   files["model.h5"] = encode_model(model);
@@ -68,9 +66,12 @@ RunSummary study_and_report(Workspace& space, const RowPlan& row_plan, const Fea
   const auto work = [&](const StepRunner& runner) {
     StudyOutcome outcome = run_study(runner, validator, true);
     const Stage reporting("report");
+    TrainingRecord training =
+        training_record(space.comm, row_plan, validator, store, outcome.model);
+    Files files = split_files(space.comm, row_plan, validator.data.plan);
     return space.comm.from_root([&] {
-      return publish_results(space.context, options, row_plan, store, validator, std::move(outcome),
-                             outputs);
+      return publish_results(space.context, options, row_plan, validator, std::move(outcome),
+                             std::move(training), std::move(files), outputs);
     });
   };
   auto [summary, seconds_saving] =
@@ -92,7 +93,8 @@ RunSummary run_stages(Workspace& space, std::optional<Task> task) {
   space.comm.agree([&] { parts = space.parts(options.features, row_plan); });
   space.comm.on_root([&] { space.tell(census(row_plan, options.dry_run)); });
   space.comm.agree([&] {
-    if (task) planned.push_back(space.plan_study(row_plan, options.study, parts, true));
+    std::optional<StudySize> size;
+    if (task) planned.push_back(space.plan_study(row_plan, options.study, parts, size));
   });
   const auto store = space.extract("features.h5", row_plan, parts, planned);
   if (options.dry_run) return {0, 0, {}, {}, space.comm.from_root([&] { return space.preview; })};

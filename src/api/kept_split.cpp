@@ -1,8 +1,8 @@
 #include "api/kept_split.hpp"
 
 #include <format>
-#include <map>
 #include <print>
+#include <ranges>
 
 #include "store/lookup_file.hpp"
 
@@ -19,7 +19,7 @@ class KeptSides {
         row_plan_(row_plan),
         hashes_(store.pixel_hashes()) {
     try {
-      for (const auto [key, side] : read_lookup<Entry>(path_, split_format)) sides_[key] = side;
+      add(read_lookup<Entry>(path_, split_format));
     } catch (const DamagedFile& damage) {
       refuse("{}. It records which rows are test rows; restore it, or delete it to draw them anew",
              damage.what());
@@ -28,25 +28,25 @@ class KeptSides {
 
   /// 0 for training, 1 for test, and -1 for a new row.
   int side_of(size_t row) const {
-    if (sides_.empty()) return -1;
+    if (entries_.empty()) return -1;
     for (uint64_t key : keys_of(row)) {
-      if (const auto entry = sides_.find(key); entry != sides_.end()) return entry->second != 0;
+      if (const int side = find(key); side >= 0) return side;
     }
     // Older files name a table's rows by number, even where the table has a column of names.
-    const auto numbered = sides_.find(Fingerprint::of(std::format("row {}", row + 1), 0, 0).low);
-    return numbered == sides_.end() ? -1 : numbered->second != 0;
+    return find(Fingerprint::of(std::format("row {}", row + 1), 0, 0).low);
   }
 
   void save(const Split& split) {
+    std::vector<Entry> entries;
     for (const Indices* rows : {&split.train, &split.test}) {
-      for (int row : *rows) {
-        for (uint64_t key : keys_of(row)) sides_[key] = rows == &split.test;
+      for (int last_sample = -1; int row : *rows) {
+        const int sample = row_plan_.sample_of(row);
+        if (std::exchange(last_sample, sample) == sample && !by_row_) continue;
+        for (uint64_t key : keys_of(row)) entries.push_back({key, rows == &split.test});
       }
     }
-    std::vector<Entry> entries;
-    entries.reserve(sides_.size());
-    for (const auto [key, side] : sides_) entries.push_back({key, side});
-    write_lookup(path_, split_format, entries);
+    add(entries);
+    write_lookup(path_, split_format, entries_);
   }
 
  private:
@@ -54,6 +54,18 @@ class KeptSides {
     uint64_t key;
     uint64_t side;
   };
+
+  /// Of entries with one key, the last holds.
+  void add(const std::vector<Entry>& entries) {
+    entries_.insert_range(entries_.begin(), entries | std::views::reverse);
+    std::ranges::stable_sort(entries_, {}, &Entry::key);
+    entries_.erase(std::ranges::unique(entries_, {}, &Entry::key).begin(), entries_.end());
+  }
+
+  int find(uint64_t key) const {
+    const auto found = std::ranges::lower_bound(entries_, key, {}, &Entry::key);
+    return found == entries_.end() || found->key != key ? -1 : found->side != 0;
+  }
 
   std::array<uint64_t, 3> keys_of(size_t row) const {
     const RowName name = row_plan_.name(row);
@@ -72,7 +84,7 @@ class KeptSides {
   bool by_row_;
   const RowPlan& row_plan_;
   std::vector<PixelHash> hashes_;
-  std::map<uint64_t, uint64_t> sides_;
+  std::vector<Entry> entries_;  // by key
 };
 
 SplitOptions split_options(const StudyOptions& study) {
@@ -104,10 +116,15 @@ void add_data_warnings(SplitPlan& plan, const RowPlan& row_plan, std::span<const
   plan.warnings.append_range(row_plan.input().dataset.notes);
 }
 
-size_t check_splits(const RowPlan& row_plan, const StudyOptions& options) {
+StudySize check_splits(const RowPlan& row_plan, const StudyOptions& options) {
   const SplitPlan plan = plan_splits(expected_row_facts(row_plan), split_options(options));
   check_positive_class(options.positive, plan.classes);
-  return plan.splits.size();
+  StudySize size{.classes = plan.classes.size(), .splits = {}};
+  for (const Split& split : plan.splits) {
+    size.splits.push_back({split.train.size(), split.test.size(), split.fold_count,
+                           distinct(pick(plan.groups, split.train)).size()});
+  }
+  return size;
 }
 
 SplitPlan plan_kept_splits(const Communicator& comm, const RowPlan& row_plan,
@@ -146,7 +163,7 @@ SplitPlan plan_kept_splits(const Communicator& comm, const RowPlan& row_plan,
       std::println(stderr,
                    "The groups no longer fit the kept split, so the test rows are drawn anew.");
     }
-    file->save(plan.splits.back());
+    run_serial([&] { file->save(plan.splits.back()); });
   });
   return plan;
 }

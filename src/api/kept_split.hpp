@@ -1,13 +1,13 @@
 #pragma once
 
 #include "api/row_facts.hpp"
+#include "api/study_cost.hpp"
 #include "evaluation/split_plan.hpp"
 
 namespace chromatex {
 
-/// Refuses, before extraction, data that cannot be split as the options ask. Returns the number of
-/// splits to expect.
-size_t check_splits(const RowPlan& row_plan, const StudyOptions& options);
+/// Refuses, before extraction, data that cannot be split as the options ask.
+StudySize check_splits(const RowPlan& row_plan, const StudyOptions& options);
 
 /// Adds the notes on the data, and the counts of what was left out before the split.
 void add_data_warnings(SplitPlan& plan, const RowPlan& row_plan, std::span<const RowFacts> facts);

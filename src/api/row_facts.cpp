@@ -4,25 +4,20 @@
 
 #include "api/study_table.hpp"
 #include "evaluation/near_copies.hpp"
-#include "parallel/threads.hpp"
+#include "parallel/shared_work.hpp"
 
 namespace chromatex {
-namespace {
 
-/// Hashes the values that a model may use, since rows that differ only in others look the same.
-std::vector<uint64_t> hash_table_rows(const FeatureStore& store, const StudyOptions& options) {
-  const FeaturePool pool(find_columns(store.names()), options);
-  const Indices columns = pool.columns_for(pool.candidates);
-  const Indices rows = first_indices(store.rows());
-  std::vector<uint64_t> hashes(rows.size());
-  parallel_runs(rows.size(), 64, [&](size_t begin, size_t end) {
-    const Matrix<float> values = store.read(std::span(rows).subspan(begin, end - begin), columns);
-    for (size_t k = begin; k < end; ++k) hashes[k] = hash_of_values(values.row(k - begin));
+std::vector<uint64_t> hash_rows(const Communicator& comm, size_t rows,
+                                const std::function<Matrix<float>(const Indices& rows)>& read) {
+  return map_blocks(comm, rows, 64, [&](Range block) {
+    const Matrix<float> values =
+        read(std::views::iota(int(block.begin), int(block.end)) | std::ranges::to<Indices>());
+    std::vector<uint64_t> hashes;
+    for (size_t k = 0; k < block.size(); ++k) hashes.push_back(hash_of_values(values.row(k)));
+    return hashes;
   });
-  return hashes;
 }
-
-}  // namespace
 
 uint64_t hash_of_values(std::span<const float> values) {
   std::vector<float> copy(values.begin(), values.end());
@@ -31,19 +26,21 @@ uint64_t hash_of_values(std::span<const float> values) {
 }
 
 Indices number_copy_sets(std::span<const RowFacts> facts,
-                         const std::function<std::vector<uint8_t>(int row)>& signature) {
+                         const std::function<std::vector<uint8_t>(int row)>& signature,
+                         const Communicator& comm) {
   std::unordered_map<uint64_t, int> numbers;
   Indices first_rows;  // of each picture
   for (int row = 0; row < std::ssize(facts); ++row) {
     if (!facts[row].used) continue;
     if (numbers.emplace(facts[row].picture, numbers.size()).second) first_rows.push_back(row);
   }
-  const Indices sets = find_near_copies(first_rows.size(), [&](size_t k) {
+  const auto signature_of_picture = [&](size_t k) {
     static_assert(sizeof(Signature) == signature_bytes);
     Signature bytes{};
     std::ranges::copy(signature(first_rows[k]), bytes.begin());
     return bytes;
-  });
+  };
+  const Indices sets = find_near_copies(first_rows.size(), signature_of_picture, comm);
   Indices set_of_row;
   for (const RowFacts& row : facts)
     set_of_row.push_back(row.used ? sets[numbers[row.picture]] : -1);
@@ -52,6 +49,7 @@ Indices number_copy_sets(std::span<const RowFacts> facts,
 
 std::vector<RowFacts> expected_row_facts(const RowPlan& row_plan) {
   std::vector<RowFacts> facts;
+  facts.reserve(row_plan.rows());
   for (size_t row = 0; row < row_plan.rows(); ++row) {
     const int index = row_plan.sample_of(row);
     const Sample& sample = row_plan.sample_at(row);
@@ -73,13 +71,17 @@ std::vector<RowFacts> stored_row_facts(const Communicator& comm, const RowPlan& 
                                        const FeatureStore& store, const StudyOptions& options) {
   std::vector<RowFacts> facts = expected_row_facts(row_plan);
   if (!row_plan.input().table.empty()) {
-    const auto hashes = comm.from_root([&] { return hash_table_rows(store, options); });
+    // Rows that differ only in values that no model may use look the same.
+    const FeaturePool pool(find_columns(store.names()), options);
+    const Indices columns = pool.columns_for(pool.candidates);
+    const auto hashes = hash_rows(comm, store.rows(),
+                                  [&](const Indices& rows) { return store.read(rows, columns); });
     for (size_t k = 0; k < facts.size(); ++k) facts[k].picture = facts[k].content = hashes[k];
     return facts;
   }
+  const auto states = comm.from_root([&] { return store.states(); });
+  const auto hashes = comm.from_root([&] { return store.pixel_hashes(); });
   comm.agree([&] {
-    const std::vector<RowState> states = store.states();
-    const std::vector<PixelHash> hashes = store.pixel_hashes();
     for (size_t k = 0; k < facts.size(); ++k) {
       facts[k].used &= states[k] == RowState::done;
       facts[k].picture = hashes[k].picture;
@@ -91,7 +93,7 @@ std::vector<RowFacts> stored_row_facts(const Communicator& comm, const RowPlan& 
   const auto signature = [&](int row) {
     return std::ranges::to<std::vector>(store.signatures(Indices{row}).values());
   };
-  const Indices sets = comm.from_root([&] { return number_copy_sets(facts, signature); });
+  const Indices sets = number_copy_sets(facts, signature, comm);
   for (size_t k = 0; k < facts.size(); ++k) facts[k].copy_set = sets[k];
   return facts;
 }

@@ -14,11 +14,16 @@ std::vector<RowFacts> expected_row_facts(const RowPlan& row_plan);
 std::vector<RowFacts> stored_row_facts(const Communicator& comm, const RowPlan& row_plan,
                                        const FeatureStore& store, const StudyOptions& options);
 
+/// A hash of each stored row's values in some columns. All ranks call it.
+std::vector<uint64_t> hash_rows(const Communicator& comm, size_t rows,
+                                const std::function<Matrix<float>(const Indices& rows)>& read);
+
 /// A hash of a table row's values.
 uint64_t hash_of_values(std::span<const float> values);
 
 /// Each row's RowFacts::copy_set. Threads call `signature` for the first row of each picture.
 Indices number_copy_sets(std::span<const RowFacts> facts,
-                         const std::function<std::vector<uint8_t>(int row)>& signature);
+                         const std::function<std::vector<uint8_t>(int row)>& signature,
+                         const Communicator& comm = Communicator::solo());
 
 }  // namespace chromatex

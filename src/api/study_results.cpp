@@ -121,19 +121,17 @@ Scores scores_of(const RowPlan& row_plan, const CrossValidator& validator,
 
 /// A hash of each table row's values in some columns. There are none if the columns are so few that
 /// unrelated rows are equal in them, because new rows would then pass for training rows.
-std::vector<uint64_t> table_row_hashes(const CrossValidator& validator, const Indices& columns) {
+std::vector<uint64_t> table_row_hashes(const Communicator& comm, const CrossValidator& validator,
+                                       const Indices& columns) {
   const SplitPlan& plan = validator.data.plan;
-  const bool is_subset = columns.size() < validator.data.table.columns().size();
-  std::vector<uint64_t> hashes(plan.labels.size());
+  std::vector<uint64_t> hashes = hash_rows(comm, plan.labels.size(), [&](const Indices& rows) {
+    return validator.data.table.read(rows, columns);
+  });
+  if (columns.size() == validator.data.table.columns().size()) return hashes;
   std::unordered_map<uint64_t, int> groups;
-  for (const auto rows : std::span(plan.rows) | std::views::chunk(256)) {
-    const Matrix<float> values = validator.data.table.read(rows, columns);
-    for (const auto [k, row] : std::views::enumerate(rows)) {
-      hashes[row] = hash_of_values(values.row(k));
-      if (groups.try_emplace(hashes[row], plan.groups[row]).first->second != plan.groups[row] &&
-          is_subset)
-        return {};
-    }
+  for (int row : plan.rows) {
+    if (groups.try_emplace(hashes[row], plan.groups[row]).first->second != plan.groups[row])
+      return {};
   }
   return hashes;
 }
@@ -207,24 +205,28 @@ Result study_result(const RowPlan& row_plan, const CrossValidator& validator,
   return result;
 }
 
-TrainingRecord training_record(const RowPlan& row_plan, const CrossValidator& validator,
-                               const FeatureStore& store, const TrainedModel& trained,
-                               std::optional<double> validation) {
+TrainingRecord training_record(const Communicator& comm, const RowPlan& row_plan,
+                               const CrossValidator& validator, const FeatureStore& store,
+                               const TrainedModel& trained) {
   const SplitPlan& plan = validator.data.plan;
   if (plan.classes.empty()) return {};
   const bool retrieves = validator.options.task == Task::retrieve;
   const Indices& rows = retrieves || validator.options.refit ? plan.rows : plan.splits.back().train;
   Indices counts(plan.classes.size());
   for (int row : rows) ++counts[plan.labels[row]];
-  std::vector<uint64_t> hashes = row_plan.input().table.empty()
-                                     ? store.pixel_hashes() |
-                                           std::views::transform(&PixelHash::region) |
-                                           std::ranges::to<std::vector>()
-                                     : table_row_hashes(validator, trained.columns);
-  if (!hashes.empty()) hashes = pick(hashes, rows);
-  std::ranges::sort(hashes);
-  hashes.erase(std::ranges::unique(hashes).begin(), hashes.end());
-  return {hashes, pick(counts, trained.classes), retrieves ? std::nullopt : validation};
+  const bool is_table = !row_plan.input().table.empty();
+  std::vector<uint64_t> hashes;
+  if (is_table) hashes = table_row_hashes(comm, validator, trained.columns);
+  TrainingRecord record;
+  comm.on_root([&] {
+    if (!is_table)
+      hashes.assign_range(store.pixel_hashes() | std::views::transform(&PixelHash::region));
+    if (!hashes.empty()) hashes = pick(hashes, rows);
+    std::ranges::sort(hashes);
+    hashes.erase(std::ranges::unique(hashes).begin(), hashes.end());
+    record = {hashes, pick(counts, trained.classes), {}};
+  });
+  return record;
 }
 
 Model saved_model(const RowPlan& row_plan, const CrossValidator& validator, TrainedModel trained) {

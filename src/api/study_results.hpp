@@ -20,9 +20,10 @@ Result result_of_plan(const RowPlan& row_plan, const SplitPlan& plan);
 Result study_result(const RowPlan& row_plan, const CrossValidator& validator,
                     const StudyOutcome& outcome, Evidence& evidence);
 
-TrainingRecord training_record(const RowPlan& row_plan, const CrossValidator& validator,
-                               const FeatureStore& store, const TrainedModel& trained,
-                               std::optional<double> validation);
+/// All ranks call it, and rank 0 gets the record, without its validation rate.
+TrainingRecord training_record(const Communicator& comm, const RowPlan& row_plan,
+                               const CrossValidator& validator, const FeatureStore& store,
+                               const TrainedModel& trained);
 
 /// The model as it is saved, but for its training record.
 Model saved_model(const RowPlan& row_plan, const CrossValidator& validator, TrainedModel trained);

@@ -136,8 +136,7 @@ class Sweeper {
         Fingerprint::of(shared - stores_.begin(), study.task, study.protocol, study.folds,
                         study.repeats, study.ignore_groups, study.selection.seed,
                         study.selection.top, study.expand, study.exclude);
-    shared->studies.push_back(
-        space_.plan_study(shared->row_plan, study, parts, checked_.insert(split_key).second));
+    shared->studies.push_back(space_.plan_study(shared->row_plan, study, parts, sizes_[split_key]));
     Fingerprint name = Fingerprint::of(cell.values);
     for (const auto& [option, values] : sweep_.varied) name.append(option);
     plans_.push_back(
@@ -267,7 +266,7 @@ class Sweeper {
   const SweepOptions& sweep_;
   std::deque<SharedStore> stores_;
   std::vector<CellPlan> plans_;
-  std::set<Fingerprint> checked_;
+  std::map<Fingerprint, std::optional<StudySize>> sizes_;
   std::map<Fingerprint, SplitPlan> splits_;
 };
 

@@ -9,6 +9,8 @@ namespace chromatex {
 
 /// What one invocation did, beside the stages' own costs.
 struct Timing {
+  size_t memory = 0;    // the budget of each rank
+  double forecast = 0;  // seconds; 0 if nothing was left to extract
   FillCount filled;
   double saving = 0;  // seconds in checkpoints
 

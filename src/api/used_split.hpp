@@ -15,7 +15,8 @@ struct UsedSplit {
 };
 
 /// split.csv for people, and split.h5 for `export`. A study that holds no rows out has neither.
-Files split_files(const RowPlan& row_plan, const SplitPlan& plan);
+/// All ranks call it, and rank 0 gets the files.
+Files split_files(const Communicator& comm, const RowPlan& row_plan, const SplitPlan& plan);
 
 /// The split of the last study in `folder`, unless that study had other rows than these.
 std::optional<UsedSplit> read_used_split(const fs::path& folder, const RowLabels& labels,

@@ -18,7 +18,9 @@ constexpr const char* shard_advice =
 }  // namespace
 
 Workspace::Workspace(const Context& where, const Options& given, std::optional<Shard> shard)
-    : context(where), comm(where.comm), options(given), progress(where.progress), shard_(shard) {}
+    : context(where), comm(where.comm), options(given), progress(where.progress), shard_(shard) {
+  timing.memory = where.memory;
+}
 
 void Workspace::open(const Context& context, const Options& options, std::optional<Shard> shard,
                      bool depth_matters, const std::function<void(Workspace&)>& work) {
@@ -127,14 +129,17 @@ std::unique_ptr<FeatureStore> Workspace::update_store(const fs::path& path, RowP
   std::optional<StopScope> unstoppable;
   if (options.table) unstoppable.emplace(nullptr);
   const StoreHeader header =
-      comm.from_root([&] { return arrange_store(path, store_layout(row_plan, parts), progress); });
+      arrange_store(comm, path, [&] { return store_layout(row_plan, parts); }, progress);
   const Backlog backlog = find_backlog(comm, *open_store(path, header));
   unstoppable.reset();
   if (backlog.rows.empty()) return open_store(path, header);
   if (backlog.damaged)
     progress.warn("Some stored features are damaged, and will be computed again.");
   comm.on_root([&] {
-    if (!row_plan.is_altered()) tell(forecast(comm, row_plan, parts, backlog.rows.size(), studies));
+    if (row_plan.is_altered()) return;
+    const Forecast ahead = forecast(context, row_plan, parts, backlog.rows.size(), studies);
+    timing.forecast = ahead.seconds;
+    tell(ahead.text);
   });
   const Stage extracting("extract");
   const FillJob job{path, header, parts, backlog, options.checkpoint_interval};
@@ -164,7 +169,7 @@ std::unique_ptr<FeatureStore> Workspace::check_store(const fs::path& path, RowPl
   std::unique_ptr<FeatureStore> store = header ? open_store(path, *header) : nullptr;
   const Indices rows = store ? find_backlog(comm, *store).rows : first_indices(row_plan.rows());
   comm.on_root([&] {
-    if (!shard_) tell(forecast(comm, row_plan, parts, rows.size(), studies));
+    if (!shard_) tell(forecast(context, row_plan, parts, rows.size(), studies).text);
     if (!options.table || rows.empty()) return;
     if (shard_) refuse("{}", shard_advice);
     read_table(options.data, input.table_layout, [](size_t, auto) {});
@@ -175,16 +180,32 @@ std::unique_ptr<FeatureStore> Workspace::check_store(const fs::path& path, RowPl
   return shard_ ? std::move(store) : nullptr;
 }
 
+void Workspace::budget_memory(const RowPlan& row_plan, const std::vector<ColumnPart>& parts,
+                              std::span<const PlannedStudy> studies) {
+  const MemoryNeed need = comm.from_root([&] {
+    const MemoryNeed found = memory_need(context, row_plan, parts, studies);
+    // A dry run may be on a smaller machine than the job.
+    if (!options.dry_run || options.memory > 0) found.require(timing.memory);
+    return found;
+  });
+  // Stages take half of the context's memory for their tasks, which must fit beside the lists.
+  if (timing.memory > need.lists)
+    context.memory = std::min(context.memory, 2 * (timing.memory - need.lists));
+}
+
 std::unique_ptr<FeatureStore> Workspace::extract(const std::string& name, RowPlan& row_plan,
                                                  const std::vector<ColumnPart>& parts,
                                                  std::span<const PlannedStudy> studies) {
   const Stage arranging("arrange");
   const fs::path path = options.out / name;
+  if (!row_plan.is_altered()) budget_memory(row_plan, parts, studies);
   std::unique_ptr<FeatureStore> store = writable() ? update_store(path, row_plan, parts, studies)
                                                    : check_store(path, row_plan, parts, studies);
   if (row_plan.is_altered()) return store;
+  const auto states =
+      comm.from_root([&] { return store ? store->states() : std::vector<RowState>(); });
   comm.agree([&] {
-    if (store) mark_fully_masked(row_plan, store->states());
+    if (store) mark_fully_masked(row_plan, states);
     if (!options.skip_bad) row_plan.refuse_bad(bad_image_advice);
   });
   for (const auto& [path_of_image, cause] : row_plan.bad_images()) {
@@ -199,20 +220,22 @@ void Workspace::tell(const std::string& text) {
 }
 
 PlannedStudy Workspace::plan_study(const RowPlan& row_plan, const StudyOptions& study,
-                                   const std::vector<ColumnPart>& parts, bool check_split) const {
+                                   const std::vector<ColumnPart>& parts,
+                                   std::optional<StudySize>& size) const {
   if (!input.dataset.label_problem.empty()) refuse("{}", input.dataset.label_problem);
   StudyOptions options_now = resolve_defaults(study, input.labelled(), options.table);
   // The columns of a table that these patterns match were never read.
   std::erase_if(options_now.exclude, [&](const std::string& pattern) {
     return options.table && std::ranges::contains(options.study.exclude, pattern);
   });
-  const FeaturePool pool(columns_of(parts), options_now);
-  size_t splits = std::max(options_now.folds, 1) * options_now.repeats + (options_now.folds != 0);
+  const std::vector<Column> columns = columns_of(parts);
+  const FeaturePool pool(columns, options_now);
   // Bad images are the likelier cause of a class that is too small, and are listed later.
-  if (check_split && comm.is_root() && (options.skip_bad || row_plan.bad.empty())) {
-    splits = check_splits(row_plan, options_now);
+  if (!size && comm.is_root() && (options.skip_bad || row_plan.bad.empty())) {
+    run_serial([&] { size = check_splits(row_plan, options_now); });
   }
-  return {options_now, pool.candidates.size(), splits};
+  return {options_now, pool.candidates.size(), size.value_or(StudySize()),
+          find_estimator(options_now.metric).family_weights(pick(columns, pool.candidates))};
 }
 
 void Workspace::write_timing() const {

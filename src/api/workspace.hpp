@@ -26,7 +26,7 @@ class Workspace {
   static void open(const Context& context, const Options& options, std::optional<Shard> shard,
                    bool depth_matters, const std::function<void(Workspace&)>& work);
 
-  const Context& context;
+  Context context;
   const Communicator& comm;
   const Options& options;
   Progress& progress;
@@ -50,14 +50,19 @@ class Workspace {
   /// On rank 0: tells the user what is ahead.
   void tell(const std::string& text);
 
-  /// Fills in a study's defaults, and refuses now what would stop it after extraction.
+  /// Fills in a study's defaults, and refuses now what would stop it after extraction. Rank 0 fills
+  /// in `size`, unless an earlier study with the same splits has.
   PlannedStudy plan_study(const RowPlan& row_plan, const StudyOptions& study,
-                          const std::vector<ColumnPart>& parts, bool check_split) const;
+                          const std::vector<ColumnPart>& parts,
+                          std::optional<StudySize>& size) const;
 
  private:
   Workspace(const Context& where, const Options& given, std::optional<Shard> shard);
   void run(bool depth_matters, const std::function<void(Workspace&)>& work);
   void write_timing() const;
+  /// Refuses a job that cannot fit in the memory.
+  void budget_memory(const RowPlan& row_plan, const std::vector<ColumnPart>& parts,
+                     std::span<const PlannedStudy> studies);
   StoreLayout store_layout(const RowPlan& row_plan, const std::vector<ColumnPart>& parts) const;
   void find_bad_images(RowPlan& row_plan, std::span<const Column> columns, const Indices& rows);
   std::unique_ptr<FeatureStore> open_store(const fs::path& path, const StoreHeader& header) const;

@@ -8,7 +8,7 @@
 
 #include "core/random.hpp"
 #include "evaluation/groups.hpp"
-#include "parallel/stop.hpp"
+#include "parallel/shared_work.hpp"
 #include "parallel/threads.hpp"
 
 namespace chromatex {
@@ -214,21 +214,48 @@ std::vector<CopyPair> matches_in_table(std::span<const Sketch> sketches, size_t 
   return matches;
 }
 
-/// The mismatch below which another picture is a copy of this one. Stripes, centred discs and a
-/// frame that the whole set shares make different pictures alike. So a copy must match three times
-/// better than the picture matches itself when moved, and than it matches most of the set.
-double mismatch_limit(std::span<const Detail> details, size_t picture) {
-  double look_alike = self_mismatch(details[picture]);
-  if (details.size() >= 16) {
-    std::vector<double> others;
-    for (int other : spread_evenly(details.size(), 9)) {
-      others.push_back(mismatch(details[picture], details[other]));
-    }
-    std::ranges::sort(others, std::greater());
-    look_alike = std::min(look_alike, others[1]);
+/// Decides whether pictures with like sketches are copies.
+class CopyChecker {
+ public:
+  CopyChecker(size_t count, const std::function<Signature(size_t)>& signature)
+      : signature_(signature), limits_(count), recent_(std::min<size_t>(count, 1 << 15)) {
+    if (count < 16) return;
+    for (int other : spread_evenly(count, 9)) others_.push_back(detail(other));
   }
-  return std::min(most_mismatch, look_alike / 3);
-}
+
+  bool are_copies(const CopyPair& pair) {
+    const auto& [first, second, symmetry] = pair;
+    if (limits_[first].value_or(1) <= 0 || limits_[second].value_or(1) <= 0) return false;
+    const double found = mismatch(detail(first), oriented(detail(second), symmetry));
+    return found < most_mismatch && found < limit(first) && found < limit(second);
+  }
+
+ private:
+  /// Only recent details are kept, since all would take 784 bytes a picture.
+  Detail detail(int picture) {
+    std::optional<std::pair<int, Detail>>& kept = recent_[picture % recent_.size()];
+    if (!kept || kept->first != picture) kept.emplace(picture, detail_of(signature_(picture)));
+    return kept->second;
+  }
+
+  /// The mismatch below which another picture is a copy of this one. Stripes, centred discs and a
+  /// frame that the whole set shares make different pictures alike. So a copy must match three
+  /// times better than the picture matches itself when moved, and than it matches most of the set.
+  double limit(int picture) {
+    std::optional<double>& known = limits_[picture];
+    if (known) return *known;
+    const Detail own = detail(picture);
+    std::vector<double> mismatches;
+    for (const Detail& other : others_) mismatches.push_back(mismatch(own, other));
+    std::ranges::sort(mismatches, std::greater());
+    return known.emplace(std::min(self_mismatch(own), others_.empty() ? 1 : mismatches[1]) / 3);
+  }
+
+  const std::function<Signature(size_t)>& signature_;
+  std::vector<std::optional<double>> limits_;
+  std::vector<std::optional<std::pair<int, Detail>>> recent_;
+  std::vector<Detail> others_;
+};
 
 }  // namespace
 
@@ -254,32 +281,34 @@ Signature signature_of(const ImageView& image) {
   return signature;
 }
 
-Indices find_near_copies(size_t count, const std::function<Signature(size_t)>& signature) {
-  std::vector<Detail> details(count);
-  std::vector<Sketch> sketches(count);
-  parallel_for(count, [&](size_t picture) {
-    throw_if_stopped();
-    details[picture] = detail_of(signature(picture));
-    sketches[picture] = sketch_of(details[picture]);
+Indices find_near_copies(size_t count, const std::function<Signature(size_t)>& signature,
+                         const Communicator& comm) {
+  const std::vector<Sketch> sketches = map_blocks(comm, count, 4096, [&](Range block) {
+    std::vector<Sketch> some(block.size());
+    parallel_for(some.size(),
+                 [&](size_t k) { some[k] = sketch_of(detail_of(signature(block.begin + k))); });
+    return some;
   });
-  std::vector<std::vector<CopyPair>> tables(index_tables);
-  parallel_for(index_tables, [&](size_t table) {
-    throw_if_stopped();
-    tables[table] = matches_in_table(sketches, table);
-  });
-  std::vector<std::optional<double>> limits(count);
-  const auto limit = [&](int picture) {
-    if (!limits[picture]) limits[picture] = mismatch_limit(details, picture);
-    return *limits[picture];
-  };
+  // The sets are the connected components of the pairs that pass, so their order does not matter.
   DisjointSets sets(count);
-  for (const auto& [first, second, symmetry] : std::views::join(tables)) {
-    if (sets.root(first) == sets.root(second)) continue;
-    if (limits[first].value_or(1) <= 0 || limits[second].value_or(1) <= 0) continue;
-    throw_if_stopped();
-    const double found = mismatch(details[first], oriented(details[second], symmetry));
-    if (found < limit(first) && found < limit(second)) sets.join(first, second);
-  }
+  CopyChecker checker = agreed(comm, [&] { return CopyChecker(count, signature); });
+  const auto copies_in = [&](Range tables) {
+    std::vector<std::vector<CopyPair>> matches(tables.size());
+    parallel_for(tables.size(),
+                 [&](size_t k) { matches[k] = matches_in_table(sketches, tables.begin + k); });
+    std::vector<CopyPair> copies;
+    for (const CopyPair& pair : std::views::join(matches)) {
+      if (sets.root(pair.first) == sets.root(pair.second)) continue;
+      throw_if_stopped();
+      if (!checker.are_copies(pair)) continue;
+      sets.join(pair.first, pair.second);
+      copies.push_back(pair);
+    }
+    return copies;
+  };
+  for (const CopyPair& pair :
+       map_blocks(comm, index_tables, std::min(thread_count(), 8), copies_in))
+    sets.join(pair.first, pair.second);
   return sets.numbers();
 }
 

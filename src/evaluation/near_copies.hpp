@@ -5,6 +5,7 @@
 
 #include "core/matrix.hpp"
 #include "image/image.hpp"
+#include "parallel/communicator.hpp"
 
 // Near copies are turned, flipped, resized, brightened or re-saved versions of one picture.
 // docs/methods/evaluation.md explains how they are found.
@@ -16,8 +17,10 @@ using Signature = std::array<uint8_t, 1024>;
 
 Signature signature_of(const ImageView& image);
 
-/// For each of `count` pictures, the number of its set of near copies. Threads call `signature`.
-/// Time and memory grow with `count` alone, whatever the pictures show.
-Indices find_near_copies(size_t count, const std::function<Signature(size_t)>& signature);
+/// For each of `count` pictures, the number of its set of near copies. Threads call `signature`, a
+/// few times for some pictures. The ranks share the work. Time and memory grow with `count` alone,
+/// whatever the pictures show.
+Indices find_near_copies(size_t count, const std::function<Signature(size_t)>& signature,
+                         const Communicator& comm = Communicator::solo());
 
 }  // namespace chromatex

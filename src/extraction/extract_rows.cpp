@@ -72,6 +72,7 @@ void cut_into_windows(const RowPlan& row_plan, const Indices& rows, const Piece&
 }
 
 Schedule cut_into_pieces(const Context& context, const RowPlan& row_plan, const Indices& rows) {
+  const Stage arranging("arrange");
   std::vector<Piece> images;
   double total = 0;
   for (size_t begin = 0, end = 0; begin < rows.size(); begin = end) {

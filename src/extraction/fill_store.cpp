@@ -6,7 +6,6 @@
 #include <condition_variable>
 #include <future>
 #include <optional>
-#include <set>
 #include <stop_token>
 
 #include "extraction/extract_rows.hpp"
@@ -23,8 +22,7 @@ int list_number(Backlog& backlog, Indices parts, size_t part_count) {
   return static_cast<int>(std::ranges::find(lists, parts) - lists.begin());
 }
 
-Backlog backlog_among(const FeatureStore& store, Range rows) {
-  const std::vector<RowState> states = store.states();
+Backlog backlog_among(const FeatureStore& store, std::span<const RowState> states, Range rows) {
   Backlog backlog;
   std::vector<int> list_of_row(rows.size(), -1);
   std::mutex mutex;
@@ -132,8 +130,9 @@ struct RowOutcome {
 }  // namespace
 
 Backlog find_backlog(const Communicator& comm, const FeatureStore& store) {
+  const auto states = comm.from_root([&] { return store.states(); });
   Backlog mine;
-  comm.agree([&] { mine = backlog_among(store, comm.share(store.rows())); });
+  comm.agree([&] { mine = backlog_among(store, states, comm.share(store.rows())); });
   const std::string packed = comm.all_gather(pack(mine));
   Backlog all;
   for (std::string_view bytes = packed; !bytes.empty();) {
@@ -159,7 +158,7 @@ void fill_store(const Context& context, const FillJob& job, RowPlan& row_plan, F
       extractors.emplace_back(columns_of(pick(job.parts, list)));
     writer.emplace(job);
   });
-  std::set<int> images;
+  std::vector<bool> counted(row_plan.input().dataset.samples.size());
   ExtractionJob extraction;
   extraction.rows = backlog.rows;
   extraction.extractor = [&](size_t position) -> auto& {
@@ -174,12 +173,14 @@ void fill_store(const Context& context, const FillJob& job, RowPlan& row_plan, F
     return pack(outcomes);
   };
   extraction.take = [&](std::string_view bytes) {
-    for (const auto& [row, computed, bad] : unpack<std::vector<RowOutcome>>(bytes)) {
+    const auto outcomes = unpack<std::vector<RowOutcome>>(bytes);
+    for (const auto& [row, computed, bad] : outcomes) {
       if (bad) row_plan.bad.emplace(row_plan.sample_of(row), *bad);
-      count.images +=
-          computed && !row_plan.is_altered() && images.insert(row_plan.sample_of(row)).second;
-      context.progress.advance(1);
+      if (!computed || row_plan.is_altered() || counted[row_plan.sample_of(row)]) continue;
+      counted[row_plan.sample_of(row)] = true;
+      ++count.images;
     }
+    context.progress.advance(static_cast<double>(outcomes.size()));
   };
   const auto total = static_cast<double>(row_plan.rows());
   context.progress.begin(row_plan.is_altered() ? "altering" : "extracting", total,

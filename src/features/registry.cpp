@@ -186,13 +186,18 @@ double extraction_seconds(std::span<const Column> columns, double pixels) {
   for (const auto& [family, positions] : by_family(columns)) {
     const auto extractor = family.extractor(pick(columns, positions));
     std::vector<float> values(positions.size());
-    const Stopwatch watch;
+    // The first call fills the caches, and any call may be interrupted.
+    double least = INFINITY;
     try {
-      extractor->extract(sample.view(), values);
+      for (int attempt = 0; attempt < 3; ++attempt) {
+        const Stopwatch watch;
+        extractor->extract(sample.view(), values);
+        least = std::min(least, watch.seconds());
+      }
     } catch (const Error&) {
       continue;  // The sample is too small for a long distance.
     }
-    seconds += watch.seconds() * family.relative_cost(pixels) / family.relative_cost(side * side);
+    seconds += least * family.relative_cost(pixels) / family.relative_cost(side * side);
   }
   return seconds;
 }

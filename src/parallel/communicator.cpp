@@ -7,6 +7,9 @@
 #include <new>
 #include <numeric>
 #include <system_error>
+#include <thread>
+
+#include "core/stopwatch.hpp"
 
 namespace chromatex {
 namespace {
@@ -18,6 +21,17 @@ constexpr size_t largest_piece = size_t{1} << 30;
 void communicate(size_t bytes, const std::function<void()>& call) {
   count_message(bytes);
   run_waiting(call);
+}
+
+/// MPI_Wait() spins, which slows any busy thread on the same core. Here a long wait sleeps, for so
+/// short a time that the wait grows by little.
+void wait_patiently(MPI_Request& request) {
+  const Stopwatch waited;
+  for (int done = 0; MPI_Test(&request, &done, MPI_STATUS_IGNORE), done == 0;) {
+    if (waited.seconds() < 2e-3) continue;
+    std::this_thread::sleep_for(
+        std::chrono::duration<double>(std::min(waited.seconds() / 64, 2e-3)));
+  }
 }
 
 /// Calls move(offset, count) for each piece of `size` bytes.
@@ -119,7 +133,9 @@ void Communicator::saving_on_failure(const std::function<void()>& save,
 uint64_t Communicator::minimum(uint64_t value) const {
   if (size_ == 1) return value;
   communicate(sizeof value, [&] {
-    MPI_Allreduce(MPI_IN_PLACE, &value, 1, MPI_UINT64_T, MPI_MIN, MPI_COMM_WORLD);
+    MPI_Request vote = MPI_REQUEST_NULL;
+    MPI_Iallreduce(MPI_IN_PLACE, &value, 1, MPI_UINT64_T, MPI_MIN, MPI_COMM_WORLD, &vote);
+    wait_patiently(vote);
   });
   return value;
 }

@@ -138,7 +138,7 @@ class Scheduler {
         if (!message) break;
         read(*message);
       }
-      if (tasks_.idle) attempt(tasks_.idle);
+      if (tasks_.idle) attempt([&] { run_serial(tasks_.idle); });
       if (finished_ < tasks_.count) attempt(throw_if_stopped);
     }
     tell_others(Kind::close);
@@ -224,11 +224,10 @@ void distribute(const Communicator& comm, const Tasks& tasks) {
   std::optional<Error> failure;
   {
     Lanes lanes(tasks, comm.rank(), lane_count);
-    if (comm.is_root()) {
+    run_waiting([&] {
+      if (!comm.is_root()) return follow(lanes);
       failure = Scheduler(tasks, lanes, std::move(lane_counts)).run();
-    } else {
-      follow(lanes);
-    }
+    });
   }
   comm.agree([&] {
     if (failure) throw Error(*failure);

@@ -226,7 +226,8 @@ void H5File::write(const std::string& name, const std::vector<std::string>& text
   const Handle dataset = create_dataset(name, type, {texts.size()});
   std::vector<const char*> letters;
   letters.reserve(texts.size());
-  for (const std::string& text : texts) letters.push_back(text.c_str());
+  // A null reads as an empty text, and costs no object in the file's heap.
+  for (const std::string& text : texts) letters.push_back(text.empty() ? nullptr : text.c_str());
   if (texts.empty()) return;
   checked(H5Dwrite(dataset, type, H5S_ALL, H5S_ALL, H5P_DEFAULT, letters.data()), name);
 }

@@ -80,9 +80,9 @@ void create_empty(const fs::path& path, const StoreLayout& layout) {
   add_checksum(path, changing);
 }
 
-/// Copies the finished values of `old` that `fresh` has a place for. Returns the number of those
-/// that have none.
-size_t copy_finished(const FeatureStore& old, FeatureStore& fresh) {
+/// Fills this rank's share of `fresh` with the finished values of `old`. Returns the number of
+/// finished values, in its share of `old`, that `fresh` has no place for.
+size_t copy_finished(const Communicator& comm, const FeatureStore& old, FeatureStore& fresh) {
   std::unordered_map<size_t, size_t> places;  // the fresh part for an old one
   for (const auto [from, part] : std::views::enumerate(old.parts())) {
     const auto to = std::ranges::find(fresh.parts(), part.key, &StorePart::key);
@@ -90,24 +90,31 @@ size_t copy_finished(const FeatureStore& old, FeatureStore& fresh) {
       places[from] = to - fresh.parts().begin();
   }
   const std::unordered_set<Fingerprint> wanted(fresh.keys().begin(), fresh.keys().end());
-  std::unordered_map<Fingerprint, size_t> sources;  // Copies of one file share a key.
   size_t unplaced = 0;
-  for (size_t row = 0; row < old.rows(); ++row) {
+  for (size_t row = comm.share(old.rows()).begin; row < comm.share(old.rows()).end; ++row) {
     const std::vector<uint32_t> checksums = old.checksums(row);
+    const bool has_place = wanted.contains(old.keys()[row]);
     for (size_t part = 0; part < old.parts().size(); ++part) {
-      if (checksums[part] == 0) continue;
-      if (places.contains(part) && wanted.contains(old.keys()[row])) {
-        sources.try_emplace(old.keys()[row], row);
-      } else {
+      if (checksums[part] != 0 && !(has_place && places.contains(part)))
         unplaced += old.parts()[part].count;
-      }
     }
   }
   // In version 1, a table that changed during its import left mixed rows, so tables are read again.
   if (old.header().layout.empty() && !fresh.header().has_signatures) return unplaced;
-  parallel_for(fresh.rows(), [&](size_t row) {
+  const Range own = comm.share(fresh.rows());
+  const auto own_keys = std::span(fresh.keys()).subspan(own.begin, own.size());
+  const std::unordered_set<Fingerprint> lacking(own_keys.begin(), own_keys.end());
+  std::unordered_map<Fingerprint, size_t> sources;  // Copies of one file share a key.
+  for (const auto [row, key] : std::views::enumerate(old.keys())) {
+    if (!lacking.contains(key)) continue;
+    const std::vector<uint32_t> checksums = old.checksums(row);
+    if (std::ranges::any_of(places, [&](const auto& place) { return checksums[place.first] != 0; }))
+      sources.try_emplace(key, row);
+  }
+  parallel_for(own.size(), [&](size_t k) {
     throw_if_stopped();
-    const auto found = sources.find(fresh.keys()[row]);
+    const size_t row = own.begin + k;
+    const auto found = sources.find(own_keys[k]);
     if (found == sources.end()) return;
     const FeatureStore::Row source = old.read_row(found->second);
     FeatureStore::Row target = fresh.read_row(row);
@@ -129,8 +136,8 @@ size_t copy_finished(const FeatureStore& old, FeatureStore& fresh) {
 }
 
 /// The files STEM*.h5 in a folder.
-std::vector<fs::path> stores_in(const fs::path& folder, std::string_view stem) {
-  std::vector<fs::path> stores;
+std::vector<std::string> stores_in(const fs::path& folder, std::string_view stem) {
+  std::vector<std::string> stores;
   std::error_code missing;
   for (const fs::path& file : fs::directory_iterator(folder, missing)) {
     if (file.filename().string().starts_with(stem) && file.extension() == ".h5")
@@ -139,36 +146,60 @@ std::vector<fs::path> stores_in(const fs::path& folder, std::string_view stem) {
   return stores;
 }
 
-/// Fills the draft of `path` from all other stores, publishes it, and tidies `earlier`. `replaced`
-/// describes the store at `path`, if there is one.
-void replace_store(const fs::path& path, FeatureStore& fresh,
-                   const std::optional<StoreHeader>& replaced) {
+/// Copies from the store at `path` into the draft, and returns how many of its values exist nowhere
+/// else. That counts as 0 if they are too few to be worth the store's disk space.
+size_t copy_and_value(const Communicator& comm, const fs::path& path, const StoreHeader& header,
+                      FeatureStore& fresh) {
+  std::vector<int64_t> unplaced(1);
+  comm.agree(
+      [&] { unplaced[0] = int64_t(copy_finished(comm, FeatureStore(path, header), fresh)); });
+  comm.all_reduce_sum(unplaced);
+  return size_t(unplaced[0]) * 100 >= header.keys.size() * header.names.size() ? unplaced[0] : 0;
+}
+
+/// Fills the draft from a sweep's other stores, and from those in `earlier`. Rank 0 gets the value
+/// of each of this store's predecessors.
+std::map<fs::path, size_t> copy_from_others(const Communicator& comm, const fs::path& path,
+                                            FeatureStore& fresh) {
   const fs::path earlier = path.parent_path() / "earlier";
   const std::string stem = path.stem();
-  // A store is worth its disk space if a hundredth of it exists nowhere else.
-  const auto copy_and_value = [&](const FeatureStore& old) {
-    const size_t unplaced = copy_finished(old, fresh);
-    return unplaced * 100 >= old.rows() * old.names().size() ? unplaced : 0;
-  };
-  const size_t replaced_value = replaced ? copy_and_value(FeatureStore(path, *replaced)) : 0;
-  std::map<fs::path, size_t> values;  // of this store's predecessors
-  for (const fs::path& folder : {path.parent_path(), earlier}) {
+  const std::vector<std::string> others = comm.from_root([&] {
+    std::vector<std::string> found;
     // A sweep has features.h5, features-2.h5 and so on.
-    for (const fs::path& other : stores_in(folder, stem.substr(0, stem.find('-')))) {
-      const bool own = folder == earlier && other.filename().string().starts_with(stem + ".");
+    for (const fs::path& folder : {path.parent_path(), earlier})
+      found.append_range(stores_in(folder, stem.substr(0, stem.find('-'))));
+    return found;
+  });
+  std::map<fs::path, size_t> values;
+  for (const fs::path other : others) {
+    if (other.filename() == path.filename()) continue;
+    const bool own =
+        other.parent_path() == earlier && other.filename().string().starts_with(stem + ".");
+    const auto header = comm.from_root([&]() -> std::optional<StoreHeader> {
       try {
-        const size_t value =
-            other.filename() == path.filename() ? 0 : copy_and_value(FeatureStore(other));
-        if (own) values[other] = value;
+        return read_store_header(other);
       } catch (const DamagedFile&) {
         if (own) values[other] = 0;
       } catch (const Error& error) {
         // A file of the user's, or of a newer release, is left alone.
         if (error.status() != Status::bad_input) throw;
       }
-    }
+      return std::nullopt;
+    });
+    if (!header) continue;
+    const size_t value = copy_and_value(comm, other, *header, fresh);
+    if (own) values[other] = value;
   }
-  if (replaced_value > 0) {
+  return values;
+}
+
+/// Publishes the draft of `path`, and keeps the most valuable of its predecessors in `earlier`.
+/// `replaced` describes the store at `path`, if there is one.
+void replace_store(const fs::path& path, const std::optional<StoreHeader>& replaced,
+                   size_t replaced_value, std::map<fs::path, size_t> values) {
+  const fs::path earlier = path.parent_path() / "earlier";
+  const std::string stem = path.stem();
+  if (replaced && replaced_value > 0) {
     const fs::path kept =
         earlier /
         std::format("{}.{}.h5", stem,
@@ -192,30 +223,40 @@ Fingerprint key_of(const StoreLayout& layout) {
   return layout_key(layout.rows, layout.keys, store_parts(layout.parts));
 }
 
-StoreHeader arrange_store(const fs::path& path, const StoreLayout& layout, Progress& progress) {
+StoreHeader arrange_store(const Communicator& comm, const fs::path& path,
+                          const std::function<StoreLayout()>& make_layout, Progress& progress) {
+  const fs::path draft = draft_of(path);
   std::optional<StoreHeader> replaced;
-  std::string damage;
   try {
-    if (fs::exists(path)) replaced = read_store_header(path);
-  } catch (const DamagedFile& error) {
-    damage = error.what();
-  }
-  if (replaced && replaced->layout == key_of(layout).hex()) return *replaced;
-  try {
-    create_empty(draft_of(path), layout);
-    FeatureStore fresh(draft_of(path), File::Mode::update);
-    if (!damage.empty()) {
-      if (fs::file_size(path) != fs::file_size(draft_of(path))) {
+    const auto header = comm.from_root([&] {
+      const StoreLayout layout = make_layout();
+      std::string damage;
+      try {
+        if (fs::exists(path)) replaced = read_store_header(path);
+      } catch (const DamagedFile& error) {
+        damage = error.what();
+      }
+      if (replaced && replaced->layout == key_of(layout).hex()) return std::optional<StoreHeader>();
+      create_empty(draft, layout);
+      std::optional created = read_store_header(draft);
+      if (damage.empty()) return created;
+      if (fs::file_size(path) != fs::file_size(draft)) {
         refuse("{}. Move it away, and the features will be computed again", damage);
       }
       // Equal layouts give equal offsets, and each row's checksums show whether it is still right.
       progress.warn(damage + ". It is rebuilt, with the features that pass their checksums.");
-      replaced = fresh.header();
-    }
-    replace_store(path, fresh, replaced);
-    return fresh.header();
+      return replaced = created;
+    });
+    replaced = comm.from_root([&] { return std::move(replaced); });
+    if (!header) return std::move(replaced).value();
+    std::optional<FeatureStore> fresh;
+    comm.agree([&] { fresh.emplace(draft, *header, File::Mode::update); });
+    const size_t value = replaced ? copy_and_value(comm, path, *replaced, *fresh) : 0;
+    const std::map<fs::path, size_t> values = copy_from_others(comm, path, *fresh);
+    comm.on_root([&] { replace_store(path, replaced, value, values); });
+    return *header;
   } catch (const std::exception&) {
-    remove_file(draft_of(path));
+    if (comm.is_root()) remove_file(draft);
     throw;
   }
 }

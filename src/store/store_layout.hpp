@@ -7,6 +7,7 @@
 #include "core/fingerprint.hpp"
 #include "core/matrix.hpp"
 #include "features/registry.hpp"
+#include "parallel/communicator.hpp"
 #include "parallel/progress.hpp"
 #include "store/feature_store.hpp"
 
@@ -34,7 +35,9 @@ Fingerprint key_of(const StoreLayout& layout);
 /// Makes `path` a store with this layout, unless it is one. Finished values are copied from the
 /// store that it replaces, from a sweep's other stores, and from the folder `earlier`. That folder
 /// keeps the three replaced stores with the most values that the new one has no place for.
-StoreHeader arrange_store(const fs::path& path, const StoreLayout& layout, Progress& progress);
+/// Only rank 0 calls `make_layout`, and all ranks share the copying.
+StoreHeader arrange_store(const Communicator& comm, const fs::path& path,
+                          const std::function<StoreLayout()>& make_layout, Progress& progress);
 
 /// Throws DamagedFile or NewerFile.
 RowLabels read_row_labels(const fs::path& path);

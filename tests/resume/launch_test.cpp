@@ -34,7 +34,7 @@ TEST_F(Launch, AJobOnSeveralHostsSurvivesALostHostAndACutLink) {
   EXPECT_NE(on_three_hosts("kill", out / "features.h5").status, 0);
   const Ended cut = on_three_hosts("cut", out / "checkpoint.h5");
   EXPECT_NE(cut.status, 0);
-  EXPECT_THAT(cut.err, HasSubstr("no answer from another host for 10 s"));
+  EXPECT_THAT(cut.err, HasSubstr("no answer from another host for 5 s"));
   const Ended last = on_three_hosts("none", "");
   ASSERT_EQ(last.status, 0) << last.err;
   EXPECT_TRUE(read_file(out / "result.json") == unbroken());

@@ -27,7 +27,7 @@ StoreLayout layout_of(const std::string& rows, const std::string& parts) {
 
 void arrange_store(const fs::path& path, const StoreLayout& layout) {
   Progress silent;
-  arrange_store(path, layout, silent);
+  arrange_store(Communicator::solo(), path, [&] { return layout; }, silent);
 }
 
 void fill(const fs::path& path, size_t row, const std::vector<float>& values, bool commit = true) {
