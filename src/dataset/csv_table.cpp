@@ -163,7 +163,7 @@ std::optional<Sample> CsvTable::sample(SampleList& list) {
 void CsvTable::add(Sample sample, SampleList& list) const {
   list.add(std::move(sample), text(Role::split));
   std::vector<GroupSource>& sources = list.group_sources();
-  for (size_t k = 0; const auto [column, by_name] : group_columns_) {
+  for (size_t k = 0; const auto& [column, by_name] : group_columns_) {
     if (k == sources.size()) sources.push_back({header_[column], by_name});
     const std::string_view cell = without_formula_guard(reader_.cell(column));
     sources[k++].values.emplace_back(marks_missing(cell) ? "" : cell);

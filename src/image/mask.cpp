@@ -107,9 +107,9 @@ class MaskSink final : public PixelSink {
   bool last_inside_ = false;
 };
 
-void check_has_zero(MaskFacts mask) {
+void check_has_zero(const MaskFacts& mask) {
   if (mask.has_outside || mask.value_count < 2) return;
-  const auto values = std::span(mask.values).first(mask.value_count);
+  std::vector values(std::from_range, std::span(mask.values).first(mask.value_count));
   std::ranges::sort(values);
   refuse(
       "it has no zero, and its values {} {:n}. Say which one marks the inside, as in "
