@@ -16,6 +16,7 @@ project(chromatex VERSION ${version} LANGUAGES C CXX
         DESCRIPTION "Classify and retrieve images by colour and texture")
 
 option(CHROMATEX_TESTS "Build the tests and benchmarks" OFF)
+option(CHROMATEX_PYTHON "Build the Python package, if Python and pybind11 are found" ON)
 option(CHROMATEX_WERROR "Treat warnings as errors" OFF)
 option(CHROMATEX_SANITIZE "Build with the address and undefined-behaviour sanitizers" OFF)
 option(CHROMATEX_FUZZ "Build the fuzzers, with Clang and the sanitizers" OFF)
@@ -34,6 +35,8 @@ set(CMAKE_CXX_STANDARD 23)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
 set(CMAKE_CXX_EXTENSIONS OFF)
 set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
+# The program and the Python module share the libraries.
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 

@@ -24,6 +24,13 @@ dependencies:
   - libutf8proc
   - libwebp-base
   - zlib
+  # Only the Python package needs these.
+  - numpy
+  - pip
+  - pybind11
+  - python
+  - scikit-build-core
+  - scikit-learn >=1.2
   # Only slides and scenes need these.
   - openslide >=4
   - libgdal-core
@@ -32,4 +39,9 @@ dependencies:
   - benchmark
   - gmock
   - gtest
+  - h5py
+  - pandas
+  - pillow
+  - pytest
+  - tifffile
   - rapidcheck

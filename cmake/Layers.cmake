@@ -20,6 +20,8 @@ if(CHROMATEX_SANITIZE)
 endif()
 
 if(CMAKE_UNITY_BUILD AND CMAKE_CXX_COMPILER_ID STREQUAL GNU)
+  # Otherwise GCC inlines no public function in position-independent code.
+  target_compile_options(chromatex_options INTERFACE -fno-semantic-interposition)
   set(format_once ${CMAKE_CURRENT_LIST_DIR}/format_once.hpp)
   file(CONFIGURE OUTPUT format_once.cpp
        CONTENT "#define INSTANTIATE_FORMAT\n#include \"${format_once}\"\n")

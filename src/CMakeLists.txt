@@ -44,3 +44,7 @@ endforeach()
 
 add_executable(chromatex app/main.cpp)
 target_link_libraries(chromatex PRIVATE chromatex_app)
+
+if(CHROMATEX_PYTHON)
+  add_subdirectory(python)
+endif()

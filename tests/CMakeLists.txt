@@ -97,6 +97,12 @@ foreach(folder end_to_end released resume slurm)
   add_dependencies(${folder}_test chromatex)
 endforeach()
 
+if(CHROMATEX_PYTHON)
+  add_test(NAME python COMMAND ${Python_EXECUTABLE} -B -m pytest -q ${CMAKE_CURRENT_SOURCE_DIR}/python)
+  set_tests_properties(python PROPERTIES TIMEOUT ${timeout} ENVIRONMENT
+                       "PYTHONPATH=${PROJECT_BINARY_DIR}/python;CHROMATEX=$<TARGET_FILE:chromatex>")
+endif()
+
 # Each benchmarks/NAME_bench.cpp is a program of its own, built by the target `benchmarks`.
 add_custom_target(benchmarks)
 file(GLOB sources CONFIGURE_DEPENDS benchmarks/*_bench.cpp)

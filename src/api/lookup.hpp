@@ -11,6 +11,8 @@
 // New images against a saved model. All ranks call these, and only rank 0's result is filled.
 namespace chromatex {
 
+struct ImageList;
+
 struct LookupOptions {
   fs::path model;
   std::vector<std::string> inputs;  // images and folders, or one manifest or table
@@ -20,7 +22,12 @@ struct LookupOptions {
   MaskOptions mask = {};
   DataOptions dataset = {};
   bool labelled = false;  // whether the one input is a data set whose labels are needed
+  /// For a caller on one rank: the model if it is read already, and images in place of `inputs`.
+  const Model* loaded = nullptr;
+  const ImageList* images = nullptr;
 };
+
+RowName indexed_name_of(const Model& model, size_t row);
 
 /// The images that gave no result. They do not stop the others.
 struct BadImages {

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <format>
 
+#include "api/image_list.hpp"
 #include "api/row_facts.hpp"
 #include "core/text.hpp"
 #include "dataset/table.hpp"
@@ -57,7 +58,17 @@ void warn_of_unused(const LookupOptions& options, const Input& input, Progress& 
     progress.warn("--skip-bad has no effect on a table");
 }
 
+Rectangle indexed_area_of(const Model& model, size_t row) {
+  const std::span<const int> area = model.areas.row(row);
+  return {area[0], area[1], area[2], area[3]};
+}
+
 }  // namespace
+
+RowName indexed_name_of(const Model& model, size_t row) {
+  return {model.paths[row], model.classes.empty() ? "" : model.classes[model.predictor.labels[row]],
+          model.preparation.tile > 0 ? std::optional(indexed_area_of(model, row)) : std::nullopt};
+}
 
 Matches::Matches(const Context& context, const LookupOptions& options,
                  const std::function<void(const Model&)>& check, const Adapt& adapt)
@@ -65,7 +76,7 @@ Matches::Matches(const Context& context, const LookupOptions& options,
   const Communicator& comm = context.comm;
   bool table = false;
   comm.agree([&] {
-    model_ = load_model(options.model);
+    model_ = options.loaded ? *options.loaded : load_model(options.model);
     check(model_);
     if (options.inputs.empty()) refuse("no input was given");
     table = options.table || model_.from_table;
@@ -88,7 +99,8 @@ Matches::Matches(const Context& context, const LookupOptions& options,
   for (const Column& column : model_.columns) features.only.push_back(column.name);
   input_ = table ? read_table_input(comm, options.inputs[0], options.dataset, features, tolerance,
                                     context.progress)
-                 : read_image_input(context, list, tolerance);
+           : options.images ? read_image_list(context, *options.images)
+                            : read_image_input(context, list, tolerance);
   warn_of_unused(options, input_, context.progress);
   Preparation preparation = table ? Preparation{} : model_.preparation;
   if (options.bit_depth > 0) preparation.bit_depth = options.bit_depth;
@@ -108,8 +120,8 @@ void Matches::search(const MatchOptions& options) {
   largest.match.probabilities.resize(model_.classes.size());
   largest.signature.resize(options.signatures ? signature_bytes : 0);
   const Fingerprint model = comm.from_root([&] {
-    const bool resumes = !options.progress_folder.empty();
-    return resumes ? Fingerprint::of(read_file(options_.model)) : Fingerprint();
+    if (options.progress_folder.empty()) return Fingerprint();
+    return Fingerprint::of(options_.loaded ? encode_model(model_) : read_file(options_.model));
   });
   const RowCoder coder(*row_plan_, model, largest);
   Indices rows = comm.from_root([&] {
@@ -210,16 +222,9 @@ RowMatch Matches::operator[](size_t row) const {
   return row_plan_->bad.contains(row_plan_->sample_of(row)) ? RowMatch() : store_->get(row);
 }
 
-Rectangle Matches::indexed_area(size_t row) const {
-  const std::span<const int> area = model_.areas.row(row);
-  return {area[0], area[1], area[2], area[3]};
-}
+Rectangle Matches::indexed_area(size_t row) const { return indexed_area_of(model_, row); }
 
-RowName Matches::indexed_name(size_t row) const {
-  return {model_.paths[row],
-          model_.classes.empty() ? "" : model_.classes[model_.predictor.labels[row]],
-          model_.preparation.tile > 0 ? std::optional(indexed_area(row)) : std::nullopt};
-}
+RowName Matches::indexed_name(size_t row) const { return indexed_name_of(model_, row); }
 
 std::vector<RowName> Matches::indexed_names() const {
   std::vector<RowName> names;

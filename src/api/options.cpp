@@ -19,6 +19,19 @@ void validate(const Options& options) {
   }
 }
 
+void check_masks_apply(std::span<const Sample> samples, const FeatureOptions& features) {
+  const bool masked =
+      std::ranges::any_of(samples, [](const Sample& sample) { return !sample.mask.empty(); });
+  for (const std::string& family : features.families) {
+    if (masked && !family_named(family).supports_masks()) {
+      refuse(
+          "{} features describe the whole image and cannot honour a mask; remove the mask column, "
+          "or use --features haralick,lbp",
+          family);
+    }
+  }
+}
+
 OptionTexts resolved_texts(OptionTexts texts, const StudyOptions& study) {
   for (auto& [name, text] : texts) {
     if (name == "metric") text = study.metric;

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "core/files.hpp"
-#include "dataset/data_options.hpp"
+#include "dataset/dataset.hpp"
 #include "evaluation/study_options.hpp"
 #include "features/registry.hpp"
 #include "image/preparation.hpp"
@@ -38,6 +38,9 @@ struct Options {
 
 /// Refuses options of the input that cannot go together.
 void validate(const Options& options);
+
+/// Refuses masks for features that cannot honour them.
+void check_masks_apply(std::span<const Sample> samples, const FeatureOptions& features);
 
 /// `texts` with what resolve_defaults() chose in place of "auto".
 OptionTexts resolved_texts(OptionTexts texts, const StudyOptions& study);

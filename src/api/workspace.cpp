@@ -72,16 +72,7 @@ void Workspace::run(bool depth_matters, const std::function<void(Workspace&)>& w
 std::vector<ColumnPart> Workspace::parts(const FeatureOptions& features,
                                          const RowPlan& row_plan) const {
   if (options.table) return {ColumnPart{find_columns(input.table_layout.names)}};
-  const bool masked = std::ranges::any_of(
-      input.dataset.samples, [](const Sample& sample) { return !sample.mask.empty(); });
-  for (const std::string& family : features.families) {
-    if (masked && !family_named(family).supports_masks()) {
-      refuse(
-          "{} features describe the whole image and cannot honour a mask; remove the mask column, "
-          "or use --features haralick,lbp",
-          family);
-    }
-  }
+  check_masks_apply(input.dataset.samples, features);
   return column_parts(features, row_plan.preparation().triples());
 }
 

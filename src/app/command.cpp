@@ -122,4 +122,8 @@ Invocation parse(const Command& command, const std::vector<std::string>& argumen
   return invocation;
 }
 
+void limit_time(StopSignal& stop, double seconds) {
+  if (seconds > 0) stop.set_time_limit(seconds - std::min(seconds / 10, 60.0));
+}
+
 }  // namespace chromatex

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "api/evaluate.hpp"
 #include "app/settings.hpp"
 #include "parallel/context.hpp"
 
@@ -51,6 +52,13 @@ const std::vector<Command>& commands();
 
 /// `arguments` follow the command's name.
 Invocation parse(const Command& command, const std::vector<std::string>& arguments);
+
+PredictOptions predict_options(const Invocation& invocation);
+QueryOptions query_options(const Invocation& invocation);
+EvaluateOptions evaluate_options(const Invocation& invocation);
+
+/// Raises `stop` in time for a job to save its work within `seconds`, unless that is 0.
+void limit_time(StopSignal& stop, double seconds);
 
 std::string general_help();
 std::string help_for(const Command& command);

@@ -1,7 +1,6 @@
 #include <format>
 #include <functional>
 
-#include "api/evaluate.hpp"
 #include "app/command.hpp"
 #include "report/tables.hpp"
 
@@ -77,12 +76,9 @@ void refuse_bad_images(const Context& context, const BadImages& bad) {
 }
 
 void run_predict(const Context& context, const Invocation& invocation) {
-  PredictOptions options{lookup_of(invocation), invocation.text("maps", "class-maps"),
-                         invocation.text("maps").empty()};
-  if (invocation.is_on("skip-maps")) {
-    if (!options.maps_by_default) context.progress.warn("--maps has no effect with --skip-maps");
-    options.maps.clear();
-  }
+  const PredictOptions options = predict_options(invocation);
+  if (options.maps.empty() && !options.maps_by_default)
+    context.progress.warn("--maps has no effect with --skip-maps");
   PredictionPrinter printer(invocation.is_on("probabilities"));
   const PredictionSink sink{std::bind_front(&PredictionPrinter::begin, &printer),
                             std::bind_front(&PredictionPrinter::image, &printer),
@@ -102,25 +98,37 @@ void run_query(const Context& context, const Invocation& invocation) {
                             indexed[row].label));
     }
   };
-  const QueryOptions options{lookup_of(invocation), invocation.options.study.selection.top,
-                             invocation.text("sheet")};
-  refuse_bad_images(context, query(context, options, {begin, print}));
+  refuse_bad_images(context, query(context, query_options(invocation), {begin, print}));
 }
 
 void run_evaluate(const Context& context, const Invocation& invocation) {
+  const RunSummary summary = evaluate(context, evaluate_options(invocation));
+  context.comm.on_root([&] { print_result(summary.text); });
+}
+
+}  // namespace
+
+PredictOptions predict_options(const Invocation& invocation) {
+  PredictOptions options{lookup_of(invocation), invocation.text("maps", "class-maps"),
+                         invocation.text("maps").empty()};
+  if (invocation.is_on("skip-maps")) options.maps.clear();
+  return options;
+}
+
+QueryOptions query_options(const Invocation& invocation) {
+  return {lookup_of(invocation), invocation.options.study.selection.top, invocation.text("sheet")};
+}
+
+EvaluateOptions evaluate_options(const Invocation& invocation) {
   const Options& given = invocation.options;
   // The options of training have no part in the results.
   OptionTexts texts = given.texts;
   std::erase_if(texts, [&](const auto& text) {
     return text.second == find_option(text.first)->write(Options());
   });
-  const RunSummary summary =
-      evaluate(context, {lookup_of(invocation), given.out, given.study.positive,
-                         given.study.selection.seed, texts, given.arguments});
-  context.comm.on_root([&] { print_result(summary.text); });
+  return {lookup_of(invocation),      given.out, given.study.positive,
+          given.study.selection.seed, texts,     given.arguments};
 }
-
-}  // namespace
 
 Command evaluate_command() {
   return {"evaluate",

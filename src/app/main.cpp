@@ -44,9 +44,8 @@ void run_command(const Runtime& runtime, StopSignal& stop, const Command& comman
     invocation = parse(command, arguments);
     if (options.threads > 0) set_thread_count(options.threads);
     if (!options.simd.empty()) use_simd_target(options.simd);
-    // The margin leaves time to end the step under way, and to save it.
-    if (options.time_limit > 0)
-      stop.set_time_limit(options.time_limit - std::min(options.time_limit / 10, 60.0));
+    run_opencv_serially();
+    limit_time(stop, options.time_limit);
   });
   if (invocation.help) return comm.on_root([&] { print_result(help_for(command)); });
   Progress progress(comm.is_root(), options.quiet);

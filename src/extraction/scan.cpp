@@ -35,15 +35,17 @@ struct ScanResult {
   }
 };
 
-PreparedImage open_files(const Dataset& dataset, size_t index, const Preparation& preparation) {
+PreparedImage open_files(const Dataset& dataset, size_t index, const Preparation& preparation,
+                         const PixelArrays* arrays) {
   const Sample& sample = dataset.samples[index];
   return {dataset.root / sample.path, preparation,
-          sample.mask.empty() ? "" : dataset.root / sample.mask, sample.mask};
+          sample.mask.empty() ? "" : dataset.root / sample.mask, sample.mask, arrays};
 }
 
 class Scanner {
  public:
-  Scanner(const Dataset& dataset, const std::vector<ScanEntry>& cache) : dataset_(dataset) {
+  Scanner(const Dataset& dataset, const std::vector<ScanEntry>& cache, const PixelArrays* arrays)
+      : dataset_(dataset), arrays_(arrays) {
     for (const ScanEntry& entry : cache) known_.emplace(entry.stamp, &entry);
   }
 
@@ -54,7 +56,7 @@ class Scanner {
     const Sample& sample = dataset_.samples[index];
     size_t bytes = 0;
     for (const std::string* name : {&sample.path, &sample.mask}) {
-      if (name->empty()) continue;
+      if (name->empty() || (arrays_ && arrays_->contains(*name))) continue;
       struct stat file{};
       const fs::path path = dataset_.root / *name;
       const bool exists = ::stat(path.c_str(), &file) == 0;
@@ -83,7 +85,7 @@ class Scanner {
     if (bytes > size_t{32} << 20) one_at_a_time.lock();
     result.was_read = true;
     result.cause = refusal_of([&] {
-      const PreparedImage image = open_files(dataset_, index, {});
+      const PreparedImage image = open_files(dataset_, index, {}, arrays_);
       entry = {entry.stamp, {image.content(), image.header()}, image.mask_facts()};
       // The stamp does not cover the other files.
       result.cacheable &= !image.header().several_files;
@@ -93,6 +95,7 @@ class Scanner {
 
  private:
   const Dataset& dataset_;
+  const PixelArrays* arrays_;
   std::unordered_map<Fingerprint, const ScanEntry*> known_;
   std::mutex large_file_;
 };
@@ -124,14 +127,15 @@ std::string refusal_of(const std::function<void()>& step) {
   }
 }
 
-Scan scan_files(const Context& context, const Dataset& dataset, const ScanCache& cache) {
+Scan scan_files(const Context& context, const Dataset& dataset, const ScanCache& cache,
+                const PixelArrays* arrays) {
   const Communicator& comm = context.comm;
   const CacheFile<ScanEntry> cache_file(cache, "survey.h5");
   const auto cached = comm.from_root([&] { return cache_file.read(context.progress); });
-  Scanner scanner(dataset, cached);
+  Scanner scanner(dataset, cached, arrays);
   const size_t count = dataset.samples.size();
   const size_t batch = std::clamp<size_t>(count / (16 * comm.size()), 1, 128);
-  Scan scan{std::vector<FileFacts>(count), {}, {}};
+  Scan scan{std::vector<FileFacts>(count), {}, {}, arrays};
   std::map<int, std::string> hosts;
   std::vector<ScanEntry> entries;
   bool unsaved = false;
@@ -182,7 +186,7 @@ PreparedImage open_sample(const Dataset& dataset, const Scan& scan, size_t sampl
                           const Preparation& preparation) {
   std::optional<PreparedImage> image;
   const std::string cause = refusal_of([&] {
-    image.emplace(open_files(dataset, sample, preparation));
+    image.emplace(open_files(dataset, sample, preparation, scan.arrays));
     if (image->content() != scan.facts[sample].content) refuse("it changed while the job ran");
   });
   if (cause.empty()) return std::move(*image);

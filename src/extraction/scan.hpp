@@ -18,8 +18,9 @@ struct FileFacts {
 /// What is known of the samples before their images are decoded.
 struct Scan {
   std::vector<FileFacts> facts;
-  std::map<int, MaskFacts> masks;  // by sample
-  std::map<int, std::string> bad;  // causes by sample
+  std::map<int, MaskFacts> masks;       // by sample
+  std::map<int, std::string> bad;       // causes by sample
+  const PixelArrays* arrays = nullptr;  // those that stand in for files, on one rank
   static auto fields(auto& self) { return std::tie(self.facts, self.masks, self.bad); }
 };
 
@@ -31,7 +32,8 @@ struct ScanCache {
 
 /// Hashes the files, reads their headers and inspects their masks, on all ranks. A file whose size,
 /// times and inode are in the cache is not read. Fails if the hosts do not see the same files.
-Scan scan_files(const Context& context, const Dataset& dataset, const ScanCache& cache);
+Scan scan_files(const Context& context, const Dataset& dataset, const ScanCache& cache,
+                const PixelArrays* arrays = nullptr);
 
 /// Opens a sample that the scan found sound. Fails, naming the host, if it is now gone or changed.
 PreparedImage open_sample(const Dataset& dataset, const Scan& scan, size_t sample,

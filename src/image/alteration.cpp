@@ -119,8 +119,6 @@ Image altered_pixels(Image image, const Alteration& alteration) {
 }  // namespace
 
 Image alter(const ImageView& view, const Alteration& alteration) {
-  // The caller's threads already fill the cores.
-  [[maybe_unused]] static const bool serial = (cv::setNumThreads(0), true);
   Image image(view);
   if (image.mask.empty()) return altered_pixels(std::move(image), alteration);
   // The outside is black, which blur and JPEG would spread inwards. The mean colour spreads less.

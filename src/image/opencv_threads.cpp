@@ -4,10 +4,13 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
+#include <opencv2/core/utility.hpp>
 #include <string_view>
 #include <vector>
 
 namespace chromatex {
+
+void run_opencv_serially() { cv::setNumThreads(0); }
 
 void restart_without_blas_threads(int /*argc*/, char** argv, char** environment) {
   const auto is_limited = [](auto resource) {

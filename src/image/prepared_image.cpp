@@ -44,12 +44,16 @@ double share_inside(std::span<const uint8_t> mask, const Scaling& scaling, const
 }  // namespace
 
 PreparedImage::PreparedImage(const fs::path& image, Preparation preparation, const fs::path& mask,
-                             std::string mask_name)
-    : source_(open_image(image)),
-      preparation_(std::move(preparation)),
-      mask_name_(std::move(mask_name)) {
+                             std::string mask_name, const PixelArrays* arrays)
+    : preparation_(std::move(preparation)), mask_name_(std::move(mask_name)) {
+  const auto is_array = [&](const fs::path& name) { return arrays && arrays->contains(name); };
+  source_ = is_array(image) ? open_array(arrays->at(image)) : open_image(image);
   if (mask.empty()) return;
   blaming_mask(mask_name_, [&] {
+    if (is_array(mask)) {
+      mask_file_ = as_pnm(arrays->at(mask));
+      return;
+    }
     const ImageFile file(mask);
     if (file.tiff && file.tiff->size.pixels() > limits::pixels) huge_mask_ = open_scene(file);
     if (!huge_mask_) mask_file_ = read_image_file(file.file);

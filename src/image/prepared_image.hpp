@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "image/pixel_array.hpp"
 #include "image/preparation.hpp"
 
 namespace chromatex {
@@ -15,9 +16,9 @@ namespace chromatex {
 /// time. Errors are those of ImageSource; one that lies in the mask names the mask's file.
 class PreparedImage {
  public:
-  /// `mask` may be empty. Messages call it `mask_name`.
+  /// `mask` may be empty. Messages call it `mask_name`. A name in `arrays` stands for that array.
   PreparedImage(const fs::path& image, Preparation preparation, const fs::path& mask = {},
-                std::string mask_name = {});
+                std::string mask_name = {}, const PixelArrays* arrays = nullptr);
 
   ImageSource& source() { return *source_; }
   const ImageHeader& header() const { return source_->header(); }

@@ -8,8 +8,8 @@ namespace chromatex {
 namespace {
 
 const std::vector<std::string> layers = {
-    "core",      "parallel",   "linalg", "dataset",    "image",  "features", "models",
-    "selection", "evaluation", "store",  "extraction", "report", "api",      "app"};
+    "core",       "parallel", "linalg",     "dataset", "image", "features", "models", "selection",
+    "evaluation", "store",    "extraction", "report",  "api",   "app",      "python"};
 
 void for_each_include(const std::function<void(const fs::path&, const std::string& layer,
                                                const std::string& target)>& check) {
@@ -47,7 +47,8 @@ TEST(Layers, LibrariesStayInTheirFolders) {
                                                     {"<Eigen", "linalg"},
                                                     {"<opencv", "image"},
                                                     {"<nlohmann", "report"},
-                                                    {"<boost/program_options", "app"}};
+                                                    {"<boost/program_options", "app"},
+                                                    {"<pybind11", "python"}};
   for_each_include([&](const fs::path& file, const std::string& layer, const std::string& target) {
     for (const auto& [header, home] : homes) {
       EXPECT_TRUE(!target.starts_with(header) || layer == home) << file << " includes " << target;

@@ -4,6 +4,7 @@
 #include "image/decode.hpp"
 #include "image/formats/raster.hpp"
 #include "image/formats/readers.hpp"
+#include "image/pixel_array.hpp"
 
 namespace chromatex {
 namespace {
@@ -17,6 +18,8 @@ class Picture final : public ImageSource {
     header_.kind = file.tiff->kind;
     header_.mpp = file.tiff->mpp;
   }
+
+  explicit Picture(std::string bytes) : bytes_(std::move(bytes)), header_(read_header(bytes_)) {}
 
   const ImageHeader& header() const override { return header_; }
   Fingerprint content() const override {
@@ -94,6 +97,10 @@ std::string read_image_file(const File& file) {
 
 std::unique_ptr<ImageSource> open_picture(const ImageFile& file) {
   return std::make_unique<Picture>(file);
+}
+
+std::unique_ptr<ImageSource> open_array(const PixelArray& array) {
+  return std::make_unique<Picture>(as_pnm(array));
 }
 
 }  // namespace chromatex
