@@ -20,6 +20,7 @@ struct TiffLayout {
   bool is_picture = false;     // the reader of pictures takes it, if it is within the pixel limit
   bool is_plain = false;       // upright grey or RGB, of 8 or 16 bits
   bool is_slide_like = false;  // tiled 8-bit colour, with a pyramid or a scanner's mark
+  bool is_jpeg = false;
   bool has_no_data = false;
   bool has_channel_pages = false;
 };

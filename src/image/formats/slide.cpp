@@ -137,6 +137,11 @@ std::unique_ptr<ImageSource> open_slide(const ImageFile& file) {
                    file.tiff->pages.pyramid && file.tiff->pages.images[0] == 0)) {
     return nullptr;
   }
+#ifdef CHROMATEX_GDAL
+  // OpenSlide leaves other tiles than JPEG to libtiff's RGBA reader. Some releases of that refuse
+  // sound tiles, and give wrong pixels for a level that is smaller than a tile.
+  if (generic && !file.tiff->is_jpeg) return nullptr;
+#endif
   return std::make_unique<Slide>(file, vendor);
 #else
   if (!named || file.start.find("DICM") == 128) return nullptr;

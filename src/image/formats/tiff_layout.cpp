@@ -97,6 +97,7 @@ TiffLayout read_tiff_layout(const File& file) {
                              layout.pages.planes == layout.pages.images.size() &&
                              !has_depth_or_time(description);
 
+  layout.is_jpeg = tiff.tag<uint16_t>(TIFFTAG_COMPRESSION) == COMPRESSION_JPEG;
   layout.has_no_data = !tiff.text(TIFFTAG_GDAL_NODATA).empty();
 
   uint16_t sub_levels = 0;
