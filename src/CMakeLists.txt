@@ -10,6 +10,7 @@ chromatex_layer(dataset PUBLIC chromatex_core)
 
 chromatex_layer(image PUBLIC chromatex_parallel
                 PRIVATE OpenCV JPEG::JPEG PNG::PNG TIFF::TIFF Deflate WebP
+                        nlohmann_json::nlohmann_json
                         CHROMATEX_OPENSLIDE CHROMATEX_GDAL ${CMAKE_DL_LIBS})
 
 chromatex_layer(features PUBLIC chromatex_image chromatex_linalg)

@@ -39,6 +39,10 @@ bool has_hashes(const Matches& matches) {
          matches.model().from_table == !matches.row_plan().input().table.empty();
 }
 
+bool has_seen(const Model& model, uint64_t hash) {
+  return std::ranges::binary_search(model.training.hashes, hash);
+}
+
 /// The facts of the matched rows. Those that the model has seen are on the training side.
 std::vector<RowFacts> cohort_facts(const Matches& matches) {
   const Model& model = matches.model();
@@ -56,10 +60,12 @@ std::vector<RowFacts> cohort_facts(const Matches& matches) {
     row.used &= found.state == RowState::done;
     if (row.used) signatures[row.sample] = std::move(found.signature);
     row.picture = found.pixel_hash.picture;
-    row.content = found.pixel_hash.region;
-    const bool seen = has_hashes(matches)
-                          ? std::ranges::binary_search(model.training.hashes, row.content)
-                          : indexed.contains(place(row_plan.input().dataset.root / row.path));
+    const uint64_t image = found.pixel_hash.region;
+    row.content = content_of_row(row_plan, k, image);
+    const bool seen =
+        has_hashes(matches)
+            ? has_seen(model, image) || has_seen(model, hash_of_tile(row_plan, k, image))
+            : indexed.contains(place(row_plan.input().dataset.root / row.path));
     row.side = seen ? Side::train : Side::test;
   }
   if (std::ranges::none_of(facts, &RowFacts::used)) row_plan.refuse_bad("No image is left");
@@ -120,6 +126,14 @@ Result cohort_result(const Matches& matches, const EvaluateOptions& options, Evi
                                      "tell its training images only by their paths."
                                    : "The model cannot tell whether it was trained on some of "
                                      "these rows. If it was, the rate is optimistic.");
+  }
+  if (std::ranges::any_of(plan.splits[0].test, [&](int row) {
+        return has_seen(model, mark_of_annotated(matches[row].pixel_hash.region));
+      })) {
+    plan.warnings.emplace_back(
+        "The model was trained on other tiles of these images. So the rate holds for new regions "
+        "of "
+        "them, and not for new images.");
   }
   Indices class_of;  // for each class of the model
   for (const std::string& name : model.classes) {

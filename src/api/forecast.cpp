@@ -76,13 +76,18 @@ std::string census(const RowPlan& row_plan, bool whole) {
   for (size_t index = 0; index < input.dataset.samples.size(); ++index) {
     if (row_plan.rows_of(index).size() == 0) continue;
     const Sample& sample = input.dataset.samples[index];
-    Count& count = classes[sample.label];
     ++images;
-    ++count.images;
-    count.rows += row_plan.rows_of(index).size();
-    count.test += sample.side == Side::test;
-    count.groups.insert(sample.group.empty() ? input.scan.facts[index].content
-                                             : Fingerprint::of(sample.group));
+    std::map<std::string_view, size_t> labels;
+    for (size_t row = row_plan.rows_of(index).begin; row < row_plan.rows_of(index).end; ++row)
+      ++labels[row_plan.label(row)];
+    for (const auto& [label, rows] : labels) {
+      Count& count = classes[label];
+      ++count.images;
+      count.rows += rows;
+      count.test += sample.side == Side::test;
+      count.groups.insert(sample.group.empty() ? input.scan.facts[index].content
+                                               : Fingerprint::of(sample.group));
+    }
   }
   const char* noun = input.table.empty() ? "images" : "rows";
   std::string text = counted(images, input.table.empty() ? "image" : "row");
@@ -102,10 +107,13 @@ std::string census(const RowPlan& row_plan, bool whole) {
                               extent([](const Count& count) { return count.groups.size(); }));
   }
   const bool has_split = input.dataset.samples[0].side != Side::unassigned;
-  text += std::format("\n  {:>8}{:>8}{}  class", noun, "groups", has_split ? "    test" : "");
+  const bool annotated = row_plan.region(0) >= 0;
+  text += std::format("\n  {:>8}{:>8}{}{}  class", noun, "groups", has_split ? "    test" : "",
+                      annotated ? "   tiles" : "");
   for (const auto& [name, count] : classes) {
-    text += std::format("\n  {:>8}{:>8}{}  {}", count.images, count.groups.size(),
-                        has_split ? std::format("{:>8}", count.test) : "", name);
+    text += std::format("\n  {:>8}{:>8}{}{}  {}", count.images, count.groups.size(),
+                        has_split ? std::format("{:>8}", count.test) : "",
+                        annotated ? std::format("{:>8}", count.rows) : "", name);
   }
   return text;
 }

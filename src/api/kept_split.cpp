@@ -99,7 +99,7 @@ void add_data_warnings(SplitPlan& plan, const RowPlan& row_plan, std::span<const
       row_plan.unselected_tiles() + std::ranges::count_if(facts, [&](const RowFacts& row) {
         return !row.used && !row_plan.bad.contains(row.sample);
       });
-  std::vector<std::string> warnings = row_plan.scale_warnings();
+  std::vector<std::string> warnings = row_plan.warnings();
   const auto finds_tissue = [&](const FileFacts& file) {
     return row_plan.preparation().finds_tissue(file.header);
   };

@@ -18,8 +18,9 @@ struct LookupOptions {
   std::vector<std::string> inputs;  // images and folders, or one manifest or table
   bool table = false;
   bool skip_bad = false;
-  int bit_depth = 0;  // 0 for the model's
-  MaskOptions mask = {};
+  /// What is set here takes the place of the model's own. Only `predict` reads the tile and stride.
+  Preparation preparation = {};
+  bool own_scale = false;  // whether images are read at `preparation.level`, even if that is 0
   DataOptions dataset = {};
   bool labelled = false;  // whether the one input is a data set whose labels are needed
   /// For a caller on one rank: the model if it is read already, and images in place of `inputs`.
@@ -38,7 +39,8 @@ struct BadImages {
 
 struct PredictOptions : LookupOptions {
   fs::path maps = {};  // the folder for maps of tiled images; empty for none
-  /// Whether `maps` is only a default, so that a model without tiles need not be refused.
+  /// Whether `maps` is only a default, so that a model without tiles need not be refused, and an
+  /// image that is no slide or scene gets only a picture.
   bool maps_by_default = false;
 };
 

@@ -1,8 +1,12 @@
 #include "api/map_folder.hpp"
 
+#include <sys/file.h>
+
 #include <algorithm>
 #include <format>
+#include <set>
 
+#include "api/outputs.hpp"
 #include "core/text.hpp"
 #include "dataset/image_tree.hpp"
 
@@ -62,6 +66,28 @@ MapPaths MapFolder::claim(int sample, bool picture_only) const {
   const std::string name = claim_name(sample, stems_.at(lower_case(stem)) > 1 ? numbered : stem,
                                       numbered, std::span(endings).subspan(1));
   return {paths.picture, name + endings[1], name + endings[2], name + endings[3]};
+}
+
+void MapFolder::keep_areas(const MapPaths& paths, std::string_view lines) {
+  write_file(folder_ / sources_folder / fs::path(paths.polygons + ".areas").filename(), lines,
+             Durability::later);
+  has_new_areas_ = true;
+}
+
+void MapFolder::write_areas(Progress& progress) const {
+  if (!has_new_areas_) return;
+  // Jobs that share the folder take turns, where the file system has locks.
+  const fs::path mark = folder_ / sources_folder / "areas.csv";
+  if (!fs::exists(mark)) keep_aside(folder_ / "areas.csv", progress);
+  const File lock(mark, File::Mode::create);
+  ::flock(lock.descriptor(), LOCK_EX);
+  std::string table = "path,label,tiles,share,area,unit\n";
+  for (const fs::path& record :
+       std::set<fs::path>(fs::directory_iterator(folder_ / sources_folder), {})) {
+    if (record.extension() == ".areas" && fs::exists(folder_ / record.stem()))
+      table += read_file(record);
+  }
+  write_file(folder_ / "areas.csv", table);
 }
 
 }  // namespace chromatex

@@ -3,6 +3,7 @@
 #include <map>
 
 #include "dataset/dataset.hpp"
+#include "parallel/progress.hpp"
 
 namespace chromatex {
 
@@ -26,6 +27,10 @@ class MapFolder {
 
   /// Chooses the names for a sample, and records them.
   MapPaths claim(int sample, bool picture_only) const;
+  /// Records a map's lines of areas.csv.
+  void keep_areas(const MapPaths& paths, std::string_view lines);
+  /// Writes areas.csv, if this run added to it. It covers the maps of earlier runs too.
+  void write_areas(Progress& progress) const;
 
  private:
   /// The first of `plain`, `numbered`, `numbered`-2, ... that is free with all of `endings`.
@@ -37,6 +42,7 @@ class MapFolder {
   fs::path folder_;
   const Dataset& dataset_;
   std::map<std::string, int> stems_;  // how many samples have each, in lower case
+  bool has_new_areas_ = false;
 };
 
 }  // namespace chromatex

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <format>
+#include <set>
 
 #include "api/image_list.hpp"
 #include "api/row_facts.hpp"
@@ -49,9 +50,9 @@ bool is_listing(const std::vector<std::string>& inputs) {
 /// Says which of the options have nothing to act on in this input.
 void warn_of_unused(const LookupOptions& options, const Input& input, Progress& progress) {
   const auto is_deep = [](const FileFacts& file) { return file.header.sixteen_bit; };
-  if (options.bit_depth > 0 && std::ranges::none_of(input.scan.facts, is_deep))
+  if (options.preparation.bit_depth > 0 && std::ranges::none_of(input.scan.facts, is_deep))
     progress.warn("--bit-depth has no effect, because no input is a 16-bit image");
-  if (options.mask != MaskOptions() && input.scan.masks.empty())
+  if (options.preparation.mask != MaskOptions() && input.scan.masks.empty())
     progress.warn(
         "--mask-value and --mask-orientation have no effect, because no input has a mask");
   if (options.skip_bad && !input.table.empty())
@@ -91,6 +92,10 @@ Matches::Matches(const Context& context, const LookupOptions& options,
     if (!is_listing(options.inputs)) return list_images(options.inputs, options.dataset);
     Dataset dataset = load_dataset(options.inputs[0], options.dataset);
     // A manifest that served for training is mapped whole, and not only where it is annotated.
+    std::set<std::pair<std::string, std::string>> annotated;
+    std::erase_if(dataset.samples, [&](const Sample& sample) {
+      return !sample.annotations.empty() && !annotated.emplace(sample.path, sample.mask).second;
+    });
     for (Sample& sample : dataset.samples) sample.annotations.clear();
     return dataset;
   };
@@ -102,13 +107,15 @@ Matches::Matches(const Context& context, const LookupOptions& options,
            : options.images ? read_image_list(context, *options.images)
                             : read_image_input(context, list, tolerance);
   warn_of_unused(options, input_, context.progress);
-  Preparation preparation = table ? Preparation{} : model_.preparation;
-  if (options.bit_depth > 0) preparation.bit_depth = options.bit_depth;
-  if (options.mask.value) preparation.mask.value = options.mask.value;
-  if (options.mask.orientation != MaskOrientation::unknown) {
-    preparation.mask.orientation = options.mask.orientation;
-  }
-  if (adapt) comm.agree([&] { adapt(preparation, model_, input_); });
+  Preparation preparation;
+  comm.agree([&] {
+    if (!table) preparation = overridden(model_.preparation, options.preparation);
+    if (options.own_scale) {
+      preparation.level = options.preparation.level;
+      preparation.mpp = preparation.model_mpp = 0;
+    }
+    if (adapt) adapt(preparation, model_, input_);
+  });
   if (preparation.needs_depth()) detect_bit_depth(context, input_.dataset, input_.scan);
   row_plan_ = plan_rows(context, input_, preparation);
 }

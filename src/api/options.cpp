@@ -11,9 +11,6 @@ void validate(const Options& options) {
     refuse("--bit-depth, --shrink, --crop, --tile and the like need images, not a --table");
   }
   if (preparation.mpp > 0 && preparation.level > 0) refuse("give --mpp or --level, not both");
-  if (preparation.tissue.value_or(false) && preparation.tile == 0) {
-    refuse("--tissue leaves out tiles of glass, so it needs --tile");
-  }
   if (preparation.crop > 0 && preparation.tile > preparation.crop) {
     refuse("--tile {} does not fit in --crop {}", preparation.tile, preparation.crop);
   }

@@ -1,11 +1,15 @@
 #include <algorithm>
 #include <format>
+#include <ranges>
 
 #include "api/map_folder.hpp"
 #include "api/matches.hpp"
-#include "image/class_map.hpp"
+#include "api/tiling.hpp"
 #include "image/encode.hpp"
+#include "image/gis/class_raster.hpp"
+#include "image/gis/polygons.hpp"
 #include "parallel/distribute.hpp"
+#include "report/tables.hpp"
 
 namespace chromatex {
 namespace {
@@ -65,7 +69,8 @@ struct MapTask {
 
 struct MapOutcome {
   std::string cause;  // why the image is bad
-  static auto fields(auto& self) { return std::tie(self.cause); }
+  std::string areas;  // its lines of areas.csv
+  static auto fields(auto& self) { return std::tie(self.cause, self.areas); }
 };
 
 /// Passes a tiled image's vote and then its tiles to the sink, and returns its map.
@@ -101,10 +106,26 @@ MapOutcome write_map(const Matches& matches, const MapTask& task) {
   PreparedImage image = matches.row_plan().open(sample);
   MapOutcome outcome;
   Image thumbnail;
-  outcome.cause = refusal_of([&] { thumbnail = image.read(image.bounds()); });
+  outcome.cause = refusal_of([&] { thumbnail = image.thumbnail(longest_map_side); });
   if (!outcome.cause.empty()) return outcome;
   write_file(paths.picture,
              encode_png(draw_class_map(thumbnail.view(), image.bounds(), map, classes).view()));
+  if (paths.polygons.empty()) return outcome;
+
+  const Placing placing(image.source(), matches.row_plan().preparation());
+  write_file(paths.polygons, encode_geojson(map, placing, classes));
+  if (has_gdal()) {
+    write_file(paths.classes, encode_class_raster(map, placing, classes));
+    write_file(paths.probabilities, encode_probability_raster(map, placing));
+  }
+  const auto [cells, areas, unit] = measure_areas(map, classes.size(), placing, image.header());
+  const double total = std::ranges::fold_left(cells, 0.0, std::plus());
+  for (size_t label = 0; label < classes.size(); ++label) {
+    if (cells[label] == 0) continue;
+    outcome.areas += csv_line(matches.row_plan().input().dataset.samples[sample].path,
+                              classes[label], cells[label], double(cells[label]) / total,
+                              std::format("{:.10g}", areas[label]), unit);
+  }
   return outcome;
 }
 
@@ -113,9 +134,11 @@ MapOutcome write_map(const Matches& matches, const MapTask& task) {
 class PredictionWriter {
  public:
   PredictionWriter(const Context& context, const PredictOptions& options, Matches& matches)
-      : context_(context), matches_(matches) {
+      : context_(context), matches_(matches), maps_by_default_(options.maps_by_default) {
     if (options.maps.empty() || row_plan_.preparation().tile == 0) return;
     context.comm.on_root([&] { folder_.emplace(options.maps, row_plan_.input().dataset); });
+    if (!has_gdal() && !maps_by_default_)
+      context.progress.warn("This chromatex was built without GDAL, so the maps get no .tif files");
   }
 
   void write(const PredictionSink& sink) {
@@ -132,6 +155,9 @@ class PredictionWriter {
       if (tasks.empty()) break;
       write_maps(tasks);
     }
+    comm.on_root([&] {
+      if (folder_) folder_->write_areas(context_.progress);
+    });
   }
 
  private:
@@ -148,7 +174,9 @@ class PredictionWriter {
         sink.image({classification_of(matches_[row].match), row_plan_.sample_at(row).path});
         continue;
       }
-      MapTask task{sample, folder_ ? folder_->claim(sample, true) : MapPaths(), {}};
+      const bool picture_only =
+          maps_by_default_ && !is_slide_or_scene(input.scan.facts[sample].header);
+      MapTask task{sample, folder_ ? folder_->claim(sample, picture_only) : MapPaths(), {}};
       task.map = pass_tiles(matches_, sample, task.paths.picture, sink);
       if (!folder_) continue;
       bytes += 1024 + task.map.cells.size() * sizeof(MapCell);
@@ -175,13 +203,17 @@ class PredictionWriter {
     context_.progress.begin("writing maps", double(tasks.size()), "images");
     distribute(context_.comm, {tasks.size(), context_.tasks_in_memory(largest), run, take});
     context_.progress.end();
-    for (size_t k = 0; k < tasks.size(); ++k) {
-      if (!outcomes[k].cause.empty()) matches_.mark_bad(tasks[k].sample, outcomes[k].cause);
-    }
+    context_.comm.on_root([&] {
+      for (const auto& [task, outcome] : std::views::zip(tasks, outcomes)) {
+        if (!outcome.cause.empty()) matches_.mark_bad(task.sample, outcome.cause);
+        if (!outcome.areas.empty()) folder_->keep_areas(task.paths, outcome.areas);
+      }
+    });
   }
 
   const Context& context_;
   Matches& matches_;
+  bool maps_by_default_;
   const RowPlan& row_plan_ = matches_.row_plan();
   std::optional<MapFolder> folder_;
   int next_ = 0;
@@ -197,10 +229,8 @@ BadImages predict(const Context& context, const PredictOptions& options,
     refuse("{} was built without labels, so it cannot predict; use `query`",
            options.model.string());
   };
-  const auto adapt = [&](Preparation& preparation, const Model&, const Input& input) {
-    if (preparation.tile > 0 || options.maps.empty() || options.maps_by_default) return;
-    refuse("--maps needs tiles, but {} gives one class to each {}", options.model.string(),
-           input.table.empty() ? "whole image" : "row of a table");
+  const auto adapt = [&](Preparation& preparation, const Model& model, const Input& input) {
+    choose_tiling(preparation, options, model, input);
   };
   Matches matches(context, options, check, adapt);
   // It makes the folder, so that one that cannot be written is refused before the long work.

@@ -25,6 +25,15 @@ uint64_t hash_of_values(std::span<const float> values) {
   return Fingerprint::of(std::span(copy)).low;
 }
 
+uint64_t hash_of_tile(const RowPlan& row_plan, size_t row, uint64_t image) {
+  const auto [x, y, width, height] = row_plan.named_area(row);
+  return Fingerprint::of(image, x, y, width, height).low;
+}
+
+uint64_t content_of_row(const RowPlan& row_plan, size_t row, uint64_t image) {
+  return row_plan.region(row) < 0 ? image : hash_of_tile(row_plan, row, image);
+}
+
 Indices number_copy_sets(std::span<const RowFacts> facts,
                          const std::function<std::vector<uint8_t>(int row)>& signature,
                          const Communicator& comm) {
@@ -56,13 +65,14 @@ std::vector<RowFacts> expected_row_facts(const RowPlan& row_plan) {
     const uint64_t file = row_plan.input().scan.facts[index].content.low;
     facts.push_back({.used = !row_plan.bad.contains(index),
                      .sample = index,
-                     .label = sample.label,
+                     .label = row_plan.label(row),
                      .group = sample.group,
                      .side = sample.side,
                      .picture = file,
-                     .content = file,
+                     .content = content_of_row(row_plan, row, file),
                      .path = sample.path,
-                     .fold = sample.fold});
+                     .fold = sample.fold,
+                     .region = row_plan.region(row)});
   }
   return facts;
 }
@@ -85,7 +95,7 @@ std::vector<RowFacts> stored_row_facts(const Communicator& comm, const RowPlan& 
     for (size_t k = 0; k < facts.size(); ++k) {
       facts[k].used &= states[k] == RowState::done;
       facts[k].picture = hashes[k].picture;
-      facts[k].content = hashes[k].region;
+      facts[k].content = content_of_row(row_plan, k, hashes[k].region);
     }
     if (std::ranges::none_of(facts, &RowFacts::used)) row_plan.refuse_bad("No image is left");
   });

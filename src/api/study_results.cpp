@@ -222,6 +222,11 @@ TrainingRecord training_record(const Communicator& comm, const RowPlan& row_plan
     if (!is_table)
       hashes.assign_range(store.pixel_hashes() | std::views::transform(&PixelHash::region));
     if (!hashes.empty()) hashes = pick(hashes, rows);
+    for (const auto [k, row] : std::views::enumerate(rows)) {
+      if (row_plan.region(row) < 0) continue;
+      hashes.push_back(mark_of_annotated(hashes[k]));
+      hashes[k] = hash_of_tile(row_plan, row, hashes[k]);
+    }
     std::ranges::sort(hashes);
     hashes.erase(std::ranges::unique(hashes).begin(), hashes.end());
     record = {hashes, pick(counts, trained.classes), {}};

@@ -190,6 +190,13 @@ std::unique_ptr<FeatureStore> Workspace::extract(const std::string& name, RowPla
   const Stage arranging("arrange");
   const fs::path path = options.out / name;
   if (!row_plan.is_altered()) budget_memory(row_plan, parts, studies);
+  // An image with faulty annotations has no rows, so the store would drop its finished features.
+  comm.on_root([&] {
+    const auto is_annotated = [&](const auto& entry) { return input.annotated(entry.first); };
+    if (!options.skip_bad && writable() && std::ranges::any_of(row_plan.bad, is_annotated) &&
+        fs::exists(path))
+      row_plan.refuse_bad(bad_image_advice);
+  });
   std::unique_ptr<FeatureStore> store = writable() ? update_store(path, row_plan, parts, studies)
                                                    : check_store(path, row_plan, parts, studies);
   if (row_plan.is_altered()) return store;

@@ -10,8 +10,8 @@ namespace {
 std::vector<OptionSpec> lookup_options(std::vector<OptionSpec> own) {
   own.push_back({"table", "", "the input is one CSV of features"});
   own.push_back({"bit-depth", "N", "bits used in 16-bit files (as in training)"});
-  for (const char* name :
-       {"column", "group-pattern", "mask-value", "mask-orientation", "skip-bad"}) {
+  for (const char* name : {"column", "group-pattern", "mask-value", "mask-orientation", "mpp",
+                           "level", "tissue", "bands", "range", "skip-bad"}) {
     own.push_back(*find_option(name));
   }
   return own;
@@ -19,12 +19,9 @@ std::vector<OptionSpec> lookup_options(std::vector<OptionSpec> own) {
 
 LookupOptions lookup_of(const Invocation& invocation) {
   const Options& options = invocation.options;
-  return {invocation.operands[0],
-          {invocation.operands.begin() + 1, invocation.operands.end()},
-          options.table,
-          options.skip_bad,
-          options.preparation.bit_depth,
-          options.preparation.mask,
+  return {invocation.operands[0], {invocation.operands.begin() + 1, invocation.operands.end()},
+          options.table,          options.skip_bad,
+          options.preparation,    invocation.settings.contains("level"),
           options.dataset};
 }
 
@@ -111,6 +108,7 @@ void run_evaluate(const Context& context, const Invocation& invocation) {
 PredictOptions predict_options(const Invocation& invocation) {
   PredictOptions options{lookup_of(invocation), invocation.text("maps", "class-maps"),
                          invocation.text("maps").empty()};
+  options.preparation.stride = invocation.number("stride", 0, 1, 16384);
   if (invocation.is_on("skip-maps")) options.maps.clear();
   return options;
 }
@@ -148,6 +146,8 @@ Command predict_command() {
           "chromatex predict results/model.h5 new-photos",
           {Group::running},
           lookup_options({{"probabilities", "", "add a column with the probability of each class"},
+                          {"tile", "N", "map images with tiles of this side (as in training)"},
+                          {"stride", "N", "pixels from one tile to the next (the tile's side)"},
                           {"maps", "DIR", "where the maps of tiled images go (class-maps)"},
                           {"skip-maps", "", "draw no class maps"},
                           *find_option("time-limit")}),

@@ -119,11 +119,13 @@ void SampleList::check_labels() {
     if (found == by_lower_case.end()) continue;
     note("The label {} is a class like any other.", excerpt(found->second));
   }
-  if (seen.empty()) return;
+  const auto is_annotated = [](const Sample& sample) { return !sample.annotations.empty(); };
+  if (seen.empty() && std::ranges::none_of(dataset_.samples, is_annotated)) return;
   for (const Sample& sample : dataset_.samples) {
     if (!sample.label.empty() || !sample.annotations.empty()) continue;
     ++dataset_.unlabelled;
-    problem_with(sample, sample.line > 0
+    problem_with(sample, seen.empty() ? "has no annotations. Fill them in, or remove the row"
+                         : sample.line > 0
                              ? "has an empty label. Fill it in, or remove the row"
                              : "has no label, since it lies beside the class folders. Move it "
                                "into one, or out of the data set");
@@ -191,10 +193,12 @@ void SampleList::assign_sides() {
 
 void SampleList::resolve_repeats(Repeats repeats) {
   std::vector<Sample>& samples = dataset_.samples;
-  // Sorting makes neighbours of the mentions of a path, and among them of those with one mask.
+  // Sorting makes neighbours of the mentions of a path, and among them of those with one mask and
+  // one file of annotations.
   struct Mention {
     size_t hash;
-    std::string_view path, mask;
+    std::string_view path;
+    std::pair<std::string_view, std::string_view> mask;  // with the annotations
     size_t row;
   };
   PathKeys key(dataset_.root);
@@ -202,7 +206,10 @@ void SampleList::resolve_repeats(Repeats repeats) {
   mentions.reserve(samples.size());
   for (size_t row = 0; row < samples.size(); ++row) {
     const std::string_view path = key(samples[row].path);
-    mentions.push_back({std::hash<std::string_view>()(path), path, key(samples[row].mask), row});
+    mentions.push_back({std::hash<std::string_view>()(path),
+                        path,
+                        {key(samples[row].mask), key(samples[row].annotations)},
+                        row});
   }
   std::ranges::sort(mentions, [](const Mention& a, const Mention& b) {
     return std::tie(a.hash, a.path, a.mask, a.row) < std::tie(b.hash, b.path, b.mask, b.row);
@@ -229,8 +236,6 @@ void SampleList::resolve_repeats(Repeats repeats) {
                             (repeats == Repeats::share_group && again.group == again.path);
     if (first.label != again.label && !may_differ) {
       conflict("labels", again.label, first.label);
-    } else if (first.annotations != again.annotations) {
-      conflict("annotations", again.annotations, first.annotations);
     } else if (first.group != again.group && repeats != Repeats::share_group_with_any_labels) {
       conflict("groups", again.group, first.group);
     } else if (region == i || repeats != Repeats::count_once) {

@@ -172,6 +172,13 @@ class SplitPlanner {
     for (size_t label = 0; label < counts.size(); ++label) {
       if (counts[label] < 2) (sizes[label] < 2 ? lone : undivided).push_back(plan_.classes[label]);
     }
+    if (plan_.by_regions && lone.size() + undivided.size() > 0) {
+      lone.append_range(undivided);
+      refuse(
+          "a class needs tiles in two annotated regions, one to train on and one to test: {} {} "
+          "them in only one. Use a smaller --tile, or annotate more",
+          quoted_few(lone), lone.size() == 1 ? "has" : "have");
+    }
     if (!lone.empty()) {
       refuse(
           "a class needs two images, one to train on and one to test: {} {} only one. Add "

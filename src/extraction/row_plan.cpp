@@ -1,12 +1,12 @@
 #include "extraction/row_plan.hpp"
 
 #include <algorithm>
-#include <cmath>
 #include <format>
 #include <ranges>
 
 #include "core/limits.hpp"
 #include "core/text.hpp"
+#include "dataset/sample_list.hpp"
 #include "extraction/band_ranges.hpp"
 #include "extraction/tile_selection.hpp"
 
@@ -111,51 +111,84 @@ Input read_table_input(const Communicator& comm, const fs::path& csv, const Data
 }
 
 RowPlan plan_rows(const Context& context, const Input& input, const Preparation& given) {
+  context.comm.agree([&] {
+    if (given.tissue.value_or(false) && given.tile == 0)
+      refuse("--tissue leaves out tiles of glass, so it needs --tile");
+  });
   const Preparation preparation = choose_bands(context, input, given);
   const TileSelection selection = select_tiles(context, input, preparation);
   std::optional<RowPlan> row_plan;
   context.comm.agree([&] { row_plan.emplace(input, preparation, selection); });
-  for (const std::string& warning : row_plan->scale_warnings()) context.progress.warn(warning);
+  for (const std::string& warning : row_plan->warnings()) context.progress.warn(warning);
   return std::move(*row_plan);
 }
 
 RowPlan::RowPlan(const Input& input, const Preparation& preparation, const TileSelection& selection)
     : bad(input.scan.bad), input_(&input), preparation_(preparation), first_row_{0} {
   if (preparation_.bit_depth == 0) preparation_.bit_depth = input.found_depth;
-  const auto samples = static_cast<int>(input.dataset.samples.size());
-  for (int sample = 0; sample < samples; ++sample) {
-    size_t count = 0;
+  size_t most_rows = 0;
+  for (const int sample : first_indices(input.dataset.samples.size())) {
+    if (bad.contains(sample) || selection.bad.contains(sample)) continue;
+    refusal_of([&] {
+      most_rows += selection.annotated.contains(sample)
+                       ? selection.annotated.at(sample).tiles.size()
+                   : selection.inside.contains(sample) ? selection.inside.at(sample).size()
+                                                       : grid(sample).count();
+    });
+  }
+  if (most_rows > limits::rows) {
+    refuse("the data gives {} rows, and the limit is {}; use a larger --tile{}", most_rows,
+           limits::rows, preparation_.stride > 0 ? " or --stride" : "");
+  }
+  for (const int sample : first_indices(input.dataset.samples.size())) {
+    std::vector<TileLabel> tiles;
     const std::string cause = refusal_of([&] {
-      if (bad.contains(sample)) return;
-      turns_mask(input, sample, preparation_);
-      const ImageHeader& header = input.scan.facts[sample].header;
-      check_bands(header, preparation_);
-      count = grid(sample).count();
-      if (!selection.contains(sample)) return;
-      const size_t all = std::exchange(count, selection.at(sample).size());
-      if (count == 0 && preparation_.finds_tissue(header)) {
-        refuse("no tile is at least half tissue. Use a smaller --tile, or --tissue no");
-      }
-      if (count == 0) refuse("no tile is at least half inside its mask. Use a smaller --tile");
-      unselected_tiles_ += all - count;
+      if (!bad.contains(sample)) tiles = choose_tiles(sample, selection);
     });
     if (!cause.empty()) bad[sample] = cause;
-    first_row_.push_back(first_row_.back() + count);
+    first_row_.push_back(first_row_.back() + tiles.size());
+    sample_of_.insert(sample_of_.end(), tiles.size(), sample);
+    for (const TileLabel& tile : tiles) tile_of_.push_back(tile.tile);
+    if (!selection.annotated.empty()) annotations_.append_range(tiles);
   }
-  if (first_row_.back() > limits::rows) {
-    refuse("the data gives {} rows, and the limit is {}; use a larger --tile", first_row_.back(),
-           limits::rows);
-  }
-  for (int sample = 0; sample < samples; ++sample) {
-    const auto count = static_cast<int>(rows_of(sample).size());
-    sample_of_.insert(sample_of_.end(), count, sample);
-    if (count > 0 && selection.contains(sample)) {
-      tile_of_.append_range(selection.at(sample));
-    } else {
-      tile_of_.append_range(std::views::iota(0, count));
-    }
-  }
+  review_annotations(selection);
   if (sample_of_.empty()) refuse_bad("No image is left");
+}
+
+std::vector<TileLabel> RowPlan::choose_tiles(int sample, const TileSelection& selection) {
+  const ImageHeader& header = input_->scan.facts[sample].header;
+  turns_mask(*input_, sample, preparation_);
+  check_bands(header, preparation_);
+  const auto count = grid(sample).count();
+  if (selection.bad.contains(sample)) refuse("{}", selection.bad.at(sample));
+  const auto inside = selection.inside.find(sample);
+  const auto annotated = selection.annotated.find(sample);
+  const bool is_annotated = annotated != selection.annotated.end();
+  std::vector<TileLabel> tiles;
+  if (is_annotated) {
+    Indices numbers;
+    for (const std::string& name : annotated->second.classes) {
+      numbers.push_back(int(std::ranges::find(classes_, name) - classes_.begin()));
+      if (numbers.back() == std::ssize(classes_)) classes_.push_back(name);
+    }
+    for (const TileLabel& own : annotated->second.tiles) {
+      if (inside == selection.inside.end() || std::ranges::binary_search(inside->second, own.tile))
+        tiles.push_back({own.tile, numbers[own.label], own.region});
+    }
+  } else {
+    for (const int tile : inside != selection.inside.end() ? inside->second : first_indices(count))
+      tiles.push_back({tile, -1, -1});
+  }
+  const char* noun = is_annotated ? "annotated tile" : "tile";
+  if (tiles.empty() && preparation_.finds_tissue(header))
+    refuse("no {} is at least half tissue. Use a smaller --tile, or --tissue no", noun);
+  if (tiles.empty()) refuse("no {} is at least half inside its mask. Use a smaller --tile", noun);
+  unselected_tiles_ += (is_annotated ? annotated->second.tiles.size() : count) - tiles.size();
+  return tiles;
+}
+
+const std::string& RowPlan::label(size_t row) const {
+  return region(row) < 0 ? sample_at(row).label : classes_[annotations_[row].label];
 }
 
 RowPlan RowPlan::altered(std::span<const AlteredRow> rows) const {
@@ -164,6 +197,7 @@ RowPlan RowPlan::altered(std::span<const AlteredRow> rows) const {
   RowPlan plan = *this;
   plan.sample_of_ = pick(sample_of_, origins);
   plan.tile_of_ = pick(tile_of_, origins);
+  if (!annotations_.empty()) plan.annotations_ = pick(annotations_, origins);
   plan.alterations_.assign_range(rows | std::views::transform(&AlteredRow::alteration));
   for (size_t& first : plan.first_row_)
     first = std::ranges::lower_bound(origins, int(first)) - origins.begin();
@@ -178,59 +212,8 @@ Rectangle RowPlan::area(size_t row) const { return grid(sample_of_[row])[tile_of
 
 Rectangle RowPlan::named_area(size_t row) const {
   const ImageHeader& header = input_->scan.facts[sample_of_[row]].header;
-  return is_named_by_finest(header) ? finest_area(header, preparation_, area(row)) : area(row);
-}
-
-std::pair<double, double> RowPlan::slide_scales() const {
-  Preparation unshrunk = preparation_;
-  unshrunk.shrink = 0;
-  double least = INFINITY, greatest = 0;
-  for (const auto& [sample, file] : std::views::enumerate(input_->scan.facts)) {
-    if (file.header.kind != ImageKind::slide || file.header.mpp == 0 || rows_of(sample).size() == 0)
-      continue;
-    const double mpp = prepared_mpp(file.header, unshrunk);
-    least = std::min(least, mpp);
-    greatest = std::max(greatest, mpp);
-  }
-  return {least, greatest};
-}
-
-Preparation RowPlan::preparation_for_model() const {
-  Preparation saved = preparation_;
-  const auto [least, greatest] = slide_scales();
-  if (saved.mpp == 0 && greatest > 0 && greatest <= same_scale * least) {
-    saved.model_mpp = (least + greatest) / 2;
-  }
-  return saved;
-}
-
-std::vector<std::string> RowPlan::scale_warnings() const {
-  std::vector<std::string> warnings;
-  if (const auto [least, greatest] = slide_scales();
-      greatest > same_scale * least && !preparation_.from_model) {
-    warnings.push_back(
-        std::format("The slides differ in scale, from {:.3g} to {:.3g} micrometres a pixel. Add "
-                    "--mpp to read all at one.",
-                    least, greatest));
-  }
-  const double mpp = std::max(preparation_.mpp, preparation_.model_mpp);
-  size_t coarser = 0, unknown = 0;
-  for (const auto& [sample, file] : std::views::enumerate(input_->scan.facts)) {
-    if (mpp == 0 || rows_of(sample).size() == 0) continue;
-    coarser += file.header.mpp > same_scale * mpp;
-    unknown += file.header.mpp == 0;
-  }
-  if (coarser > 0) {
-    warnings.push_back(std::format(
-        "Images enlarged to {:.3g} micrometres a pixel, which lack the finest detail: {}.", mpp,
-        coarser));
-  }
-  if (unknown > 0) {
-    warnings.push_back(std::format(
-        "Images that state no scale, and are taken to have {:.3g} micrometres a pixel: {}.", mpp,
-        unknown));
-  }
-  return warnings;
+  return is_named_by_finest(header, preparation_) ? finest_area(header, preparation_, area(row))
+                                                  : area(row);
 }
 
 PreparedImage RowPlan::open(size_t sample) const {
@@ -238,8 +221,7 @@ PreparedImage RowPlan::open(size_t sample) const {
 }
 
 RowName RowPlan::name(size_t row) const {
-  const Sample& sample = sample_at(row);
-  return {sample.path, sample.label,
+  return {sample_at(row).path, label(row),
           preparation_.tile > 0 ? std::optional(named_area(row)) : std::nullopt};
 }
 
@@ -253,7 +235,7 @@ Fingerprint RowPlan::key(size_t row) const {
   Fingerprint key = Fingerprint::of(content, std::array{depth, shrink, x, y, width, height});
   // The rest enters only where it changes the pixels, so that other stored rows keep their keys.
   if (header.edition != 0) key.append(header.edition);
-  if (preparation_.mpp > 0 || preparation_.level > 0) {
+  if (preparation_.mpp > 0 || preparation_.level > 0 || preparation_.from_model) {
     const Rectangle whole = prepared_bounds(header, preparation_);
     if (whole != header.bounds())
       key.append(std::array{whole.width, whole.height, level_to_read(header, preparation_)});
@@ -282,7 +264,7 @@ StoreLayout RowPlan::layout(std::vector<ColumnPart> parts) const {
     const Sample& sample = sample_at(row);
     layout.keys.push_back(key(row));
     labels.paths.push_back(sample.path);
-    labels.labels.push_back(sample.label);
+    labels.labels.push_back(label(row));
     labels.groups.push_back(sample.group);
     labels.splits.emplace_back(sample.side == Side::train  ? "train"
                                : sample.side == Side::test ? "test"

@@ -5,6 +5,7 @@
 #include "extraction/row_name.hpp"
 #include "extraction/scan.hpp"
 #include "image/alteration.hpp"
+#include "image/gis/annotations.hpp"
 #include "image/preparation.hpp"
 #include "store/store_layout.hpp"
 
@@ -19,7 +20,10 @@ struct Input {
   TableLayout table_layout;
   int found_depth = 0;  // the result of detect_bit_depth()
 
-  bool labelled() const { return !dataset.samples[0].label.empty(); }
+  bool annotated(size_t sample) const {
+    return table.empty() && !dataset.samples[sample].annotations.empty();
+  }
+  bool labelled() const { return !dataset.samples[0].label.empty() || annotated(0); }
 };
 
 /// The faults that do not stop a run before it starts.
@@ -35,9 +39,12 @@ Input read_image_input(const Context& context, const std::function<Dataset()>& l
 Input read_table_input(const Communicator& comm, const fs::path& csv, const DataOptions& options,
                        const FeatureChoice& choice, Tolerance tolerance, Progress& progress);
 
-/// The tiles that give rows, as ascending numbers in their grid, by sample. A sample that is not
-/// listed keeps all of its tiles.
-using TileSelection = std::map<int, Indices>;
+/// The tiles that give rows, by sample. A sample that is not listed keeps all of its tiles.
+struct TileSelection {
+  std::map<int, Indices> inside;  // ascending numbers in the grid
+  std::map<int, AnnotatedTiles> annotated;
+  std::map<int, std::string> bad;  // the causes of what could not be read
+};
 
 /// The rows that an input gives under one preparation: one for each sample, or for each tile.
 /// A sample that is known to be bad gives none.
@@ -47,7 +54,7 @@ class RowPlan {
 
   const Input& input() const { return *input_; }
   const Preparation& preparation() const { return preparation_; }
-  /// The same for a saved model, which also keeps the scale that its slides had.
+  /// The same for a saved model, which also keeps the scale and size that its images had.
   Preparation preparation_for_model() const;
   size_t rows() const { return sample_of_.size(); }
   int sample_of(size_t row) const { return sample_of_[row]; }
@@ -61,6 +68,10 @@ class RowPlan {
   /// The area that names the row: for a slide or a large scene, in pixels of its finest level.
   Rectangle named_area(size_t row) const;
   RowName name(size_t row) const;
+  /// The row's class: that of its annotations, or else its sample's.
+  const std::string& label(size_t row) const;
+  /// The annotated region that gave the row its class, numbered within its image; or -1.
+  int region(size_t row) const { return annotations_.empty() ? -1 : annotations_[row].region; }
 
   /// The number of tiles that the selection left out.
   size_t unselected_tiles() const { return unselected_tiles_; }
@@ -71,8 +82,8 @@ class RowPlan {
     return is_altered() ? alterations_[row] : Alteration();
   }
 
-  /// Sentences on the scale of the images, where that bears on the results.
-  std::vector<std::string> scale_warnings() const;
+  /// Sentences on the scale and the annotations of the images, where they bear on the results.
+  std::vector<std::string> warnings() const;
   /// Opens a sample's files. Fails if they are gone or changed.
   PreparedImage open(size_t sample) const;
 
@@ -87,14 +98,21 @@ class RowPlan {
   void refuse_bad(std::string_view advice) const;
 
  private:
-  /// The least and the greatest micrometres a pixel among the slides, before any --shrink.
-  std::pair<double, double> slide_scales() const;
+  /// The least and the greatest micrometres a pixel among the slides and scenes, or among loose
+  /// tiles, before any --shrink.
+  std::pair<double, double> scales() const;
+  /// The tiles of a sample that give rows. Refuses if there are none.
+  std::vector<TileLabel> choose_tiles(int sample, const TileSelection& selection);
+  void review_annotations(const TileSelection& selection);
 
   const Input* input_;
   Preparation preparation_;
   std::vector<size_t> first_row_;
   Indices sample_of_;
   Indices tile_of_;
+  std::vector<TileLabel> annotations_;  // for each row, if any sample has them
+  std::vector<std::string> classes_;    // of the annotations
+  std::vector<std::string> annotation_warnings_;
   std::vector<Alteration> alterations_;
   size_t unselected_tiles_ = 0;
 };

@@ -43,7 +43,7 @@ std::optional<Image> Thumbnailer::operator()(const fs::path& file, const Rectang
         file != last_file_ && fs::file_size(file, unreadable) <= small_bytes_) {
       lock.unlock();
       if (PreparedImage image(file, preparation_); bytes_to_read(image.header()) <= small_bytes_) {
-        thumbnail = is_named_by_finest(image.header())
+        thumbnail = is_named_by_finest(image.header(), preparation_)
                         ? window_copy(image, area, side)
                         : small_copy(image.read(image.bounds()), area, side);
         return;
@@ -54,7 +54,7 @@ std::optional<Image> Thumbnailer::operator()(const fs::path& file, const Rectang
       last_file_.clear();
       last_image_ = {};
       PreparedImage& image = last_open_.emplace(file, preparation_);
-      if (!is_named_by_finest(image.header())) {
+      if (!is_named_by_finest(image.header(), preparation_)) {
         last_image_ = image.read(image.bounds());
         last_open_.reset();
       }

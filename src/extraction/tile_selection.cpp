@@ -53,13 +53,10 @@ Indices samples_to_search(const Input& input, const Preparation& preparation) {
   return samples;
 }
 
-}  // namespace
-
-TileSelection select_tiles(const Context& context, const Input& input,
-                           const Preparation& preparation) {
-  if (preparation.tile == 0) return {};
+void find_tiles_inside(const Context& context, const Input& input, const Preparation& preparation,
+                       TileSelection& selection) {
   const Indices samples = samples_to_search(input, preparation);
-  if (samples.empty()) return {};
+  if (samples.empty()) return;
   const auto key = [&](int sample) { return selection_key(input.scan.facts[sample], preparation); };
   const CacheFile<TileRun> cache_file(input.cache, "tiles.h5");
   std::map<Fingerprint, std::vector<TileRun>> known;
@@ -77,7 +74,10 @@ TileSelection select_tiles(const Context& context, const Input& input,
   const auto run = [&](size_t task, const Emit& emit) {
     throw_if_stopped();
     PreparedImage image = open_sample(input.dataset, input.scan, unknown[task], preparation);
-    refusal_of([&] { emit(pack(as_runs(key(unknown[task]), image.tiles_inside()))); });
+    std::vector<TileRun> runs;
+    const std::string cause =
+        refusal_of([&] { runs = as_runs(key(unknown[task]), image.tiles_inside()); });
+    emit(pack(std::pair(runs, cause)));
   };
   Stopwatch since_save;
   const auto save = [&] {
@@ -87,7 +87,9 @@ TileSelection select_tiles(const Context& context, const Input& input,
     since_save.restart();
   };
   const auto take = [&](size_t task, std::string_view bytes) {
-    known[key(unknown[task])] = unpack<std::vector<TileRun>>(bytes);
+    const auto [runs, cause] = unpack<std::pair<std::vector<TileRun>, std::string>>(bytes);
+    if (cause.empty()) known[key(unknown[task])] = runs;
+    if (!cause.empty()) selection.bad.emplace(unknown[task], cause);
     context.progress.advance(1);
     if (since_save.seconds() > 4) save();
   };
@@ -96,19 +98,69 @@ TileSelection select_tiles(const Context& context, const Input& input,
     distribute(context.comm, {unknown.size(), context.tasks_in_memory(largest), run, take});
   });
 
-  return context.comm.from_root([&] {
+  selection.inside = context.comm.from_root([&] {
     save();
-    TileSelection selection;
+    std::map<int, Indices> inside;
     for (const int sample : samples) {
       const auto found = known.find(key(sample));
       if (found == known.end()) continue;
       for (const TileRun& tiles : found->second) {
-        selection[sample].append_range(
+        inside[sample].append_range(
             std::views::iota(int(tiles.first), int(tiles.first + tiles.count)));
       }
     }
-    return selection;
+    return inside;
   });
+}
+
+void read_annotations(const Context& context, const Input& input, const Preparation& preparation,
+                      TileSelection& selection) {
+  Indices samples = first_indices(input.scan.facts.size());
+  std::erase_if(samples, [&](int sample) {
+    return !input.annotated(sample) || input.scan.bad.contains(sample);
+  });
+  if (samples.empty()) return;
+  context.comm.agree([&] {
+    if (preparation.tile > 0) return;
+    refuse(
+        "{} has annotations, which label tiles, so add --tile, such as --tile 256. To ignore the "
+        "column, add --column annotations=",
+        input.dataset.listing);
+  });
+  size_t largest = 0;
+  for (const int sample : samples)
+    largest = std::max(largest, bytes_to_read(input.scan.facts[sample].header));
+  const auto run = [&](size_t task, const Emit& emit) {
+    throw_if_stopped();
+    const std::string& name = input.dataset.samples[samples[task]].annotations;
+    PreparedImage image = open_sample(input.dataset, input.scan, samples[task], preparation);
+    AnnotatedTiles tiles;
+    const std::string cause = refusal_of(
+        [&] { tiles = label_tiles(input.dataset.root / name, image.source(), preparation); });
+    emit(pack(
+        std::pair(tiles, cause.empty() ? "" : std::format("its annotations {}: {}", name, cause))));
+  };
+  const auto take = [&](size_t task, std::string_view bytes) {
+    auto [tiles, cause] = unpack<std::pair<AnnotatedTiles, std::string>>(bytes);
+    if (cause.empty()) selection.annotated[samples[task]] = std::move(tiles);
+    if (!cause.empty()) selection.bad.emplace(samples[task], cause);
+    context.progress.advance(1);
+  };
+  context.progress.begin("reading annotations", static_cast<double>(samples.size()), "images");
+  distribute(context.comm, {samples.size(), context.tasks_in_memory(largest), run, take});
+  selection.annotated = context.comm.from_root([&] { return std::move(selection.annotated); });
+}
+
+}  // namespace
+
+TileSelection select_tiles(const Context& context, const Input& input,
+                           const Preparation& preparation) {
+  TileSelection selection;
+  read_annotations(context, input, preparation, selection);
+  if (preparation.tile == 0) return selection;
+  find_tiles_inside(context, input, preparation, selection);
+  selection.bad = context.comm.from_root([&] { return selection.bad; });
+  return selection;
 }
 
 }  // namespace chromatex

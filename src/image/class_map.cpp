@@ -62,8 +62,7 @@ void write_text(cv::Mat& canvas, const std::string& text, cv::Point start, int g
 std::string legend_text(const MappedClass& entry, std::string name) {
   std::erase_if(name, [](char byte) { return (byte & 0xC0) == 0x80; });
   if (name.size() > 40) name = name.substr(0, 19) + "..." + name.substr(name.size() - 18);
-  return std::format("{}: {} ({} tile{})", entry.label + 1, name, entry.tiles,
-                     entry.tiles == 1 ? "" : "s");
+  return std::format("{} ({} tile{})", name, entry.tiles, entry.tiles == 1 ? "" : "s");
 }
 
 // Only the pixel's brightness stays, so that its own hue cannot pass for a class.
@@ -96,13 +95,12 @@ void number_cell(cv::Mat cell, int label) {
 }
 
 void tint_cells(cv::Mat picture, const Rectangle& whole, const ClassMap& map,
-                std::span<const Colour> colours) {
+                std::span<const Colour> colours, bool numbered) {
   const TileGrid& grid = map.grid;
   const std::vector<int> columns = cells_along(
       picture.cols, whole.width, grid.first.x + map.margin(), map.stride(), grid.across);
   const std::vector<int> rows =
       cells_along(picture.rows, whole.height, grid.first.y + map.margin(), map.stride(), grid.down);
-  const bool numbered = int64_t{map.stride()} * picture.cols >= int64_t{40} * whole.width;
   for (int top = 0, bottom = 0; top < picture.rows; top = bottom) {
     while (bottom < picture.rows && rows[bottom] == rows[top]) ++bottom;
     for (int left = 0, right = 0; left < picture.cols; left = right) {
@@ -152,8 +150,11 @@ Image draw_class_map(const ImageView& thumbnail, const Rectangle& whole, const C
   const std::vector<MappedClass> present = classes_present(map, classes.size());
   const size_t named = std::min(present.size(), most_legend_lines);
   std::vector<std::string> lines{"probability"};
-  for (const MappedClass& entry : std::span(present).first(named))
-    lines.push_back(legend_text(entry, classes[entry.label]));
+  const bool numbered = int64_t{map.stride()} * size.width >= int64_t{40} * whole.width;
+  for (const MappedClass& entry : std::span(present).first(named)) {
+    const std::string number = numbered ? std::format("{}: ", entry.label + 1) : "";
+    lines.push_back(number + legend_text(entry, classes[entry.label]));
+  }
   if (named < present.size()) lines.push_back(std::format("and {} more", present.size() - named));
   int text_width = 0;
   for (const std::string& line : lines) text_width = std::max(text_width, size_of_text(line).width);
@@ -166,7 +167,7 @@ Image draw_class_map(const ImageView& thumbnail, const Rectangle& whole, const C
   cv::resize(cv::Mat(small.height, small.width, CV_8UC3, small.rgb.data()), picture, size, 0, 0,
              cv::INTER_NEAREST_EXACT);
   const std::vector<Colour> colours = class_colours(map, classes.size());
-  tint_cells(picture, whole, map, colours);
+  tint_cells(picture, whole, map, colours, numbered);
   for (size_t line = 0; line < lines.size(); ++line) {
     const cv::Point corner(size.width + 12, 10 + int(line) * legend_line);
     if (line > 0 && line <= named) draw_ramp(canvas, corner, colours[present[line - 1].label]);

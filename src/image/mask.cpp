@@ -42,13 +42,6 @@ void add_number(MaskFacts& facts, double number) {
   }
 }
 
-/// Whether a mask is a smaller copy of an image's outline, to within a pixel or a hundredth.
-bool is_reduced_copy(const MaskFacts& mask, const ImageHeader& image) {
-  const double height = double(image.height) * mask.width / image.width;
-  const double tolerance = 1 + double(image.height) / image.width + height / 100;
-  return mask.width < image.width && std::abs(height - mask.height) <= tolerance;
-}
-
 class MaskSink final : public PixelSink {
  public:
   /// Without an image, it gathers only the facts.
@@ -134,10 +127,18 @@ MaskFacts inspect_mask(ImageSource& source) {
   return facts;
 }
 
+bool is_reduced_copy(Size mask, Size image) {
+  const double height = double(image.height) * mask.width / image.width;
+  const double tolerance = 1 + double(image.height) / image.width + height / 100;
+  return mask.width < image.width && std::abs(height - mask.height) <= tolerance;
+}
+
 bool check_mask(const MaskFacts& mask, const ImageHeader& image, const MaskOptions& options) {
   const std::pair size(mask.width, mask.height), upright(image.width, image.height);
   const std::pair stored = image.orientation > 4 ? std::pair(image.height, image.width) : upright;
-  const bool fits_upright = size == upright || (image.windowed && is_reduced_copy(mask, image));
+  const bool fits_upright =
+      size == upright ||
+      (image.windowed && is_reduced_copy({mask.width, mask.height}, image.size()));
   const bool fits_stored = size == stored && image.orientation != 1 && !mask.has_orientation;
   if (!fits_upright && !fits_stored) {
     refuse("it has {} x {} pixels, and the image {} x {}", mask.width, mask.height, image.width,

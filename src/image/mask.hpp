@@ -37,6 +37,9 @@ MaskFacts inspect_mask(ImageSource& source);
 /// Decodes the whole file, and so refuses a damaged one.
 MaskFacts inspect_mask(std::string_view file);
 
+/// Whether a mask is a smaller copy of an image's outline, to within a pixel or a hundredth.
+bool is_reduced_copy(Size mask, Size image);
+
 /// Refuses a mask that does not fit the image, or whose meaning the options leave open. Returns
 /// whether the mask must be turned by the image's orientation tag.
 bool check_mask(const MaskFacts& mask, const ImageHeader& image, const MaskOptions& options);

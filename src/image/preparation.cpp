@@ -19,6 +19,7 @@ bool is_loose(const ImageHeader& header) {
 double wanted_mpp(const ImageHeader& header, const Preparation& preparation) {
   if (preparation.mpp > 0) return header.mpp == 0 && is_loose(header) ? 0 : preparation.mpp;
   if (preparation.model_mpp == 0 || header.mpp == 0) return 0;
+  if (preparation.tile == 0 && header.kind != ImageKind::slide) return 0;
   if (preparation.level >= header.levels) return preparation.model_mpp;
   const double own = header.mpp * header.width / header.size(preparation.level).width;
   return std::max(own, preparation.model_mpp) > same_scale * std::min(own, preparation.model_mpp)
@@ -38,8 +39,9 @@ Size scaled_size(const ImageHeader& header, const Preparation& preparation) {
     refuse("it does not state its scale, which --mpp {} needs. Use --level instead", mpp);
   }
   if (header.mpp > 4 * mpp) {
-    refuse("its finest level has {:.3g} micrometres a pixel, far coarser than the {:.3g} needed",
-           header.mpp, mpp);
+    refuse("its finest level has {} a pixel, far coarser than the {} needed{}",
+           length_text(header.mpp), length_text(mpp),
+           preparation.from_model ? ". Add --level 0 to read it as it is" : "");
   }
   const auto scaled = [&](int side) { return std::max(1, int(side * header.mpp / mpp + 1e-6)); };
   const Size size{scaled(header.width), scaled(header.height)};
@@ -93,6 +95,9 @@ int level_to_read(const ImageHeader& header, const Preparation& preparation) {
 
 Rectangle prepared_bounds(const ImageHeader& header, const Preparation& preparation) {
   const auto [width, height] = scaled_size(header, preparation);
+  if (const double factor = preparation.reduction; factor > 1)
+    return {0, 0, std::max(1, int(width / factor + 1e-6)),
+            std::max(1, int(height / factor + 1e-6))};
   const int64_t longest = std::max(width, height), limit = preparation.shrink;
   if (limit == 0 || longest <= limit) return {0, 0, width, height};
   const auto scaled = [&](int64_t side) {
@@ -108,6 +113,16 @@ Rectangle finest_area(const ImageHeader& header, const Preparation& preparation,
   const auto y = [&](double at) { return int(std::lround(at * header.height / whole.height)); };
   return {x(area.x), y(area.y), x(area.x + area.width) - x(area.x),
           y(area.y + area.height) - y(area.y)};
+}
+
+bool is_named_by_finest(const ImageHeader& header, const Preparation& preparation) {
+  return header.windowed || header.levels > 1 || header.kind == ImageKind::slide ||
+         (preparation.shrink == 0 && prepared_bounds(header, preparation) != header.bounds());
+}
+
+std::string length_text(double micrometres) {
+  return micrometres < 1e3 ? std::format("{:.3g} micrometres", micrometres)
+                           : std::format("{:.4g} metres", micrometres / 1e6);
 }
 
 double prepared_mpp(const ImageHeader& header, const Preparation& preparation) {

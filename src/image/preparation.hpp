@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <optional>
+#include <string>
 #include <vector>
 
 #include "image/bands.hpp"
@@ -34,8 +35,12 @@ struct Preparation {
 
   /// It comes from a saved model, so nothing in it may be fitted to the images at hand.
   bool from_model = false;
-  /// The scale that a model's slides had without --mpp. A slide of another scale is read at this.
+  /// The scale that a model's images had without --mpp. An image of another scale is read at this.
   double model_mpp = 0;
+  /// The longer side of a model's loose tiles before `shrink`; 0 unless they had one size.
+  int loose_side = 0;
+  /// What an image's sides are divided by, so that its tiles are shrunk as loose ones were.
+  double reduction = 1;
 
   size_t triples() const { return std::max<size_t>(1, bands.size() / 3); }
   /// Whether the depth of 16-bit files must be found from their values.
@@ -79,9 +84,10 @@ Rectangle finest_area(const ImageHeader& header, const Preparation& preparation,
                       const Rectangle& area);
 
 /// Whether an image's tiles are named in pixels of its finest level, and not of the prepared image.
-inline bool is_named_by_finest(const ImageHeader& header) {
-  return header.windowed || header.levels > 1 || header.kind == ImageKind::slide;
-}
+bool is_named_by_finest(const ImageHeader& header, const Preparation& preparation);
+
+/// "0.5 micrometres", or for a scene "30 metres".
+std::string length_text(double micrometres);
 
 /// Two scales count as the same up to this ratio. Scanners differ by a few hundredths.
 constexpr double same_scale = 1.1;

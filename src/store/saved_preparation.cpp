@@ -31,6 +31,7 @@ void write_preparation(const H5File& file, const Preparation& preparation) {
   if (preparation.mask.value) write("mask_value", *preparation.mask.value);
   if (preparation.mpp > 0) write("mpp", preparation.mpp);
   if (preparation.model_mpp > 0) write("model_mpp", preparation.model_mpp);
+  if (preparation.loose_side > 0) write("loose_side", preparation.loose_side);
   if (preparation.level > 0) write("level", preparation.level);
   if (preparation.tissue) write("tissue", int{*preparation.tissue});
   if (preparation.bands.empty()) return;
@@ -45,7 +46,7 @@ Preparation read_preparation(const H5File& file) {
     return read_setting(file, name, 0, most).value_or(0);
   };
   const auto scale = [&](std::string_view name) {
-    return read_setting(file, name, 1e-6, 1e9).value_or(0);
+    return read_setting(file, name, 1e-9, 1e15).value_or(0);
   };
   Preparation preparation{
       .bit_depth = count("bit_depth", 16),
@@ -58,7 +59,8 @@ Preparation read_preparation(const H5File& file) {
       .level = count("level"),
       .tissue = read_setting(file, "tissue", 0, 1).transform([](int on) { return on != 0; }),
       .from_model = true,
-      .model_mpp = scale("model_mpp")};
+      .model_mpp = scale("model_mpp"),
+      .loose_side = count("loose_side")};
   if (!file.has("options/bands")) return preparation;
   preparation.bands = file.read<int>("options/bands");
   const std::vector<double> ends = file.read<double>("options/ranges");

@@ -1,87 +1,10 @@
 // Slides and scenes, against the same pixels cut with openslide-python and GDAL.
 #include <format>
-#include <ranges>
 
-#include "end_to_end/sets.hpp"
+#include "end_to_end/large_images.hpp"
 
 namespace chromatex {
 namespace {
-
-using namespace std::string_literals;
-
-constexpr const char* python_tools = R"(
-import os, sys, numpy as np, openslide, tifffile
-from osgeo import gdal, osr
-from PIL import Image
-gdal.UseExceptions()
-random = np.random.default_rng(1)
-
-def save(name, pixels):
-    os.makedirs(os.path.dirname(name), exist_ok=True)
-    Image.fromarray(np.ascontiguousarray(pixels)).save(name, compress_level=0)
-
-def stain(height, width):
-    return (random.integers(0, 60, (height, width, 3)) + (170, 70, 150)).astype('u1')
-
-def halved(pixels):
-    height, width, _ = pixels.shape
-    return ((pixels.reshape(height // 2, 2, width // 2, 2, 3).sum((1, 3)) + 2) // 4).astype('u1')
-
-def slide(name, pixels, mpp=0.5, **options):
-    scale = {'resolution': (1e4 / mpp, 1e4 / mpp), 'resolutionunit': 'CENTIMETER'} if mpp else {}
-    with tifffile.TiffWriter(name) as file:
-        file.write(pixels, tile=(240, 240), metadata=None, **scale, **options)
-        file.write(halved(halved(pixels)), tile=(128, 128), subfiletype=1, metadata=None)
-
-def scene(name, bands, kind=gdal.GDT_Int16, no_data=None, options=()):
-    count, height, width = bands.shape
-    file = gdal.GetDriverByName('GTiff').Create(name, width, height, count, kind, list(options))
-    file.SetGeoTransform((500000, 30, 0, 4000000, 0, -30))
-    for k in range(count):
-        if no_data is not None: file.GetRasterBand(k + 1).SetNoDataValue(no_data)
-        file.GetRasterBand(k + 1).WriteArray(bands[k])
-
-def to_bytes(bands, low, high):
-    return np.floor((np.moveaxis(bands, 0, 2).astype(float) - low) * 255 / (high - low) + 0.5).clip(0, 255).astype('u1')
-)";
-
-class LargeImages : public Job {
- protected:
-  static constexpr const char* few = " --features haralick --spaces rgb --distances 1 --threads 1";
-
-  void SetUp() override {
-    if (Process({"/usr/bin/python3", "-c", python_tools}).wait().status != 0) {
-      GTEST_SKIP() << "this needs python3-gdal, python3-openslide and python3-tifffile";
-    }
-    make_folder(data);
-  }
-
-  std::string python(const std::string& script, const Words& arguments = {}) const {
-    return run_python(python_tools + script, arguments, scratch.path());
-  }
-
-  struct Table {
-    Words names;
-    std::vector<Words> values;
-  };
-
-  Table features(const fs::path& input, const std::string& options = "", int ranks = 0) const {
-    run_job("extract", input, out, options + few, ranks);
-    Table table;
-    for (const Words& row : csv_rows(succeed({"export", out})) | std::views::drop(1)) {
-      table.names.push_back(row[0]);
-      table.values.emplace_back(row.begin() + 4, row.end());
-    }
-    return table;
-  }
-
-  std::string why_refused(const std::string& options) const {
-    return refused(Words{"extract", data, "--out", out} + words(options + few));
-  }
-
-  const fs::path data = scratch / "data";
-  const fs::path cut = scratch / "cut";
-};
 
 TEST_F(LargeImages, TilesOfARealSlideEqualThoseOfOpenSlidePython) {
   const auto slide = shared_path("data/large/cmu-1-small-region.svs");
@@ -157,7 +80,7 @@ with open('data/a.tif', 'r+b') as file:
 )");
   EXPECT_THAT(why_refused("--tile 256 --mpp 1"), HasSubstr("a.tif: it does not state its scale"));
   EXPECT_THAT(why_refused("--tile 256"), HasSubstr("a.tif: it is truncated, damaged"));
-  EXPECT_EQ(run_python("import h5py; print((h5py.File('out/features.h5')['state'][:] == 1).sum())",
+  EXPECT_EQ(run_python("import h5py; print((h5py.File('out/features.h5')['done'][:] == 1).sum())",
                        {}, scratch.path()),
             "7\n");
 }
@@ -198,7 +121,7 @@ save('cut/a.png', to_bytes(bands[::-1], 100, 3000))
   python(
       "tifffile.imwrite('data/b.tif', np.ones((3, 9, 9), 'u1'), imagej=True, metadata={'axes': "
       "'ZYX'})");
-  EXPECT_THAT(why_refused(""), HasSubstr("b.tif: it is a multi-page TIFF or a stack"));
+  EXPECT_THAT(why_refused("--range 0,255"), HasSubstr("b.tif: it is a multi-page TIFF or a stack"));
 }
 
 TEST_F(LargeImages, RangesComeFromTheTrainingImagesAndStayInTheStoreAndTheModel) {

@@ -135,6 +135,32 @@ GdalDataset open_dataset(const fs::path& path, unsigned flags, int page) {
   return dataset;
 }
 
+void CacheShare::resize(int64_t bytes) {
+  static std::mutex mutex;
+  static int64_t total = int64_t{16} << 20;
+  if (bytes == bytes_) return;
+  const std::scoped_lock lock(mutex);
+  total += bytes - std::exchange(bytes_, bytes);
+  GDAL(GDALSetCacheMax64)(total);
+}
+
+Size size_of_band(GDALRasterBandH band) {
+  return {GDAL(GDALGetRasterBandXSize)(band), GDAL(GDALGetRasterBandYSize)(band)};
+}
+
+Size block_size(GDALRasterBandH band) {
+  Size block;
+  GDAL(GDALGetBlockSize)(band, &block.width, &block.height);
+  return block;
+}
+
+std::optional<Georeference> georeference_of(GDALDatasetH dataset) {
+  Georeference place;
+  if (GDAL(GDALGetGeoTransform)(dataset, place.transform.data()) != CE_None) return std::nullopt;
+  if (const char* wkt = GDAL(GDALGetProjectionRef)(dataset)) place.wkt = wkt;
+  return place;
+}
+
 void clear_gdal_error() {
   GDAL(CPLErrorReset)();
   errno = 0;

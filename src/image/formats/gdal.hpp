@@ -29,6 +29,24 @@ using GdalDataset = std::unique_ptr<void, CloseDataset>;
 /// Opens a file, or the page of a TIFF that has this number from 0.
 GdalDataset open_dataset(const fs::path& path, unsigned flags = GDAL_OF_RASTER, int page = 0);
 
+/// GDAL has one cache of decoded blocks. Each reader adds its own need to the size of that.
+class CacheShare {
+ public:
+  CacheShare() = default;
+  CacheShare(const CacheShare&) = delete;
+  CacheShare& operator=(const CacheShare&) = delete;
+  ~CacheShare() { resize(0); }
+
+  void resize(int64_t bytes);
+
+ private:
+  int64_t bytes_ = 0;
+};
+
+Size size_of_band(GDALRasterBandH band);
+Size block_size(GDALRasterBandH band);
+std::optional<Georeference> georeference_of(GDALDatasetH dataset);
+
 /// Forgets this thread's earlier errors.
 void clear_gdal_error();
 /// Reports a failure to read `path`, if a call failed or GDAL has since noted an error.

@@ -1,11 +1,11 @@
 // Scenes, and the TIFFs that are too large or have too many bands for a picture, through GDAL.
 #include <algorithm>
 #include <cmath>
-#include <mutex>
 
 #include "core/limits.hpp"
 #include "image/bands.hpp"
 #include "image/formats/gdal.hpp"
+#include "image/gis/coordinates.hpp"
 
 namespace chromatex {
 namespace {
@@ -25,48 +25,18 @@ bool needs_gdal(const ImageFile& file) {
 
 #ifdef CHROMATEX_GDAL
 
-/// GDAL has one cache of decoded blocks. Each open scene adds its own need to the size of that.
-class CacheShare {
- public:
-  CacheShare() = default;
-  CacheShare(const CacheShare&) = delete;
-  CacheShare& operator=(const CacheShare&) = delete;
-  ~CacheShare() { resize(0); }
-
-  void resize(int64_t bytes) {
-    static std::mutex mutex;
-    static int64_t total = int64_t{16} << 20;
-    if (bytes == bytes_) return;
-    const std::scoped_lock lock(mutex);
-    total += bytes - std::exchange(bytes_, bytes);
-    GDAL(GDALSetCacheMax64)(total);
-  }
-
- private:
-  int64_t bytes_ = 0;
-};
-
-Size size_of_band(GDALRasterBandH band) {
-  return {GDAL(GDALGetRasterBandXSize)(band), GDAL(GDALGetRasterBandYSize)(band)};
-}
-
-Size block_size(GDALRasterBandH band) {
-  Size block;
-  GDAL(GDALGetBlockSize)(band, &block.width, &block.height);
-  return block;
-}
-
 GDALRasterBandH at_level(GDALRasterBandH band, int level) {
   if (level > 0) band = GDAL(GDALGetOverview)(band, level - 1);
   if (band == nullptr) refuse("one of its bands lacks level {}", level);
   return band;
 }
 
-std::optional<Georeference> georeference_of(GDALDatasetH dataset) {
-  Georeference place;
-  if (GDAL(GDALGetGeoTransform)(dataset, place.transform.data()) != CE_None) return std::nullopt;
-  if (const char* wkt = GDAL(GDALGetProjectionRef)(dataset)) place.wkt = wkt;
-  return place;
+/// Micrometres a pixel on the ground; 0 unless the scene is projected.
+double ground_mpp(GDALDatasetH dataset) {
+  const std::optional<Georeference> place = georeference_of(dataset);
+  double metres = 0;
+  if (place && place->wkt.starts_with("PROJ")) metres = metres_per_unit(place->wkt);
+  return metres == 0 ? 0 : 1e6 * metres * std::hypot(place->transform[1], place->transform[4]);
 }
 
 class Scene final : public ImageSource {
@@ -84,7 +54,7 @@ class Scene final : public ImageSource {
     const bool placed =
         !file.tiff && GDAL(GDALGetGeoTransform)(pages_[0].get(), transform.data()) == CE_None;
     header_.kind = file.tiff ? file.tiff->kind : placed ? ImageKind::scene : ImageKind::picture;
-    header_.mpp = file.tiff ? file.tiff->mpp : 0;
+    header_.mpp = file.tiff ? file.tiff->mpp : ground_mpp(pages_[0].get());
     content_ = hash_files(files, header_);
     cache_.resize(int64_t(header_.cache_bytes));
   }
@@ -196,6 +166,7 @@ class Scene final : public ImageSource {
       header_.add_level(size);
     }
     header_.windowed =
+        (file.tiff && file.tiff->kind == ImageKind::slide) ||
         header_.size().pixels() * std::max<size_t>(bands_.size(), 3) > most_values_whole;
     header_.transparent = !header_.windowed && !header_.measured;
     header_.revised = file.tiff && file.tiff->has_no_data;

@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <climits>
+#include <cmath>
 
 #include "core/limits.hpp"
 #include "image/decode.hpp"
@@ -38,6 +39,40 @@ double stated_mpp(const TiffHandle& tiff) {
                      resolution;
   // Writers fill in the resolution of a screen or a printer, which says nothing of the specimen.
   return mpp < 20 ? mpp : 0;
+}
+
+/// The values of such a tag. Once GDAL has declared it to libtiff, its count has another type.
+template <class Value>
+std::span<const Value> private_values(const TiffHandle& tiff, uint32_t name, TIFFDataType type) {
+  const TIFFField* field = TIFFFindField(tiff.get(), name, type);
+  if (field == nullptr || !TIFFFieldPassCount(field)) return {};
+  const auto read = [&](auto count) {
+    const Value* values = nullptr;
+    TIFFGetField(tiff.get(), name, &count, &values);
+    return std::span(values, values != nullptr ? count : 0);
+  };
+  return TIFFFieldReadCount(field) == TIFF_VARIABLE2 ? read(uint32_t{0}) : read(uint16_t{0});
+}
+
+/// Micrometres a pixel on the ground, from a GeoTIFF's tags; 0 unless it is projected.
+double projected_mpp(const TiffHandle& tiff) {
+  constexpr uint32_t pixel_scale = 33550, transformation = 34264, key_directory = 34735;
+  constexpr int model_type = 1024, projected = 1, linear_unit = 3076, metre = 9001, foot = 9002,
+                survey_foot = 9003;
+  const auto keys = private_values<uint16_t>(tiff, key_directory, TIFF_SHORT);
+  const auto key = [&](int name, int otherwise) {
+    for (size_t k = 4; k + 3 < keys.size(); k += 4)
+      otherwise = keys[k] == name ? keys[k + 3] : otherwise;
+    return otherwise;
+  };
+  const int unit = key(linear_unit, metre);
+  if (key(model_type, 0) != projected || unit < metre || unit > survey_foot) return 0;
+  const auto scale = private_values<double>(tiff, pixel_scale, TIFF_DOUBLE);
+  const auto matrix = private_values<double>(tiff, transformation, TIFF_DOUBLE);
+  const double side = !scale.empty()      ? scale[0]
+                      : matrix.size() > 4 ? std::hypot(matrix[0], matrix[4])
+                                          : 0;
+  return side > 1e-6 && side < 1e6 ? side * (unit >= foot ? 304'800 : 1e6) : 0;
 }
 
 /// Whether a stack's description gives it slices or frames, which are not bands.
@@ -110,7 +145,7 @@ TiffLayout read_tiff_layout(const File& file) {
   const bool large = std::max(layout.size.width, layout.size.height) >= 1024;
   if (layout.is_slide_like && (scanned || large)) layout.kind = ImageKind::slide;
   if (geo) layout.kind = ImageKind::scene;
-  if (!geo) layout.mpp = stated_mpp(tiff);
+  layout.mpp = geo ? projected_mpp(tiff) : stated_mpp(tiff);
   return layout;
 }
 
