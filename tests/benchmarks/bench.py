@@ -16,7 +16,7 @@ CASES = {
     ],
     "command_cases": ["jobs", "lookups", "large_images", "growth", "many_tiles", "wide_table"],
     "rank_cases": ["many_ranks"],
-    "slide_cases": ["large_slide", "slide_features"],
+    "slide_cases": ["large_slide", "slide_features", "start_up"],
     "python_cases": ["python_batches", "python_arrays", "python_study"],
 }
 M_TRIM_THRESHOLD, M_MMAP_THRESHOLD = -1, -3

@@ -1,17 +1,36 @@
-"""Whole slides. SLIDE_SIDE in the environment sets the generated slide's side."""
+"""Whole slides, and what their readers cost a run that needs none.
+
+In the environment, SLIDE_SIDE sets the generated slide's side, and EARLIER_PROGRAM names another
+build of chromatex to compare the start-up with.
+"""
 
 import io
 import os
+import shutil
 import struct
+import subprocess
 import sys
 import time
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 
 import mahotas
 import numpy as np
 import openslide
-from harness import OUT, SCRATCH, duration, heading, job, ranks, ratio, row, run
+from harness import (
+    BUILD,
+    ONE_CORE,
+    OUT,
+    SCRATCH,
+    duration,
+    heading,
+    job,
+    ranks,
+    ratio,
+    row,
+    run,
+    timed,
+)
 from inputs import waves
 from PIL import Image
 
@@ -154,3 +173,28 @@ def slide_features() -> None:
         ours = job("extract", slide_folder(side), options)["wall"] / (side // TILE) ** 2
         peer = peer_seconds(slide_folder(side) / "slide.tif", 8, matrices)
         row(spaces, duration(ours), duration(peer), ratio(peer, ours))
+
+
+def start_up() -> None:
+    heading("Start-up: features of one small PNG file", "Program", "Time", "Slide or scene readers")
+    folder = SCRATCH / "one-png"
+    folder.mkdir()
+    Image.fromarray(waves(1, 32, 32, 8)).save(folder / "a.png")
+
+    def extract(program: str, **environment: str) -> str:
+        shutil.rmtree(OUT, ignore_errors=True)
+        command = [*ONE_CORE, program, "extract", str(folder), "--out", str(OUT)]
+        return subprocess.run(
+            command + FEW_FEATURES.split(),
+            env=os.environ | environment,
+            capture_output=True,
+            text=True,
+            check=True,
+        ).stderr
+
+    programs = {"this": str(BUILD / "chromatex"), "earlier": os.environ.get("EARLIER_PROGRAM")}
+    for name, program in programs.items():
+        if program:
+            log = extract(program, LD_DEBUG="files")
+            loaded = [library for library in ("libopenslide", "libgdal") if library in log]
+            row(name, duration(timed(partial(extract, program))), ", ".join(loaded) or "not loaded")
