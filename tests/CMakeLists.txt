@@ -105,6 +105,7 @@ endif()
 
 # Each benchmarks/NAME_bench.cpp is a program of its own, built by the target `benchmarks`.
 add_custom_target(benchmarks)
+add_dependencies(benchmarks resume_test)
 file(GLOB sources CONFIGURE_DEPENDS benchmarks/*_bench.cpp)
 foreach(source IN LISTS sources)
   get_filename_component(name ${source} NAME_WE)

@@ -17,6 +17,7 @@ namespace {
 constexpr double seconds_per_decoded_pixel = 1.5e-8;
 constexpr double seconds_per_altered_pixel = 2e-8;
 constexpr double seconds_per_stored_value = 5e-9;
+constexpr double seconds_for_a_report = 0.2;
 constexpr double seconds_per_table_value = 3e-8;
 
 /// How many times longer than that core this one takes.
@@ -174,7 +175,7 @@ Forecast forecast(const Context& context, const RowPlan& row_plan,
   const StudyCost cost = cost_of_all(studies, context.comm.size());
   const double scale = studies.empty() ? 0 : slowness() / cores;
   const double search = scale * cost.search_seconds;
-  const double models = scale * cost.model_seconds;
+  const double models = scale * cost.model_seconds + (studies.empty() ? 0 : seconds_for_a_report);
 
   const MemoryNeed need = memory_need(context, row_plan, parts, studies);
   const double wanted =

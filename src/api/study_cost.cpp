@@ -11,6 +11,7 @@ namespace {
 // Measured beside multiply_adds_per_second.
 constexpr double seconds_to_read_value = 1.5e-9;
 constexpr double seconds_to_stream_value = 2.5e-10;
+constexpr double seconds_to_weigh_column = 4e-8;
 constexpr double seconds_to_calibrate_score = 3e-7;
 constexpr double seconds_to_rank_pair = 4e-9;
 constexpr double seconds_to_compare_pair = 3e-10;
@@ -113,6 +114,9 @@ class SplitCounter {
       // An ant crosses each new feature with the others; a step crosses one with all columns.
       return scored * (ants ? rows * size : rows + 2 * classes_ + size) * seconds_to_stream_value;
     };
+    // Each step, or each ant, also weighs every column once, however few the rows are.
+    const double weighed = columns_ * (ants ? double(selection.ants) * selection.ant_rounds : size);
+    cost_.search_seconds += (1 + fitted_folds_) * weighed * seconds_to_weigh_column;
     const double rows = train_ + copied_;
     cost_.search_seconds += seconds(train_) + fitted_folds_ * seconds(fold_share() * rows) +
                             train_ * columns_ * seconds_to_read_value;

@@ -62,8 +62,9 @@ bool states_newer_version(std::string_view bytes, int version) {
 std::string checksummed_file(Format format, const std::function<void(const H5File&)>& fill) {
   const H5File file = H5File::create("", format);
   fill(file);
-  const std::string image = file.image();
-  return user_block(whole_mark, Fingerprint::of_bytes(image.data(), image.size())) + image;
+  std::string image = file.image();
+  image.insert(0, user_block(whole_mark, Fingerprint::of_bytes(image.data(), image.size())));
+  return image;
 }
 
 void add_checksum(const fs::path& path, std::vector<Range> changing) {

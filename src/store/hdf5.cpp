@@ -111,7 +111,10 @@ void H5File::flush() const { checked(H5Fflush(id_, H5F_SCOPE_LOCAL), "the metada
 
 std::string H5File::image() const {
   flush();
-  std::string bytes(checked(H5Fget_file_image(id_, nullptr, 0), "the image"), '\0');
+  const size_t size = checked(H5Fget_file_image(id_, nullptr, 0), "the image");
+  std::string bytes;
+  bytes.reserve(size + user_block_size);  // A checksum then goes in front without a second copy.
+  resize_large(bytes, size);
   checked(H5Fget_file_image(id_, bytes.data(), bytes.size()), "the image");
   return bytes;
 }

@@ -15,7 +15,7 @@ CASES = {
         "near_copies",
     ],
     "command_cases": ["jobs", "lookups", "large_images", "growth", "many_tiles", "wide_table"],
-    "rank_cases": ["many_ranks"],
+    "rank_cases": ["budget", "ten_times", "many_ranks", "forecasts", "random_kills"],
     "slide_cases": ["large_slide", "slide_features", "start_up"],
     "python_cases": ["python_batches", "python_arrays", "python_study"],
 }

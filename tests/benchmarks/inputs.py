@@ -34,6 +34,7 @@ def images_in(data: Path) -> list[Path]:
     return sorted(path for path in folder.rglob("*") if path.suffix in (".png", ".jpg"))
 
 
+@cache
 def mostly_training(images: int) -> Path:
     """Ten classes of 64x64 tiles, four fifths of them training rows."""
     lines = [

@@ -72,7 +72,7 @@ TEST_F(Interruption, AJobWhoseFolderIsDeletedStopsAndLeavesTheNextJobAlone) {
   kill(first.id(), SIGSTOP);
   fs::remove_all(out);
   succeed(Words{"classify", data(), "--out", out} +
-          words("--features lbp --metric range --search none"));
+          words("--features lbp --metric range --search none --robustness 0"));
   const auto contents = [&] {
     std::map<fs::path, std::string> files;
     for (const fs::path& file : files_below(out)) files[file] = read_file(file);
@@ -101,10 +101,13 @@ TEST_F(Interruption, UnderAnAddressSpaceLimitAJobRunsOrSaysThatMemoryRanOut) {
   Ended ended;
   for (int megabytes : {100, 150, 200, 300, 1000}) {
     fs::remove_all(out);
-    ended = Process(in_shell(std::format(R"(ulimit -v {}000; exec "$0" "$@")", megabytes),
-                             Words{"classify", data(), "--out", out} +
-                                 words("--features lbp --metric lda --search none --threads 2")))
-                .wait();
+    ended =
+        Process(
+            in_shell(
+                std::format(R"(ulimit -v {}000; exec "$0" "$@")", megabytes),
+                Words{"classify", data(), "--out", out} +
+                    words("--features lbp --metric lda --search none --robustness 0 --threads 2")))
+            .wait();
     if (ended.status == 0) continue;
     EXPECT_THAT(ended.status, AnyOf(1, 2, 127)) << megabytes;
     EXPECT_THAT(ended.err, AnyOf(HasSubstr("memory"), HasSubstr("failed to map"))) << megabytes;

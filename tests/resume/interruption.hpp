@@ -18,18 +18,17 @@ class Interruption : public testing::Test {
   static Words command_for(const fs::path& folder) {
     return Words{"classify", data(), "--out", folder} +
            words(
-               "--checkpoint-interval 0.02 --search sfs,sffs,aco,none --max-features 16 "
-               "--ant-rounds 30 --folds 2");
+               "--features haralick,lbp --augment 1 --robustness 10 --search sfs,sffs,aco,none "
+               "--max-features 8 --ant-rounds 5 --checkpoint-interval 0.02");
   }
 
-  static const std::string& unbroken() {
-    static const std::string result = [] {
-      const Scratch folder;
-      succeed(command_for(folder.path()));
-      return read_file(folder / "result.json");
-    }();
-    return result;
+  static fs::path unbroken_folder() {
+    static const Scratch folder;
+    if (!fs::exists(folder / "result.json")) succeed(command_for(folder.path()));
+    return folder.path();
   }
+
+  static std::string unbroken() { return read_file(unbroken_folder() / "result.json"); }
 
   void expect_to_finish_unharmed(int ranks = 0) const {
     succeed(command, ranks);

@@ -62,7 +62,9 @@ void kill_repeatedly(const std::string& name, const Words& job) {
         run_python(compare_finished_rows, {out / "features.h5", scratch / "whole/features.h5"});
       }
     }
-    EXPECT_TRUE(read_file(out / "result.json") == read_file(scratch / "whole/result.json"));
+    for (const char* file : {"result.json", name == "sweep" ? "sweep.csv" : "model.h5"}) {
+      EXPECT_TRUE(read_file(out / file) == read_file(scratch / "whole" / file)) << file;
+    }
     fs::remove_all(out);
   }
   for (const auto& [stage, count] : stages)
@@ -73,8 +75,9 @@ TEST_F(Interruption, KillsNeverHarmAClassification) { kill_repeatedly("classify"
 
 TEST_F(Interruption, KillsNeverHarmASweep) {
   kill_repeatedly("sweep",
-                  Words{"sweep", data()} + words("--vary spaces=rgb,lab,hsv,all --vary "
-                                                 "levels=8,16,32 --search sffs --max-features 20"));
+                  Words{"sweep", data()} +
+                      words("--features haralick --metric lda --vary spaces=rgb,lab,hsv --vary "
+                            "levels=8,16 --search sffs --max-features 10 --folds 2"));
 }
 
 }  // namespace

@@ -80,7 +80,7 @@ TEST_F(Launch, ABindingThatLeavesCoresIdleGetsANote) {
 }
 
 TEST_F(Launch, AJobThatCannotFitItsMemoryIsRefusedBeforeItStartsAndRunsInWhatItAsksFor) {
-  const Words job = {"classify", data(), "--out", out, "--memory"};
+  const Words job = Words{"classify", data(), "--out", out} + words("--robustness 0 --memory");
   const std::string message = refused(job + Words{"20M"});
   EXPECT_FALSE(fs::exists(out / "features.h5"));
   const size_t advice = message.rfind("--memory ");

@@ -1,4 +1,5 @@
 #include <csignal>
+#include <format>
 
 #include "resume/interruption.hpp"
 
@@ -77,8 +78,8 @@ TEST_F(Interruption, DamagedFilesAreNamedAndTheirWorkIsRedone) {
 }
 
 TEST_F(Interruption, FilesFromANewerVersionAreRefusedAndLeftAlone) {
-  const Words brief =
-      Words{"classify", data(), "--out", out} + words("--features lbp --search none");
+  const Words brief = Words{"classify", data(), "--out", out} +
+                      words("--features lbp --search none --augment 0 --robustness 0");
   succeed(brief);
   for (const std::string name : {"features.h5", "checkpoint.h5", "splits/seed1.h5", "model.h5"}) {
     const std::string before = read_file(out / name);
@@ -94,9 +95,11 @@ TEST_F(Interruption, FilesFromANewerVersionAreRefusedAndLeftAlone) {
 }
 
 TEST_F(Interruption, ChangedOptionsComputeOnlyWhatIsNewAndNothingStale) {
-  run_job("classify", data(), out, "--features haralick --spaces rgb --max-features 5");
+  run_job("classify", data(), out,
+          "--features haralick --spaces rgb --max-features 5 --robustness 5");
   const std::string options =
-      "--features haralick --spaces lab,rgb --illuminant a --max-features 4 --seed 2";
+      "--features haralick --spaces lab,rgb --illuminant a --max-features 4 --seed 2 --robustness "
+      "5";
   EXPECT_EQ(run_job("classify", data(), out, options),
             run_job("classify", data(), scratch / "fresh", options));
   EXPECT_EQ(run_job("extract", data(), out,
@@ -112,10 +115,14 @@ TEST_F(Interruption, AFullDiskAndAReadOnlyFolderGetClearMessagesAndLoseNothing) 
   if (Process({"unshare", "--mount", "true"}).wait().status != 0)
     GTEST_SKIP() << "mounting needs root";
   make_folder(out);
-  const Ended ended = Process(Words{"unshare", "--mount", "bash", "-c", R"(
+  // The disk fills in each of the two stores, and then in the results.
+  const size_t features = fs::file_size(unbroken_folder() / "features.h5") + 300'000;
+  const size_t both = features + fs::file_size(unbroken_folder() / "altered.h5");
+  const Ended ended = Process(Words{"env", std::format("SIZES={} {}", features, both), "unshare",
+                                    "--mount", "bash", "-c", R"(
     mount -t tmpfs -o size=1m none "$0" || exit
     "$@"; echo "status $?"
-    for size in 5900k 6400k; do mount -o remount,size=$size "$0"; "$@"; echo "status $?"; done
+    for size in $SIZES; do mount -o remount,size=$size "$0"; "$@"; echo "status $?"; done
     mount -o remount,ro "$0"; "$@"; echo "status $?"
     mount -o remount,rw,size=100m "$0"; "$@" >/dev/null; echo "status $?"
     cp "$0/result.json" "$0/timing.json" "$0/..")",
@@ -127,6 +134,21 @@ TEST_F(Interruption, AFullDiskAndAReadOnlyFolderGetClearMessagesAndLoseNothing) 
               testing::AllOf(HasSubstr("No space left"), HasSubstr("Read-only file system")));
   EXPECT_EQ(read_json(scratch / "timing.json")["extracted"], 0);
   EXPECT_TRUE(read_file(scratch / "result.json") == unbroken());
+}
+
+TEST_F(Interruption, AFileSystemThatCannotReserveSpaceGetsTheSameStore) {
+  make_folder(out);
+  const std::string mount = R"(mount -t ramfs none "$0" && ! fallocate -l 1 "$0/probe")";
+  const Words in_own_mounts = {"unshare", "--mount", "sh", "-c"};
+  if (Process(in_own_mounts + Words{mount, out}).wait().status != 0)
+    GTEST_SKIP() << "this needs root, and a ramfs without fallocate";
+  const Words job = Words{"extract", data()} + words("--features lbp --out");
+  succeed(job + Words{scratch / "usual"});
+  const std::string script =
+      mount + R"( && "$@" && cmp "$0/features.h5" "$0/../usual/features.h5")";
+  const Ended ended =
+      Process(in_own_mounts + Words{script, out} + chromatex_command(job + Words{out})).wait();
+  EXPECT_EQ(ended.status, 0) << ended.out << ended.err;
 }
 
 }  // namespace

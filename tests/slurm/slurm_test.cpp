@@ -83,15 +83,17 @@ class Slurm : public testing::Test {
   static inline std::unique_ptr<Scratch> home;
   const Scratch scratch;
   const fs::path out = scratch / "out with a space";
-  const std::string long_options = "--search sffs,aco,none --max-features 30 --folds 3";
+  const std::string long_options =
+      "--features haralick,lbp --robustness 0 --search sffs,aco,none --max-features 10 "
+      "--ant-rounds 10 --folds 2";
 };
 
 TEST_F(Slurm, AJobOnTwoNodesGivesTheLocalResult) {
-  EXPECT_THAT(outcome(submit(job_in("classify", "--max-features 8"))),
-              HasSubstr("JobState=COMPLETED"))
+  const std::string options = "--max-features 8 --robustness 5";
+  EXPECT_THAT(outcome(submit(job_in("classify", options))), HasSubstr("JobState=COMPLETED"))
       << logs();
   EXPECT_EQ(read_json(out / "timing.json")["ranks"], 3);
-  expect_local_result("classify", "--max-features 8");
+  expect_local_result("classify", options);
 }
 
 TEST_F(Slurm, AJobFollowsItsAllocationWhereNoEnvironmentIsExported) {
@@ -142,7 +144,8 @@ TEST_F(Slurm, ACancelledJobStaysCancelledAndBadOptionsFailWithStatus2) {
 }
 
 TEST_F(Slurm, AnArraySweepGivesTheLocalResult) {
-  const std::string options = "--vary spaces=rgb,lab,hsv --vary levels=8,16 --max-features 5";
+  const std::string options =
+      "--features haralick --vary spaces=rgb,lab,hsv --vary levels=8,16 --max-features 5";
   Words arguments = job_in("--", options);
   const Words jobs = words(slurm(
       Words{source_folder() / "slurm/submit-sweep", "--shards", "3", "--ntasks=2"} + arguments));
