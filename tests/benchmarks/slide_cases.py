@@ -107,8 +107,8 @@ def with_peak(launcher: list[str]) -> list[str]:
     """Makes each rank append its peak memory, in kilobytes, to a file."""
     script = (
         "import resource, subprocess, sys; status = subprocess.call(sys.argv[2:], close_fds=False);"
-        "print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss, file=open(sys.argv[1], 'a'));"
-        "sys.exit(status)"
+        "peak = resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss;"
+        "print(peak, file=open(sys.argv[1], 'a')); sys.exit(status)"
     )
     (SCRATCH / "peaks").unlink(missing_ok=True)
     return [*launcher, sys.executable, "-c", script, str(SCRATCH / "peaks")]
