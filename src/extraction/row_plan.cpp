@@ -110,15 +110,15 @@ Input read_table_input(const Communicator& comm, const fs::path& csv, const Data
   return input;
 }
 
-RowPlan plan_rows(const Context& context, const Input& input, const Preparation& given) {
+RowPlan plan_rows(const Context& context, const Input& input, const Preparation& preparation) {
   context.comm.agree([&] {
-    if (given.tissue.value_or(false) && given.tile == 0)
+    if (preparation.tissue.value_or(false) && preparation.tile == 0)
       refuse("--tissue leaves out tiles of glass, so it needs --tile");
   });
-  const Preparation preparation = choose_bands(context, input, given);
-  const TileSelection selection = select_tiles(context, input, preparation);
+  const Preparation chosen = choose_bands(context, input, preparation);
+  const TileSelection selection = select_tiles(context, input, chosen);
   std::optional<RowPlan> row_plan;
-  context.comm.agree([&] { row_plan.emplace(input, preparation, selection); });
+  context.comm.agree([&] { row_plan.emplace(input, chosen, selection); });
   for (const std::string& warning : row_plan->warnings()) context.progress.warn(warning);
   return std::move(*row_plan);
 }

@@ -94,7 +94,7 @@ void number_cell(cv::Mat cell, int label) {
   write_text(cell, number, {2, size.height + 2}, 255);
 }
 
-void tint_cells(cv::Mat picture, const Rectangle& whole, const ClassMap& map,
+void tint_cells(const cv::Mat& picture, const Rectangle& whole, const ClassMap& map,
                 std::span<const Colour> colours, bool numbered) {
   const TileGrid& grid = map.grid;
   const std::vector<int> columns = cells_along(
