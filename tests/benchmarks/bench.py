@@ -14,7 +14,7 @@ CASES = {
         "neighbours",
         "near_copies",
     ],
-    "command_cases": ["jobs", "lookups", "large_images", "growth", "many_tiles", "wide_table"],
+    "command_cases": ["jobs", "defaults", "lookups", "large_images", "growth", "many_tiles", "wide_table"],
     "rank_cases": ["budget", "ten_times", "many_ranks", "forecasts", "random_kills"],
     "slide_cases": ["large_slide", "slide_features", "start_up"],
     "python_cases": ["python_batches", "python_arrays", "python_study"],

@@ -1,6 +1,8 @@
 """Whole commands, and how they grow with images, rows and ranks."""
 
+import os
 import shutil
+import subprocess
 from functools import partial
 from operator import itemgetter
 from pathlib import Path
@@ -10,6 +12,7 @@ import numpy as np
 from harness import (
     ONE_CORE,
     OUT,
+    PROGRAMS,
     ROOT,
     SCRATCH,
     TWO_CORES,
@@ -26,7 +29,7 @@ from harness import (
     targets,
     timed,
 )
-from inputs import digit_table, flat_folder, images_in, mostly_training, public, textures, waves
+from inputs import digit_table, images_in, mostly_training, public, textures, waves
 from PIL import Image
 
 
@@ -41,12 +44,9 @@ def jobs() -> None:
     for command, name, options in [
         ("classify", "outex", f"{first} --illuminant a"),
         ("classify", "vistex", first),
-        ("classify", "outex", ""),
-        ("classify", "vistex", ""),
         ("retrieve", "corel", second),
         ("retrieve", "corel", f"{second} --protocol honest"),
         ("retrieve", "corel", f"{second} --segments 1 --transform no"),
-        ("retrieve", "corel", ""),
         ("retrieve", "corel", unlabelled),
         ("sweep", "outex", f"--job {ROOT}/jobs/sweep-spaces.ini --illuminant a"),
     ]:
@@ -61,19 +61,34 @@ def jobs() -> None:
         row(shown, ", ".join(rates), duration(timing["wall"]), saving, duration(again))
 
 
+def defaults() -> None:
+    columns = ("Rate", "Compact model", "Altered, at worst", "Calibration error", "Unfamiliar")
+    heading("The defaults on two cores", "Job", *columns, "Time")
+    names = ("outex", "vistex", "leaves", "ucmerced", "corel")
+    for command, name in [*(("classify", name) for name in names), ("retrieve", "corel")]:
+        wall = job(command, public(name), "", TWO_CORES)["wall"]
+        found = result()
+        key = "accuracy" if command == "classify" else "precision"
+        rates = (found[key], found["runs"]["sfs"][key], min(found["robustness"].values()))
+        cells = [f"{rate:.2%}" for rate in rates] + ["", ""]
+        if command == "classify":
+            cells[3:] = f"{found['calibration_error']:.3f}", f"{found['unfamiliar']:.1%}"
+        row(f"`{command} {name}`", *cells, duration(wall))
+
+
 def lookups() -> None:
     heading(
         "Saved models",
         "Command",
         "Model",
         "One image, from process start",
-        "Each of 20,400, " + " / ".join(targets()),
+        "Each of 4,080, " + " / ".join(targets()),
     )
     data = public("outex")
     files = images_in(data)
     many = SCRATCH / "many"
     many.mkdir()
-    for copy in range(20_400 // len(files)):
+    for copy in range(4080 // len(files)):
         for number, path in enumerate(files):
             (many / f"{copy}-{number}.png").symlink_to(path)
     for command, training, options in [
@@ -81,10 +96,10 @@ def lookups() -> None:
         ("predict", "classify", "--search sfs"),
         ("query", "retrieve", "--search none"),
     ]:
-        job(training, data, options, TWO_CORES, keep="features")
+        job(training, data, f"{options} --robustness 0", TWO_CORES, keep="features")
         one = least(partial(run, [command, OUT / "model.h5", files[0]]))
         each = [
-            run([command, OUT / "model.h5", many, "--simd", target]) / 20_400
+            run([command, OUT / "model.h5", many, "--simd", target]) / 4080
             for target in targets()
         ]
         size = result()["runs"][result()["chosen"]]["size"]
@@ -94,7 +109,8 @@ def lookups() -> None:
     values = h5py.File(OUT / "features.h5")["features"][:]
     ours = least(partial(run, ["export", OUT]))
     peer = timed(partial(np.savetxt, "/dev/null", values, "%.9g", ","))
-    row("export, 1,360 x 5,430", duration(ours), "numpy.savetxt", duration(peer), ratio(peer, ours))
+    name = f"export, {len(values):,} x {values.shape[1]:,}"
+    row(name, duration(ours), "numpy.savetxt", duration(peer), ratio(peer, ours))
     photo = images_in(public("corel"))[0]
     for words in (["segment", photo, "--out", SCRATCH / "s.png"], ["status", OUT]):
         row(words[0], duration(least(partial(run, words))), "", "", "")
@@ -128,7 +144,7 @@ def large_images() -> None:
     # In turns, so that a slow spell of the machine hits all alike.
     rounds = [
         [job("extract", data, options, launcher) for _, data, options, _, launcher in cases]
-        for _ in range(4)
+        for _ in range(2)
     ]
     plain = 0.0
     for (name, _, _, tiles, _), timings in zip(cases, zip(*rounds, strict=True), strict=True):
@@ -154,8 +170,7 @@ def large_images() -> None:
 
 def growth() -> None:
     def seconds(data: Path, launcher: list[str]) -> float:
-        # As many runs at each size; the first ones may find the page cache cold.
-        return min(job("extract", data, "", launcher)["extract"] for _ in range(4))
+        return least(lambda: job("extract", data, "", launcher)["extract"])
 
     heading(
         "Extraction of 64x64 tiles, default features",
@@ -181,23 +196,14 @@ def growth() -> None:
 
 
 def many_tiles() -> None:
-    heading(
-        "Defaults on 27,000 tiles of 64x64, 80% training",
-        "Cores",
-        "Extract",
-        "Select",
-        "Evaluate",
-        "In all",
-        "Memory",
-        "Accuracy",
-    )
+    heading("The default job on 27,000 tiles, on one core", "Program", "Processor time", "Accuracy")
     manifest = mostly_training(2700)
-    for cores, launcher in ((1, ONE_CORE), (2, TWO_CORES)):
-        timing = job("classify", manifest, "", launcher)
-        stages = [duration(timing[stage]) for stage in ("extract", "select", "evaluate", "wall")]
-        row(cores, *stages, megabytes(timing), f"{result()['accuracy']:.2%}")
-    plain = micro("haralick_bench", "^folder/n16/plain", flat_folder("VisTex 128"))[0]["per_image"]
-    print(f"\nPlain counting of 27,000 tiles of 128x128 would take {duration(27_000 * plain)}.")
+    for name, program in PROGRAMS.items():
+        shutil.rmtree(OUT, ignore_errors=True)
+        before = sum(os.times()[2:4])
+        command = [*ONE_CORE, program, "classify", str(manifest), "--out", str(OUT)]
+        subprocess.run(command, capture_output=True, check=True)
+        row(name, duration(sum(os.times()[2:4]) - before), f"{result()['accuracy']:.2%}")
 
 
 def wide_table() -> None:

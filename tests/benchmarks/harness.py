@@ -14,6 +14,10 @@ from typing import Any
 ROOT = Path(__file__).resolve().parents[2]
 BUILD = ROOT / "build"
 SHARED = ROOT.parent / "shared"
+# EARLIER_PROGRAM names another build of chromatex to compare with.
+PROGRAMS = {"this": str(BUILD / "chromatex")}
+if "EARLIER_PROGRAM" in os.environ:
+    PROGRAMS["earlier"] = os.environ["EARLIER_PROGRAM"]
 CORES = sorted(os.sched_getaffinity(0))
 ONE_CORE = ["taskset", "-c", str(CORES[0])]
 TWO_CORES = ["taskset", "-c", ",".join(map(str, CORES[:2]))]

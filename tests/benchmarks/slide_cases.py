@@ -1,7 +1,6 @@
 """Whole slides, and what their readers cost a run that needs none.
 
-In the environment, SLIDE_SIDE sets the generated slide's side, and EARLIER_PROGRAM names another
-build of chromatex to compare the start-up with.
+In the environment, SLIDE_SIDE sets the generated slide's side.
 """
 
 import io
@@ -18,9 +17,9 @@ import mahotas
 import numpy as np
 import openslide
 from harness import (
-    BUILD,
     ONE_CORE,
     OUT,
+    PROGRAMS,
     SCRATCH,
     duration,
     heading,
@@ -192,9 +191,7 @@ def start_up() -> None:
             check=True,
         ).stderr
 
-    programs = {"this": str(BUILD / "chromatex"), "earlier": os.environ.get("EARLIER_PROGRAM")}
-    for name, program in programs.items():
-        if program:
-            log = extract(program, LD_DEBUG="files")
-            loaded = [library for library in ("libopenslide", "libgdal") if library in log]
-            row(name, duration(timed(partial(extract, program))), ", ".join(loaded) or "not loaded")
+    for name, program in PROGRAMS.items():
+        log = extract(program, LD_DEBUG="files")
+        loaded = [library for library in ("libopenslide", "libgdal") if library in log]
+        row(name, duration(timed(partial(extract, program))), ", ".join(loaded) or "not loaded")
