@@ -39,10 +39,18 @@ on_hosts() {
   "$mpirun" --host $network.2,$network.3,$network.4 --bind-to none \
     sh -c 'echo $$ $PPID >"$0/$(hostname).ids" && exec "$@"' "$home" "$@" &
   job=$!
-  if [[ $harm != none ]]; then
-    until [[ -e $sign || ! -e /proc/$job ]]; do sleep 0.01; done
+  until [[ $harm == none || -e $sign || ! -e /proc/$job ]]; do sleep 0.01; done
+  if [[ $harm == kill ]]; then
     read -r rank daemon <"$home/host4.ids"
-    if [[ $harm == cut ]]; then ip link set link4 down; else kill -KILL "$daemon" "$rank"; fi
+    kill -KILL "$daemon" "$rank"
+  elif [[ $harm == cut ]]; then
+    # The ranks must end by themselves. mpirun waits for its daemon until the link is back.
+    ip link set link4 down
+    for host in 2 3 4; do
+      read -r rank daemon <"$home/host$host.ids"
+      while [[ -e /proc/$rank ]]; do sleep 0.05; done
+    done
+    ip link set link4 up
   fi
   wait $job
 }
