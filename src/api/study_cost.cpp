@@ -72,7 +72,10 @@ class SplitCounter {
   void fit(double count, double rows, double features,
            const std::vector<Hyperparameters>& settings) {
     const FitCost one = estimator_.cost(rows, features, fit_options(settings));
-    cost_.model_seconds += count * one.seconds;
+    // For retrieval, a model also finds principal axes, and passes over its rows again to index
+    // them.
+    const double passes = retrieves() && estimator_.traits.needs_labels ? 2 : 1;
+    cost_.model_seconds += count * passes * one.seconds;
     if (count > 0) cost_.fit_bytes = std::max(cost_.fit_bytes, one.bytes);
   }
 
@@ -112,7 +115,8 @@ class SplitCounter {
       if (!is_scatter(selection.criterion))
         return scored * rows * rows * 2 / multiply_adds_per_second;
       // An ant crosses each new feature with the others; a step crosses one with all columns.
-      return scored * (ants ? rows * size : rows + 2 * classes_ + size) * seconds_to_stream_value;
+      return scored * (ants ? rows * size : rows + 2 * classes_ + 4 * size) *
+             seconds_to_stream_value;
     };
     // Each step, or each ant, also weighs every column once, however few the rows are.
     const double weighed = columns_ * (ants ? double(selection.ants) * selection.ant_rounds : size);
