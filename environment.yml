@@ -7,6 +7,7 @@ channels:
 dependencies:
   - gcc >=16
   - gxx >=16
+  - binutils
   - cmake >=4.4
   - ninja
   - openmpi
@@ -34,7 +35,7 @@ dependencies:
   # Only slides and scenes need these.
   - openslide >=4
   - libgdal-core
-  - libgdal-jp2openjpeg
+  - libgdal-jp2openjpeg >=3.11
   # Only the tests need these.
   - benchmark
   - gmock

@@ -1,4 +1,11 @@
 # Everything comes from the system, site modules or a conda environment; nothing is downloaded.
+# A conda environment's compiler must get that environment's headers, even if the system has others.
+set(conda "$ENV{CONDA_PREFIX}")
+cmake_path(IS_PREFIX conda "${CMAKE_CXX_COMPILER}" NORMALIZE compiler_is_condas)
+if(conda AND compiler_is_condas)
+  list(APPEND CMAKE_PREFIX_PATH ${conda})
+endif()
+
 set(MPI_CXX_SKIP_MPICXX ON)
 find_package(MPI REQUIRED COMPONENTS CXX)
 find_package(OpenMP REQUIRED COMPONENTS CXX)

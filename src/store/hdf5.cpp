@@ -92,6 +92,9 @@ H5File H5File::open(const fs::path& path, Format format, std::string_view image)
   if (!image.empty()) {
     H5Pset_fapl_core(access, 1 << 16, false);
     H5Pset_file_image(access, const_cast<char*>(image.data()), image.size());
+  } else {
+    // Under the usual driver, HDF5 refuses a file that h5py has open with locks in this process.
+    H5Pset_fapl_stdio(access);
   }
   const std::string name = image.empty() ? path.string() : memory_name();
   file.id_ = file.checked(H5Fopen(name.c_str(), H5F_ACC_RDONLY, access), "its header");

@@ -2,6 +2,7 @@
 
 import inspect
 import os
+import ssl  # noqa: F401 (Otherwise the module loads half of the system's OpenSSL beside conda's.)
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
