@@ -9,6 +9,7 @@
 #include "core/text.hpp"
 #include "features/haralick/cooccurrence.hpp"
 #include "features/haralick/statistics_kernels.hpp"
+#include "parallel/stop.hpp"
 
 namespace chromatex {
 namespace {
@@ -100,6 +101,8 @@ class HaralickExtractor : public Extractor {
     thread_local RunningCounts counts;
     thread_local std::array<std::vector<uint32_t>, 2> coarse;
     for (const Pass& pass : passes_) {
+      // At many levels a large image takes minutes, which a request to stop should not wait for.
+      if (size_t(image.width) * image.height > size_t{1} << 22) throw_if_stopped();
       const std::span matrices = pass.counter.count(image, counts);
       for (size_t index = 0; index < pass.uses.size(); ++index) {
         const CountMatrix& finest = matrices[index];
