@@ -3,6 +3,6 @@
 namespace chromatex {
 
 /// The build reads this line.
-constexpr const char* version = "0.1.0";
+constexpr const char* version = "0.2.0";
 
 }  // namespace chromatex
