@@ -61,6 +61,7 @@ def test_tiles_of_an_array_are_mapped(folder, arrays, labels):
     assert os.listdir() == ["out"]
     model.predict(mosaic, maps="maps")
     assert len(list(Path("maps").glob("*.png"))) == 1
+    assert model.predict_details(mosaic, tiles=True, stride=10)["x"].tolist()[:3] == [0, 10, 20]
 
 
 def test_a_model_is_evaluated_on_the_images_that_did_not_train_it(folder, saved):
