@@ -30,7 +30,7 @@ dependencies:
   - pip
   - pybind11
   - python
-  - scikit-build-core
+  - scikit-build-core >=1.1
   - scikit-learn >=1.2
   # Only slides and scenes need these.
   - openslide >=4

@@ -2,6 +2,9 @@ find_package(GTest REQUIRED)
 find_package(benchmark REQUIRED)
 chromatex_find(RapidCheck rapidcheck.h rapidcheck)
 
+# Otherwise the precompiled header, from a library, would not fit the programs.
+set(CMAKE_POSITION_INDEPENDENT_CODE OFF)
+
 # Stretches the time after which a test counts as hung.
 set(slowdown 1)
 if(CHROMATEX_SANITIZE)
