@@ -102,7 +102,7 @@ Input read_image_list(const Context& context, const ImageList& images) {
 }
 
 Preparation fit_preparation(const Context& context, const ImageList& images,
-                            Preparation preparation) {
+                            const Preparation& preparation) {
   const ContextScope scope(context);
   const Input input = read_with_depth(context, images, preparation);
   return plan_rows(context, input, preparation).preparation();

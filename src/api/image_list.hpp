@@ -19,7 +19,7 @@ Input read_image_list(const Context& context, const ImageList& images);
 
 /// `preparation` with the bit depth, the bands and the ranges that these images call for.
 Preparation fit_preparation(const Context& context, const ImageList& images,
-                            Preparation preparation);
+                            const Preparation& preparation);
 
 /// The columns under these options. Refuses options whose columns depend on the images.
 std::vector<std::string> feature_names(const Options& options);

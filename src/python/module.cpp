@@ -296,14 +296,14 @@ py::tuple describe_model(const Model& model) {
                         model.metric, model.training.validation);
 }
 
-void raise_in_python(std::exception_ptr thrown) {  // NOLINT(performance-unnecessary-value-param)
+void raise_in_python(std::exception_ptr thrown) {
   try {
-    std::rethrow_exception(thrown);
+    std::rethrow_exception(std::move(thrown));
   } catch (const Error& error) {
     PyObject* type = error.status() == Status::bad_input ? PyExc_ValueError
                      : error.status() == Status::stopped ? PyExc_TimeoutError
                                                          : PyExc_RuntimeError;
-    const std::string_view text = error.what();
+    const std::string text = error.what();
     const auto message = py::reinterpret_steal<py::object>(
         PyUnicode_DecodeUTF8(text.data(), std::ssize(text), "backslashreplace"));
     PyErr_SetObject(type, message.ptr());
