@@ -99,8 +99,7 @@ def lookups() -> None:
         job(training, data, f"{options} --robustness 0", TWO_CORES, keep="features")
         one = least(partial(run, [command, OUT / "model.h5", files[0]]))
         each = [
-            run([command, OUT / "model.h5", many, "--simd", target]) / 4080
-            for target in targets()
+            run([command, OUT / "model.h5", many, "--simd", target]) / 4080 for target in targets()
         ]
         size = result()["runs"][result()["chosen"]]["size"]
         row(command, f"{size:,} features", duration(one), " / ".join(map(duration, each)))
