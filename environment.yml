@@ -38,6 +38,7 @@ dependencies:
   - libgdal-jp2openjpeg >=3.11
   # Only the tests need these.
   - benchmark
+  - gdal
   - gmock
   - gtest
   - h5py

@@ -101,9 +101,12 @@ foreach(folder end_to_end released resume slurm)
 endforeach()
 
 if(CHROMATEX_PYTHON)
+  set(python_environment PYTHONPATH=${PROJECT_BINARY_DIR}/python CHROMATEX=$<TARGET_FILE:chromatex>)
   add_test(NAME python COMMAND ${Python_EXECUTABLE} -B -m pytest -q ${CMAKE_CURRENT_SOURCE_DIR}/python)
-  set_tests_properties(python PROPERTIES TIMEOUT ${timeout} ENVIRONMENT
-                       "PYTHONPATH=${PROJECT_BINARY_DIR}/python;CHROMATEX=$<TARGET_FILE:chromatex>")
+  set_tests_properties(python PROPERTIES TIMEOUT ${timeout} ENVIRONMENT "${python_environment}")
+  add_test(NAME manual COMMAND ${Python_EXECUTABLE} -B -m pytest -q ${CMAKE_CURRENT_SOURCE_DIR}/manual)
+  set_tests_properties(manual PROPERTIES TIMEOUT ${timeout} ENVIRONMENT
+                       "${python_environment};${test_environment};MPIEXEC=${MPIEXEC_EXECUTABLE}")
 endif()
 
 # Each benchmarks/NAME_bench.cpp is a program of its own, built by the target `benchmarks`.

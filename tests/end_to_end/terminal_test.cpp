@@ -43,19 +43,5 @@ TEST_F(Terminal, TheDemoShowsThatSelectionMatters) {
   EXPECT_THAT(read_file(scratch / "stages.png"), testing::StartsWith("\x89PNG"));
 }
 
-TEST_F(Terminal, TheManualsPythonExamplesRun) {
-  run_job("classify", textures, scratch / "results", "--robustness 4");
-  const std::string manual = read_file(source_folder() / "docs/formats.md");
-  int examples = 0;
-  for (size_t start = 0; (start = manual.find("```python\n", start)) != std::string::npos;
-       ++examples) {
-    start += 10;
-    EXPECT_NE(
-        run_python(manual.substr(start, manual.find("```", start) - start), {}, scratch.path()),
-        "");
-  }
-  EXPECT_GE(examples, 2);
-}
-
 }  // namespace
 }  // namespace chromatex
