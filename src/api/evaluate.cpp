@@ -132,8 +132,7 @@ Result cohort_result(const Matches& matches, const EvaluateOptions& options, Evi
       })) {
     plan.warnings.emplace_back(
         "The model was trained on other tiles of these images. So the rate holds for new regions "
-        "of "
-        "them, and not for new images.");
+        "of them, and not for new images.");
   }
   Indices class_of;  // for each class of the model
   for (const std::string& name : model.classes) {
@@ -164,6 +163,31 @@ Result cohort_result(const Matches& matches, const EvaluateOptions& options, Evi
   return result;
 }
 
+RunSummary score_cohort(const Context& context, const EvaluateOptions& options) {
+  Matches matches(context, options, [&](const Model& model) {
+    if (model.classes.empty())
+      refuse("{} was built without labels, so it cannot be scored", options.model.string());
+  });
+  context.comm.on_root([&] { check_cohort(matches, options); });
+  matches.search({.depth = static_cast<size_t>(matches.model().predictor.voters),
+                  .signatures = matches.row_plan().input().table.empty(),
+                  .progress_folder =
+                      matches.row_plan().input().table.empty() ? options.out / ".progress" : ""});
+  return context.comm.from_root([&] {
+    Evidence evidence = matches.evidence();
+    const Result result = cohort_result(matches, options, evidence);
+    Files files = draw_report(result, evidence);
+    files.merge(result_tables(result, evidence));
+    files["summary.txt"] = summary(result);
+    files["result.json"] = to_json(result);
+    Outputs(options.out, "evaluation").publish(files, context.progress);
+    matches.discard_progress();
+    return RunSummary{result.test, result.columns, result.scores.rate, result.validation,
+                      std::format("{}Report: {}\n", files["summary.txt"],
+                                  (options.out / "report.html").string())};
+  });
+}
+
 }  // namespace
 
 RunSummary evaluate(const Context& context, EvaluateOptions options) {
@@ -180,26 +204,8 @@ RunSummary evaluate(const Context& context, EvaluateOptions options) {
     }
   });
   const OutputFolder folder(context, options.out, std::nullopt);
-  Matches matches(context, options, [&](const Model& model) {
-    if (model.classes.empty())
-      refuse("{} was built without labels, so it cannot be scored", options.model.string());
-  });
-  context.comm.on_root([&] { check_cohort(matches, options); });
-  matches.search({.depth = static_cast<size_t>(matches.model().predictor.voters),
-                  .signatures = matches.row_plan().input().table.empty()});
-  const RunSummary summarised = context.comm.from_root([&] {
-    Evidence evidence = matches.evidence();
-    const Result result = cohort_result(matches, options, evidence);
-    Files files = draw_report(result, evidence);
-    files.merge(result_tables(result, evidence));
-    files["summary.txt"] = summary(result);
-    files["result.json"] = to_json(result);
-    Outputs(options.out, "evaluation").publish(files, context.progress);
-    return RunSummary{result.test, result.columns, result.scores.rate, result.validation,
-                      std::format("{}Report: {}\n", files["summary.txt"],
-                                  (options.out / "report.html").string())};
-  });
-  context.progress.record("finished");
+  RunSummary summarised;
+  record_outcome(context.progress, [&] { summarised = score_cohort(context, options); });
   return summarised;
 }
 

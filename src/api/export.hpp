@@ -10,7 +10,7 @@ namespace chromatex {
 /// The rows that an export leaves out.
 struct ExportSummary {
   size_t missing = 0;  // whose images are bad, or not yet extracted
-  size_t copies = 0;   // test rows that the study left out, because they copy training rows
+  size_t unused = 0;   // that the study left out: copies of training rows, or tiles of bad images
 };
 
 /// Passes the store's finished rows to `write` as lines of CSV, with the fewest digits that give

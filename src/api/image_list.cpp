@@ -62,11 +62,11 @@ FeatureRows extract_at_once(const ImageList& images, const Options& options) {
 std::vector<RowState> fill_rows(const Context& context, RowPlan& row_plan,
                                 const ColumnExtractor& extractor, Matrix<float>& values) {
   std::vector<RowState> states(row_plan.rows());
-  std::map<int, std::string> causes;  // by row, so that an image is blamed for its first fault
+  std::map<int, std::string> causes;  // by row
   ExtractionJob job;
   job.rows = first_indices(row_plan.rows());
   job.extractor = [&](size_t) -> auto& { return extractor; };
-  job.digest = [&](std::vector<ExtractedRow>& batch) {
+  job.encode = [&](std::vector<ExtractedRow>& batch) {
     for (ExtractedRow& row : batch)
       std::ranges::copy(std::exchange(row.values, {}), values.row(row.row).begin());
     return pack(batch);
@@ -81,7 +81,7 @@ std::vector<RowState> fill_rows(const Context& context, RowPlan& row_plan,
   context.progress.begin("extracting", double(row_plan.rows()), "rows");
   extract_rows(context, row_plan, job);
   context.progress.end();
-  for (const auto& [row, cause] : causes) row_plan.bad.emplace(row_plan.sample_of(row), cause);
+  row_plan.mark_bad_rows(causes);
   mark_fully_masked(row_plan, states);
   return states;
 }

@@ -46,8 +46,8 @@ struct PredictOptions : LookupOptions {
 
 /// What the model says of an image, a tile or a table's row.
 struct Classification {
-  int label = 0;    // a position in Predictions::classes
-  int nearest = 0;  // a position in Predictions::indexed
+  int label = 0;    // a position in PredictionHeader::classes
+  int nearest = 0;  // a position in PredictionHeader::indexed
   float distance = 0;
   bool unfamiliar = false;
   std::vector<float> probabilities;  // one for each class
@@ -60,26 +60,21 @@ struct TilePrediction : Classification {
 /// With tiles, the class is their vote, and the nearest row is that of the closest agreeing tile.
 struct ImagePrediction : Classification {
   std::string path = {};
-  std::vector<TilePrediction> tiles = {};
   double share = 1;      // of the tiles that agree with the vote
   std::string map = {};  // the picture of its map, or empty
 };
 
-struct Predictions {
+/// What all predictions of a run refer to.
+struct PredictionHeader {
   std::vector<std::string> classes;
   std::vector<RowName> indexed;  // the training rows that the model keeps
   bool tiled = false;
-  std::vector<ImagePrediction> images;  // in the order of the input
-  BadImages bad;
 };
-
-Predictions predict(const Context& context, const PredictOptions& options);
 
 /// Takes predictions one at a time, on rank 0, so that they need not fit in memory.
 struct PredictionSink {
-  /// It is called first, with all but the images and the bad images.
-  std::function<void(const Predictions&)> begin;
-  /// The image comes without its tiles, which follow it.
+  std::function<void(const PredictionHeader&)> begin;
+  /// Images come in the order of the input, each followed by its tiles.
   std::function<void(const ImagePrediction&)> image;
   std::function<void(const TilePrediction&)> tile;
 };
@@ -94,16 +89,8 @@ struct QueryOptions : LookupOptions {
 
 struct QueryAnswer {
   RowName query;
-  std::vector<Neighbour> neighbours;  // rows of QueryAnswers::indexed, nearest first
+  std::vector<Neighbour> neighbours;  // indexed rows, nearest first
 };
-
-struct QueryAnswers {
-  std::vector<RowName> indexed;
-  std::vector<QueryAnswer> answers;  // in the order of the input
-  BadImages bad;
-};
-
-QueryAnswers query(const Context& context, const QueryOptions& options);
 
 /// Takes answers one at a time, on rank 0, after the names of the indexed rows.
 struct QuerySink {

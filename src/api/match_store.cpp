@@ -9,7 +9,7 @@
 namespace chromatex {
 namespace {
 
-// Fewer tiles are computed again sooner than a file is made for them.
+// Fewer rows are computed again sooner than a file is made for them.
 constexpr size_t fewest_kept_rows = 64;
 
 }  // namespace
@@ -46,19 +46,29 @@ MatchStore::MatchStore(const RowCoder& coder, fs::path folder, size_t memory)
       folder_(std::move(folder)),
       states_(coder.row_plan().rows(), RowState::missing) {
   size_t rows = states_.size();
-  while (rows > 0 && is_kept(coder_.row_plan().sample_of(rows - 1))) --rows;
+  while (rows > 0 && has_own_file(coder_.row_plan().sample_of(rows - 1))) --rows;
+  if (!folder_.empty() && rows >= fewest_kept_rows) {
+    Fingerprint name = coder_.key();
+    for (size_t row = 0; row < states_.size(); ++row) name.append(coder_.row_plan().key(row));
+    common_path_ = folder_ / name.hex();
+    make_folder(folder_);
+    common_.emplace(common_path_,
+                    fs::exists(common_path_) ? File::Mode::update : File::Mode::create);
+    common_->reserve(states_.size() * coder_.size());
+    return;
+  }
   if (rows * coder_.size() <= memory) {
     memory_.resize(rows * coder_.size());
     return;
   }
   const fs::path path =
       fs::temp_directory_path() / std::format("chromatex-matches-{:x}", std::random_device()());
-  temporary_.emplace(path, File::Mode::create);
+  common_.emplace(path, File::Mode::create);
   remove_file(path);  // It lives on without a name, until the process ends in any way.
-  temporary_->reserve(states_.size() * coder_.size());
+  common_->reserve(states_.size() * coder_.size());
 }
 
-bool MatchStore::is_kept(int sample) const {
+bool MatchStore::has_own_file(int sample) const {
   return !folder_.empty() && coder_.row_plan().rows_of(sample).size() >= fewest_kept_rows;
 }
 
@@ -70,21 +80,21 @@ fs::path MatchStore::path_of(int sample) const {
                        .hex();
 }
 
-Range MatchStore::rows_beside(size_t row) const {
+Range MatchStore::rows_in_same_file(size_t row) const {
   const int sample = coder_.row_plan().sample_of(row);
-  return is_kept(sample) ? coder_.row_plan().rows_of(sample) : Range{0, states_.size()};
+  return has_own_file(sample) ? coder_.row_plan().rows_of(sample) : Range{0, states_.size()};
 }
 
 const File* MatchStore::file_of(size_t row) const {
   const int sample = coder_.row_plan().sample_of(row);
-  if (!is_kept(sample)) return temporary_ ? &*temporary_ : nullptr;
+  if (!has_own_file(sample)) return common_ ? &*common_ : nullptr;
   if (const auto found = open_.find(sample); found != open_.end()) return &found->second;
   if (open_.size() >= 64) open_.erase(open_.begin());
   make_folder(folder_);
   const fs::path path = path_of(sample);
   const File::Mode mode = fs::exists(path) ? File::Mode::update : File::Mode::create;
   const File& file = open_.try_emplace(sample, path, mode).first->second;
-  file.reserve(rows_beside(row).size() * coder_.size());
+  file.reserve(rows_in_same_file(row).size() * coder_.size());
   return &file;
 }
 
@@ -94,10 +104,10 @@ std::string_view MatchStore::record(size_t row) const {
     const File* file = file_of(row);
     if (file == nullptr) return std::string_view(memory_).substr(row * size, size);
     const RowPlan& row_plan = coder_.row_plan();
-    const Range beside = rows_beside(row);
+    const Range beside = rows_in_same_file(row);
     size_t end = row + 1;
     const auto is_alike = [&](size_t other) {
-      return is_kept(row_plan.sample_of(other)) == is_kept(row_plan.sample_of(row));
+      return has_own_file(row_plan.sample_of(other)) == has_own_file(row_plan.sample_of(row));
     };
     while (end < beside.end && (end - row) * size < (size_t{1} << 18) && is_alike(end)) ++end;
     buffer_.resize((end - row) * size);
@@ -111,7 +121,7 @@ Indices MatchStore::resume() {
   const RowPlan& row_plan = coder_.row_plan();
   Indices missing;
   for (int sample : first_indices(row_plan.input().dataset.samples.size())) {
-    const bool found = is_kept(sample) && fs::exists(path_of(sample));
+    const bool found = has_own_file(sample) ? fs::exists(path_of(sample)) : !common_path_.empty();
     const Range rows = row_plan.rows_of(sample);
     for (size_t row = rows.begin; row < rows.end; ++row) {
       if (found && coder_.is_sound(row, record(row))) states_[row] = get(row).state;
@@ -130,9 +140,9 @@ void MatchStore::put(std::span<const int> rows, std::string_view records) {
   // Each run of neighbouring rows in one file is a single write.
   for (size_t begin = 0, end = 1; begin < rows.size(); begin = end++) {
     const File* file = file_of(rows[begin]);
-    const Range beside = rows_beside(rows[begin]);
+    const Range beside = rows_in_same_file(rows[begin]);
     const auto continues = [&](size_t k) {
-      const Range other = rows_beside(rows[k]);
+      const Range other = rows_in_same_file(rows[k]);
       return rows[k] == rows[k - 1] + 1 && other.begin == beside.begin && other.end == beside.end;
     };
     while (end < rows.size() && continues(end)) ++end;
@@ -150,8 +160,9 @@ RowMatch MatchStore::get(size_t row) const { return RowCoder::decode(record(row)
 
 void MatchStore::discard() {
   open_.clear();
+  if (!common_path_.empty()) remove_file(common_path_);
   for (int sample : first_indices(coder_.row_plan().input().dataset.samples.size())) {
-    if (is_kept(sample)) remove_file(path_of(sample));
+    if (has_own_file(sample)) remove_file(path_of(sample));
   }
   std::error_code in_use;  // Another job may still have files in it.
   fs::remove(folder_, in_use);

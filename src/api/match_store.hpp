@@ -44,9 +44,9 @@ class RowCoder {
   bool has_signatures_;
 };
 
-/// The records of all rows, on rank 0. Each image of many tiles has a file in `folder`, which
-/// outlasts a kill. The other rows stay in memory while they fit in `memory`, and otherwise go to a
-/// temporary file.
+/// The records of all rows, on rank 0. In `folder`, which outlasts a kill, each image of many tiles
+/// has a file, and the other rows share one. Without a folder, the records stay in memory while
+/// they fit in `memory`, and otherwise go to a temporary file.
 class MatchStore {
  public:
   MatchStore(const RowCoder& coder, fs::path folder, size_t memory);
@@ -60,10 +60,10 @@ class MatchStore {
   void discard();
 
  private:
-  bool is_kept(int sample) const;
+  bool has_own_file(int sample) const;
   fs::path path_of(int sample) const;
   /// The rows that share a file, or the memory, with this one.
-  Range rows_beside(size_t row) const;
+  Range rows_in_same_file(size_t row) const;
   /// Null for a row that is in memory.
   const File* file_of(size_t row) const;
   std::string_view record(size_t row) const;
@@ -72,7 +72,8 @@ class MatchStore {
   fs::path folder_;
   std::vector<RowState> states_;
   std::string memory_;
-  std::optional<File> temporary_;
+  std::optional<File> common_;        // for the images without a file of their own
+  fs::path common_path_;              // empty if that file is temporary
   mutable std::map<int, File> open_;  // by sample
   mutable Range buffered_;
   mutable std::string buffer_;

@@ -137,7 +137,7 @@ void Matches::search(const MatchOptions& options) {
   const size_t kept = row_plan_->rows() - rows.size();
   if (kept > 0) {
     context_.progress.note(
-        std::format("Resuming: {} of {} tiles are done already.", kept, row_plan_->rows()));
+        std::format("Resuming: {} of {} rows are done already.", kept, row_plan_->rows()));
   }
   context_.progress.begin("matching", double(row_plan_->rows()), "rows", double(kept));
   if (input_.table.empty()) {
@@ -151,26 +151,22 @@ void Matches::search(const MatchOptions& options) {
 void Matches::search_images(const RowCoder& coder, Indices rows) {
   std::optional<ColumnExtractor> extractor;
   context_.comm.agree([&] { extractor.emplace(model_.columns); });
-  // An image is blamed for the fault of its first bad row, in whatever order the rows come.
-  std::map<int, std::pair<int, std::string>> faults;
+  std::map<int, std::string> causes;  // by row
   ExtractionJob job;
   job.rows = std::move(rows);
   job.extractor = [&](size_t) -> auto& { return *extractor; };
-  job.digest = [&](std::vector<ExtractedRow>& batch) {
+  job.encode = [&](std::vector<ExtractedRow>& batch) {
     return pack(match_batch(model_, coder, batch));
   };
   job.take = [&](std::string_view bytes) {
     const auto batch = unpack<MatchedBatch>(bytes);
     store_->put(batch.rows, batch.records);
-    for (const std::pair<int, std::string> fault : batch.causes) {
-      auto& first = faults.try_emplace(row_plan_->sample_of(fault.first), fault).first->second;
-      first = std::min(first, fault);
-    }
+    causes.insert_range(batch.causes);
     context_.progress.advance(double(batch.rows.size()));
   };
   extract_rows(context_, *row_plan_, job);
   if (!context_.comm.is_root()) return;
-  for (const auto& [sample, fault] : faults) mark_bad(sample, fault.second);
+  row_plan_->mark_bad_rows(causes);
   mark_fully_masked(*row_plan_, store_->states());
 }
 

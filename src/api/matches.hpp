@@ -11,8 +11,7 @@ namespace chromatex {
 struct MatchOptions {
   size_t depth = 1;         // the number of neighbours to find
   bool signatures = false;  // whether rows keep the signatures that tell near copies
-  /// A folder that keeps the matches of large images, so that a second run resumes. It may be
-  /// empty.
+  /// A folder that keeps the matches, so that a second run resumes. It may be empty.
   fs::path progress_folder = {};
 };
 

@@ -67,4 +67,15 @@ void OutputFolder::fail_if_stalled(double time_limit) const {
   });
 }
 
+void record_outcome(Progress& progress, const std::function<void()>& job) {
+  try {
+    job();
+  } catch (const Error& error) {
+    const bool stopped = error.status() == Status::stopped;
+    progress.record_end(stopped ? error.what() : std::format("failed: {}", error.what()));
+    throw;
+  }
+  progress.record("finished");
+}
+
 }  // namespace chromatex

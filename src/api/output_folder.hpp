@@ -32,6 +32,9 @@ class OutputFolder {
   double stalled_limit_ = -1;
 };
 
+/// Runs a job, and tells `status` whether it finished, was stopped or failed.
+void record_outcome(Progress& progress, const std::function<void()>& job);
+
 /// The folder of status files, which has one for each job or shard.
 inline fs::path status_folder(const fs::path& folder) { return folder / ".status"; }
 

@@ -144,11 +144,8 @@ class PredictionWriter {
   void write(const PredictionSink& sink) {
     const Communicator& comm = context_.comm;
     comm.on_root([&] {
-      sink.begin({matches_.model().classes,
-                  matches_.indexed_names(),
-                  row_plan_.preparation().tile > 0,
-                  {},
-                  {}});
+      sink.begin(
+          {matches_.model().classes, matches_.indexed_names(), row_plan_.preparation().tile > 0});
     });
     while (true) {
       const std::vector<MapTask> tasks = comm.from_root([&] { return pass_images(sink); });
@@ -245,17 +242,6 @@ BadImages predict(const Context& context, const PredictOptions& options,
     if (bad.error.empty()) matches.discard_progress();
   });
   return bad;
-}
-
-Predictions predict(const Context& context, const PredictOptions& options) {
-  Predictions result;
-  const PredictionSink sink{
-      [&](const Predictions& head) { result = head; },
-      [&](const ImagePrediction& image) { result.images.push_back(image); },
-      [&](const TilePrediction& tile) { result.images.back().tiles.push_back(tile); }};
-  BadImages bad = predict(context, options, sink);
-  result.bad = std::move(bad);
-  return result;
 }
 
 }  // namespace chromatex

@@ -45,12 +45,4 @@ BadImages query(const Context& context, const QueryOptions& options, const Query
   return bad;
 }
 
-QueryAnswers query(const Context& context, const QueryOptions& options) {
-  QueryAnswers result;
-  result.bad = query(context, options,
-                     {[&](std::vector<RowName> indexed) { result.indexed = std::move(indexed); },
-                      [&](const QueryAnswer& answer) { result.answers.push_back(answer); }});
-  return result;
-}
-
 }  // namespace chromatex

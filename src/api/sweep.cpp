@@ -42,8 +42,10 @@ struct CellPlan {
   size_t values() const { return shared->row_plan.rows() * study.columns; }
   /// The memory in which the cell runs at full speed on one rank.
   size_t bytes() const {
+    const FitOptions options{.settings = {{0, study.family_weights[0]}},
+                             .landmarks = size_t(study.options.landmarks)};
     const FitCost fit =
-        find_estimator(study.options.metric).cost(shared->row_plan.rows(), study.columns, {});
+        find_estimator(study.options.metric).cost(shared->row_plan.rows(), study.columns, options);
     return 8 * values() + static_cast<size_t>(fit.bytes);
   }
 };
@@ -202,13 +204,13 @@ class Sweeper {
     context.progress.begin("sweeping", static_cast<double>(large.size() + small.size()), "cells");
     for (int cell : large)
       take(cell, run_cell({context.comm, quiet, context.memory}, plans_[cell]));
-    const int lanes = context.tasks_in_memory(bytes_each);
+    const int workers = context.tasks_in_memory(bytes_each);
     const auto run_small = [&](size_t task, const Emit& emit) {
       Progress own(true, true);
-      emit(pack(run_cell(context.for_task(own, lanes), plans_[small[task]])));
+      emit(pack(run_cell(context.for_task(own, workers), plans_[small[task]])));
     };
     distribute(context.comm,
-               {small.size(), lanes, run_small, [&](size_t task, std::string_view bytes) {
+               {small.size(), workers, run_small, [&](size_t task, std::string_view bytes) {
                   take(small[task], unpack<Resumed<CellScore>>(bytes));
                 }});
     context.progress.end();
@@ -245,11 +247,12 @@ class Sweeper {
     }
     for (const auto& [path, cause] : skipped) result.skipped.push_back({path, cause});
     result.ranked_on_test_rows = std::ranges::any_of(splits_, [](const auto& entry) {
-      return entry.second.kind == SplitKind::folds || entry.second.kind == SplitKind::all;
+      const SplitPlan& plan = entry.second;
+      return plan.kind == SplitKind::folds || plan.kind == SplitKind::all || plan.repeats > 1;
     });
     if (result.ranked_on_test_rows) {
       result.warnings.emplace_back(
-          "Every row is both a training and a test row here, so the rows that rank the "
+          "Rows are both training and test rows here, so the rows that rank the "
           "cells also score them, and the best cell's rate is optimistic.");
     }
     std::ranges::stable_sort(result.cells, std::greater(), &SweepCell::validation);

@@ -36,14 +36,7 @@ void Workspace::open(const Context& context, const Options& options, std::option
   if (!options.dry_run)
     space.folder_.emplace(context, options.out,
                           shard.transform([](Shard own) { return own.index; }));
-  try {
-    space.run(depth_matters, work);
-  } catch (const Error& error) {
-    const bool stopped = error.status() == Status::stopped;
-    context.progress.record_end(stopped ? error.what() : std::format("failed: {}", error.what()));
-    throw;
-  }
-  context.progress.record("finished");
+  record_outcome(context.progress, [&] { space.run(depth_matters, work); });
 }
 
 void Workspace::run(bool depth_matters, const std::function<void(Workspace&)>& work) {
@@ -79,14 +72,15 @@ std::vector<ColumnPart> Workspace::parts(const FeatureOptions& features,
 void Workspace::find_bad_images(RowPlan& row_plan, std::span<const Column> columns,
                                 const Indices& rows) {
   const ColumnExtractor extractor(columns);
+  std::map<int, std::string> causes;  // by row
   ExtractionJob job;
   job.rows = rows;
   job.extractor = [&](size_t) -> auto& { return extractor; };
-  job.digest = [](const std::vector<ExtractedRow>& batch) { return pack(batch); };
+  job.encode = [](const std::vector<ExtractedRow>& batch) { return pack(batch); };
   job.take = [&](std::string_view bytes) {
     for (const ExtractedRow& row : unpack<std::vector<ExtractedRow>>(bytes)) {
       if (row.state == RowState::missing) {
-        row_plan.bad.emplace(row_plan.sample_of(row.row), row.cause);
+        causes[row.row] = row.cause;
       } else if (shard_) {
         refuse("{}", shard_advice);
       }
@@ -95,6 +89,7 @@ void Workspace::find_bad_images(RowPlan& row_plan, std::span<const Column> colum
   };
   progress.begin("decoding", static_cast<double>(rows.size()), "rows");
   extract_rows(context, row_plan, job);
+  row_plan.mark_bad_rows(causes);
   row_plan.bad = comm.from_root([&] { return row_plan.bad; });
 }
 

@@ -9,10 +9,12 @@ namespace chromatex {
 namespace {
 
 void print_features(const fs::path& folder, Progress& progress) {
-  const auto [missing, copies] = export_features(folder, print_result);
-  if (copies > 0) {
+  const auto [missing, unused] = export_features(folder, print_result);
+  if (unused > 0) {
     progress.warn(
-        std::format("{} rows are left out, as in the study: they copy training rows.", copies));
+        std::format("{} rows are left out, as in the study: they copy training rows, or are tiles "
+                    "of bad images.",
+                    unused));
   }
   if (missing > 0) {
     progress.warn(

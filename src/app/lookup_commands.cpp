@@ -29,7 +29,7 @@ class PredictionPrinter {
  public:
   explicit PredictionPrinter(bool all_classes) : all_classes_(all_classes) {}
 
-  void begin(const Predictions& head) {
+  void begin(const PredictionHeader& head) {
     head_ = head;
     std::string line = "path,label,nearest,distance,unfamiliar";
     line += head.tiled ? ",x,y,share,map,probability" : ",probability";
@@ -61,7 +61,7 @@ class PredictionPrinter {
   }
 
   bool all_classes_;
-  Predictions head_;
+  PredictionHeader head_;
   std::string path_;
 };
 

@@ -118,8 +118,9 @@ FitCost CrossValidator::cost(size_t rows, const Indices& features,
 Fold CrossValidator::fold(Indices train, const Indices& held) const {
   const SplitPlan& plan = data.plan;
   const size_t groups = distinct(pick(plan.groups, held)).size();
+  const size_t classes = distinct(pick(plan.labels, held)).size();
   const size_t most = estimator.traits.gives_scores
-                          ? std::max(std::clamp<size_t>(groups, 1000, 2500), plan.classes.size())
+                          ? std::max(std::clamp<size_t>(groups, 1000, 2500), classes)
                           : held.size();
   const Indices sample =
       pick(held, balanced_sample(pick(plan.labels, held), pick(plan.groups, held), most,

@@ -24,18 +24,20 @@ double mean_over(auto&& range, auto value) {
   return sum / count;
 }
 
+/// The commonest prediction. The row that is closest to a training row breaks a tie.
 ImageVote vote_among(auto&& rows) {
   std::map<int, int> counts;
   for (const Prediction& row : rows) ++counts[row.predicted];
   const Prediction& winner = *std::ranges::min_element(rows, {}, [&](const Prediction& row) {
     return std::pair(-counts[row.predicted], row.distance);
   });
-  return {rows[0].row,
+  const Prediction& first = rows[0];
+  return {first.row,
           winner.predicted,
           static_cast<double>(counts[winner.predicted]) / rows.size(),
           rows.size(),
           -1,
-          rows[0].repeat};
+          first.repeat};
 }
 
 double accuracy_of(auto&& votes) {
@@ -253,9 +255,7 @@ class Scorer {
     std::vector<ImageVote> votes;
     for (const auto& [group, voters] : std::views::zip(scores.by_group, members)) {
       if (group.label < 0) continue;
-      group.vote =
-          vote_among(voters | std::views::transform(
-                                  [](const Prediction& row) -> const Prediction& { return row; }));
+      group.vote = vote_among(voters);
       group.vote->actual = group.label;
       votes.push_back(*group.vote);
     }
@@ -328,7 +328,5 @@ Estimate difference_of(const Scores& scores, const Scores& reference) {
       (scores.unbalanced ? balanced_trials(scores) : rows) / scores.repeats.size();
   return Jackknife(weights, trials, weights.size(), 0).symmetric(difference, left_out, -1);
 }
-
-ImageVote vote_of_tiles(std::span<const Prediction> tiles) { return vote_among(tiles); }
 
 }  // namespace chromatex

@@ -163,7 +163,4 @@ Scores score_queries(const LabelledRows& rows, std::span<const QueryResult> quer
 /// The headline rate of one model less that of another, on the same test rows.
 Estimate difference_of(const Scores& scores, const Scores& reference);
 
-/// The commonest prediction among an image's tiles. The closest tile breaks a tie.
-ImageVote vote_of_tiles(std::span<const Prediction> tiles);
-
 }  // namespace chromatex

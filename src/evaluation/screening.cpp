@@ -20,7 +20,7 @@ Split sample_of(const CrossValidator& validator, const Split& split) {
   Indices positions = first_indices(split.train.size());
   std::erase_if(positions, [&](int k) { return !copies.empty() && !copied[split.train[k]]; });
   const Indices rows = pick(split.train, positions);
-  const size_t count = std::max<size_t>(1200, 6 * data.plan.classes.size());
+  const size_t count = std::max<size_t>(1200, 6 * distinct(data.labels_of(rows)).size());
   positions = pick(positions, balanced_sample(data.labels_of(rows), data.groups_of(rows), count,
                                               {validator.options.selection.seed, "screening"}));
   Split sample;
@@ -102,6 +102,10 @@ Screening screen(const StepRunner& runner, const CrossValidator& study, const Sp
   std::vector<std::vector<double>> weights =
       study.estimator.family_weights(pick(data.table.columns(), features));
   if (!std::ranges::contains(study.options.searches, SearchKind::none)) weights.resize(1);
+  // A weight of 0 drops a family, which could hold a forced feature.
+  std::erase_if(weights, [&](const std::vector<double>& choice) {
+    return !study.pool.forced.empty() && std::ranges::contains(choice, 0);
+  });
   const Kind first_choice =
       data.alterations_of(split.train, Kind::random).empty() ? Kind::none : Kind::random;
   const bool validates_copies = first_choice == Kind::random && !study.options.augment;
@@ -132,8 +136,8 @@ Screening screen(const StepRunner& runner, const CrossValidator& study, const Sp
       validates_copies ? std::vector{first_choice, Kind::none} : std::vector{first_choice});
   Trial kept = trials[0];
   if (validates_copies) {
-    // Copies guard against far larger losses than they can cause, so they are given up in two
-    // stages, and wholly only where they cost much.
+    // Copies prevent far larger losses than they cause. If they cost over half a point, copies in
+    // the same light are tried. Only if those cost over two points are none used.
     const Trial& plain = trials[1];
     if (plain.best.rate - kept.best.rate > 0.005) {
       const Trial same_light = try_kinds({Kind::random_in_same_light})[0];

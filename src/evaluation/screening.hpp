@@ -16,6 +16,6 @@ struct Screening {
 
 /// Validates the estimator's family weights, with and without altered copies. That takes many
 /// fits, so it uses a bounded sample of the training rows. Collective.
-Screening screen(const StepRunner& runner, const CrossValidator& validator, const Split& split);
+Screening screen(const StepRunner& runner, const CrossValidator& study, const Split& split);
 
 }  // namespace chromatex

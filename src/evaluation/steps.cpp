@@ -39,8 +39,8 @@ Selection StepRunner::select(ColumnShare& share, const SelectionProblem& problem
   return selection;
 }
 
-void StepRunner::resume(const Fingerprint& key,
-                        const std::function<void(const Context&)>& work) const {
+void StepRunner::run_with_checkpoints(const Fingerprint& key,
+                                      const std::function<void(const Context&)>& work) const {
   PartialResults partial(store_, key);
   Context context = context_;
   context.partial_results = &partial;
@@ -73,7 +73,8 @@ std::vector<Record> StepRunner::run(const std::vector<Step>& steps) const {
   };
   for (int step : pending | std::views::filter(is_long)) {
     Record record;
-    resume(steps[step].key, [&](const Context& context) { record = steps[step].compute(context); });
+    run_with_checkpoints(steps[step].key,
+                         [&](const Context& context) { record = steps[step].compute(context); });
     comm.on_root([&] { finish(step, std::move(record)); });
   }
   std::erase_if(pending, is_long);
@@ -87,16 +88,16 @@ std::vector<Record> StepRunner::run(const std::vector<Step>& steps) const {
     bytes = std::max(bytes, steps[step].cost.bytes);
   }
   // A step that outweighs all the others together is better off with all threads.
-  const int lanes = std::min(context_.tasks_in_memory(static_cast<size_t>(bytes)),
-                             static_cast<int>(seconds / steps[pending[0]].cost.seconds));
+  const int workers = std::min(context_.tasks_in_memory(static_cast<size_t>(bytes)),
+                               static_cast<int>(seconds / steps[pending[0]].cost.seconds));
   const auto compute = [&](size_t task, const Emit& emit) {
     Progress silent;
-    emit(pack(steps[pending[task]].compute(context_.for_task(silent, lanes))));
+    emit(pack(steps[pending[task]].compute(context_.for_task(silent, workers))));
   };
   const auto take = [&](size_t task, std::string_view packed) {
     finish(pending[task], unpack<Record>(packed));
   };
-  distribute(comm, {pending.size(), lanes, compute, take, [&] { store_->save_if_due(); }});
+  distribute(comm, {pending.size(), workers, compute, take, [&] { store_->save_if_due(); }});
   return records;
 }
 

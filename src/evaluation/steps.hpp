@@ -36,7 +36,8 @@ class StepRunner {
 
   /// Runs `work` on all ranks, with a context in which its fit is checkpointed part-way. `key` is
   /// a hash of all that the fit depends on.
-  void resume(const Fingerprint& key, const std::function<void(const Context&)>& work) const;
+  void run_with_checkpoints(const Fingerprint& key,
+                            const std::function<void(const Context&)>& work) const;
 
   /// Long steps run one after another on all ranks, and short ones side by side, each on one rank.
   /// Only rank 0 gets the results.

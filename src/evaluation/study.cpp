@@ -26,15 +26,16 @@ size_t steps_in(const Split& split, const StudyOptions& options) {
 }
 
 /// Whether these folds hold so many rows that fitting the others would change no choice.
-bool are_enough(const CrossValidator& validator, std::span<const Fold> folds) {
+bool have_enough_held_rows(const CrossValidator& validator, std::span<const Fold> folds) {
   if (!validator.estimator.traits.gives_scores || folds.size() < 2) return false;
-  std::vector<size_t> by_class(validator.data.plan.classes.size());
+  std::map<int, size_t> by_class;  // for the classes of the training rows
+  for (int label : validator.data.labels_of(folds[0].train)) by_class[label] = 0;
   size_t rows = 0;
   for (const Fold& fold : folds) {
     for (int label : validator.data.labels_of(fold.held)) ++by_class[label];
     rows += fold.held.size();
   }
-  return rows >= 5000 && std::ranges::min(by_class) >= 50;
+  return rows >= 5000 && std::ranges::min(by_class | std::views::values) >= 50;
 }
 
 /// The work on one split.
@@ -46,7 +47,8 @@ class SplitRunner {
         split_(split),
         screening_(screen(runner, validator, split)),
         train_(training_rows(split.train)) {
-    for (; fold_count_ < split.fold_count && !are_enough(validator, folds_); ++fold_count_) {
+    for (; fold_count_ < split.fold_count && !have_enough_held_rows(validator, folds_);
+         ++fold_count_) {
       folds_.push_back(validator.fold(training_rows(split.fold_rows(fold_count_, false)),
                                       split.fold_rows(fold_count_, true)));
     }
@@ -186,8 +188,9 @@ class SplitRunner {
 
   void test(SplitOutcome& outcome, TrainedModel* model) const {
     const Stage testing("test");
+    // Predictions name rows by their numbers, which change when an unused row is removed.
     const Fingerprint key = Fingerprint::of("test", validator_.method(), validator_.key(train_),
-                                            validator_.key(split_.test));
+                                            validator_.key(split_.test), train_, split_.test);
     Indices altered;
     for (const auto& [kind, name] : robustness_checks)
       altered.append_range(validator_.data.alterations_of(split_.test, kind));
@@ -262,7 +265,7 @@ StudyOutcome run_study(const StepRunner& runner, const CrossValidator& validator
     if (!model.predictor.model) {
       const Indices rows =
           validator.data.with_copies(refits ? plan.rows : last.train, outcome.splits.back().copies);
-      runner.resume(
+      runner.run_with_checkpoints(
           Fingerprint::of("model", validator.method(), validator.key(rows), hash_of(best)),
           [&](const Context& step) { model = validator.train(step, rows, best); });
     }

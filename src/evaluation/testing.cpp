@@ -7,10 +7,11 @@
 namespace chromatex {
 namespace {
 
-/// A model's values for its own classes, as values for all `count` classes of the study.
+/// A model's values for its own classes, as values for all `count` classes of the study. The others
+/// get 0.
 std::vector<float> for_all_classes(std::span<const float> values, const Indices& classes,
-                                   size_t count, float otherwise) {
-  std::vector<float> all(count, otherwise);
+                                   size_t count) {
+  std::vector<float> all(count);
   for (size_t k = 0; k < values.size(); ++k) all[classes[k]] = values[k];
   return all;
 }
@@ -35,14 +36,13 @@ TestResult CrossValidator::test(const Context& context, const TrainedModel& mode
   if (!retrieves()) {
     for (const auto& [row, found] : std::views::zip(rows, match(context, model, rows, 1))) {
       const Neighbour& nearest = found.neighbours[0];
-      result.predictions.push_back(
-          {.row = row,
-           .predicted = model.classes[found.predicted],
-           .nearest = model.indexed[nearest.row],
-           .distance = nearest.distance,
-           .unfamiliar = found.unfamiliar,
-           .probabilities =
-               for_all_classes(found.probabilities, model.classes, plan.classes.size(), 0)});
+      result.predictions.push_back({.row = row,
+                                    .predicted = model.classes[found.predicted],
+                                    .nearest = model.indexed[nearest.row],
+                                    .distance = nearest.distance,
+                                    .unfamiliar = found.unfamiliar,
+                                    .probabilities = for_all_classes(
+                                        found.probabilities, model.classes, plan.classes.size())});
     }
     return result;
   }

@@ -218,7 +218,7 @@ class RowExtractor {
   }
 
   void send() {
-    if (!batch_.empty()) emit_(job_.digest(batch_));
+    if (!batch_.empty()) emit_(job_.encode(batch_));
     batch_.clear();
     since_sent_.restart();
   }
@@ -266,7 +266,7 @@ void extract_pieces(const Context& context, const RowPlan& row_plan, const Extra
         header.windowed ? window_bytes(row_plan, job.rows[positions[piece.places.begin]]) : 0;
     largest = std::max(largest, bytes_to_read(header) + window);
   }
-  // Tasks shrink towards the end, so that all lanes finish together.
+  // Tasks shrink towards the end, so that all workers finish together.
   std::vector<size_t> starts;
   for (size_t next = 0; next < pieces.size();) {
     starts.push_back(next);
@@ -280,7 +280,7 @@ void extract_pieces(const Context& context, const RowPlan& row_plan, const Extra
   const size_t tasks = starts.size();
   starts.push_back(pieces.size());
   // With few tasks, threads are better spent inside each.
-  const auto lanes = static_cast<int>(
+  const auto workers = static_cast<int>(
       std::min<size_t>(context.tasks_in_memory(largest), tasks / (2 * comm.size())));
   ImagePool pool;
   const auto run = [&](size_t task, const Emit& emit) {
@@ -292,7 +292,7 @@ void extract_pieces(const Context& context, const RowPlan& row_plan, const Extra
     }
     extractor.send();
   };
-  distribute(comm, {tasks, lanes, run, [&](size_t, std::string_view bytes) { job.take(bytes); }});
+  distribute(comm, {tasks, workers, run, [&](size_t, std::string_view bytes) { job.take(bytes); }});
 }
 
 }  // namespace

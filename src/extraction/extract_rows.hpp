@@ -26,7 +26,7 @@ struct ExtractionJob {
   /// The extractor for rows[position].
   std::function<const ColumnExtractor&(size_t position)> extractor;
   /// Turns a batch into what rank 0 needs of it, on the rank that computed it.
-  std::function<std::string(std::vector<ExtractedRow>& batch)> digest;
+  std::function<std::string(std::vector<ExtractedRow>& batch)> encode;
   std::function<void(std::string_view bytes)> take;
 };
 

@@ -31,8 +31,8 @@ Backlog backlog_among(const FeatureStore& store, std::span<const RowState> state
     for (size_t k = begin; k < end; ++k) {
       const FeatureStore::Row row = store.read_row(rows.begin + k);
       const RowState marked = states[rows.begin + k];
-      const bool signed_row = !row.signature.empty() || !store.header().has_signatures;
-      if (marked == row.state() && (row.left_out || (marked == RowState::done && signed_row)))
+      const bool has_signature = !row.signature.empty() || !store.header().has_signatures;
+      if (marked == row.state() && (row.left_out || (marked == RowState::done && has_signature)))
         continue;
       Indices lacking = first_indices(row.sound.size());
       std::erase_if(lacking, [&](int part) { return row.sound[part] != 0; });
@@ -159,12 +159,13 @@ void fill_store(const Context& context, const FillJob& job, RowPlan& row_plan, F
     writer.emplace(job);
   });
   std::vector<bool> counted(row_plan.input().dataset.samples.size());
+  std::map<int, std::string> causes;  // by row
   ExtractionJob extraction;
   extraction.rows = backlog.rows;
   extraction.extractor = [&](size_t position) -> auto& {
     return extractors[backlog.list_of_row[position]];
   };
-  extraction.digest = [&](std::vector<ExtractedRow>& batch) {
+  extraction.encode = [&](std::vector<ExtractedRow>& batch) {
     std::vector<RowOutcome> outcomes;
     for (ExtractedRow& row : batch) {
       outcomes.push_back({row.row, writer->write(row), {}});
@@ -175,7 +176,7 @@ void fill_store(const Context& context, const FillJob& job, RowPlan& row_plan, F
   extraction.take = [&](std::string_view bytes) {
     const auto outcomes = unpack<std::vector<RowOutcome>>(bytes);
     for (const auto& [row, computed, bad] : outcomes) {
-      if (bad) row_plan.bad.emplace(row_plan.sample_of(row), *bad);
+      if (bad) causes[row] = *bad;
       if (!computed || row_plan.is_altered() || counted[row_plan.sample_of(row)]) continue;
       counted[row_plan.sample_of(row)] = true;
       ++count.images;
@@ -197,6 +198,7 @@ void fill_store(const Context& context, const FillJob& job, RowPlan& row_plan, F
     throw;
   }
   close();
+  row_plan.mark_bad_rows(causes);
   row_plan.bad = comm.from_root([&] { return row_plan.bad; });
   context.progress.end();
 }

@@ -39,7 +39,7 @@ void import_table(const FillJob& job, const Input& input, const Fingerprint& sta
     progress.advance(1);
     // The last row waits for the checks of whole columns, so that a full store has passed them.
     if (row + 1 == store.rows()) return;
-    // Reaching this point took most of a short run, so each run reads for at least half a second.
+    // Each run reads for at least half a second, so that it advances under any time limit.
     const bool stops = stop_requested() && watch.seconds() > 0.5;
     if (!stops && !checkpoint.due()) return;
     commit();

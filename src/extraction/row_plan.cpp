@@ -243,6 +243,7 @@ Fingerprint RowPlan::key(size_t row) const {
   for (const auto& [band, range] : std::views::zip(preparation_.bands, preparation_.ranges)) {
     key.append(std::array{double(band), range.low, range.high});
   }
+  // Release 0.1.0 decoded these files differently, so their stored rows must not be found.
   if (header.revised) key.append("image, second reading");
   if (const auto mask = input_->scan.masks.find(sample); mask != input_->scan.masks.end()) {
     if (mask->second.revised) key.append("mask, second reading");

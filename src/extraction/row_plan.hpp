@@ -93,6 +93,10 @@ class RowPlan {
 
   /// The causes of bad images, by sample. Extraction adds to them.
   std::map<int, std::string> bad;
+  /// Gives each image the cause of its first bad row, so the order of the work does not matter.
+  void mark_bad_rows(const std::map<int, std::string>& cause_by_row) {
+    for (const auto& [row, cause] : cause_by_row) bad.emplace(sample_of(row), cause);
+  }
   std::vector<BadImage> bad_images() const;
   /// Refuses, with a list of the bad images, if there are any.
   void refuse_bad(std::string_view advice) const;

@@ -43,6 +43,6 @@ constexpr std::array<std::pair<Alteration::Kind, const char*>, 5> robustness_che
 }};
 
 /// The altered image, with its mask moved along. The result is the same on every CPU.
-Image alter(const ImageView& image, const Alteration& alteration);
+Image alter(const ImageView& view, const Alteration& alteration);
 
 }  // namespace chromatex

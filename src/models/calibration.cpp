@@ -97,7 +97,8 @@ Calibration Calibration::fit(const Matrix<float>& scores, std::span<const int> l
   for (int round = 0; round < 50; ++round) {
     const Matrix<double> step = solve_ridged(current.hessian, 1e-9, current.gradient);
     const double before = current.value;
-    for (double length = 1; length > 1e-4 && current.value >= before; length /= 2) {
+    for (int halvings = 0; halvings < 14 && current.value >= before; ++halvings) {
+      const double length = std::ldexp(1, -halvings);
       Calibration next = best;
       for (size_t k = 0; k < next.offsets.size(); ++k) next.offsets[k] -= length * step(0, k);
       // A negative slope would reverse the model's choice, on the evidence of noise.

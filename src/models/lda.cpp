@@ -36,14 +36,15 @@ Matrix<double> span_of_means(const ClassMoments& moments, std::span<const float>
 }
 
 WeightedScatter weighted_scatter(const Context& context, const TrainingRows& train,
-                                 std::span<const int> positions, const Scaler& scaler) {
+                                 const Scaler& scaler) {
+  const Indices positions = first_indices(train.size());
   const ClassMoments moments(context, train, positions, scaler, Scaler::far);
   std::vector<float> weights;
   for (double variance : moments.within_classes) {
     weights.push_back(static_cast<float>(1 / std::sqrt(variance + variance_floor)));
   }
   const auto read = [&](Range range) {
-    Matrix<float> rows = train.read(positions.subspan(range.begin, range.size()));
+    Matrix<float> rows = train.read(std::span(positions).subspan(range.begin, range.size()));
     scaler.apply(rows);
     parallel_runs(rows.rows(), 1 + 65536 / weights.size(), [&](size_t begin, size_t end) {
       for (size_t row = begin; row < end; ++row) {
@@ -107,7 +108,7 @@ class LdaEstimator final : public ProjectionEstimator {
     // In retrieval the discriminants find the class, and principal axes order its images.
     std::optional<Projection::Part> principal;
     if (options.retrieval) principal = model->add_principal_axes(context, train, positions, 0.5);
-    const WeightedScatter scatter = weighted_scatter(context, train, positions, scaler);
+    const WeightedScatter scatter = weighted_scatter(context, train, scaler);
     const Matrix<double> right =
         scatter.gram.is_wide() ? product(scatter.means, scatter.gram.wide) : scatter.means;
     const auto solve = [&](Range one) {

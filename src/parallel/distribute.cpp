@@ -22,12 +22,12 @@ using std::chrono::microseconds;
 
 /// A rank's compute threads. The main thread only carries messages, so that neither a long task nor
 /// a slow disk on rank 0 leaves other ranks idle.
-class Lanes {
+class Workers {
  public:
-  Lanes(const Tasks& tasks, int rank, int lanes) : tasks_(tasks), rank_(rank) {
+  Workers(const Tasks& tasks, int rank, int workers) : tasks_(tasks), rank_(rank) {
     const int threads = thread_count();
-    for (int lane = 0; lane < lanes; ++lane) {
-      const int share = threads * (lane + 1) / lanes - threads * lane / lanes;
+    for (int worker = 0; worker < workers; ++worker) {
+      const int share = threads * (worker + 1) / workers - threads * worker / workers;
       threads_.emplace_back([this, share](const std::stop_token& closed) { work(share, closed); });
     }
   }
@@ -102,35 +102,35 @@ microseconds poll_interval(const Mailbox& mailbox) {
   return microseconds(mailbox.busy() ? 250 : 1500);
 }
 
-void follow(Lanes& lanes) {
+void follow(Workers& workers) {
   Mailbox mailbox;
   while (true) {
     while (const std::optional<Message> message = mailbox.receive()) {
       if (message->kind == Kind::close) return;
-      if (message->kind == Kind::task) lanes.start(message->task);
-      if (message->kind == Kind::cancel) lanes.cancel();
+      if (message->kind == Kind::task) workers.start(message->task);
+      if (message->kind == Kind::cancel) workers.cancel();
     }
     if (mailbox.full()) {
       std::this_thread::sleep_for(poll_interval(mailbox));
       continue;
     }
-    for (const Message& message : lanes.collect(poll_interval(mailbox))) mailbox.send(0, message);
+    for (const Message& message : workers.collect(poll_interval(mailbox))) mailbox.send(0, message);
   }
 }
 
 class Scheduler {
  public:
-  Scheduler(const Tasks& tasks, Lanes& lanes, std::vector<int> lane_counts)
+  Scheduler(const Tasks& tasks, Workers& workers, std::vector<int> worker_counts)
       : tasks_(tasks),
-        lanes_(lanes),
-        lane_counts_(std::move(lane_counts)),
-        held_(lane_counts_.size()),
-        all_lanes_(std::accumulate(lane_counts_.begin(), lane_counts_.end(), size_t{0})) {}
+        workers_(workers),
+        worker_counts_(std::move(worker_counts)),
+        held_(worker_counts_.size()),
+        all_workers_(std::accumulate(worker_counts_.begin(), worker_counts_.end(), size_t{0})) {}
 
   std::optional<Error> run() {
     const bool alone = held_.size() == 1;
     for (assign(); finished_ < assigned_; assign()) {
-      for (const Message& message : lanes_.collect(alone ? idle_wait : poll_interval(mailbox_))) {
+      for (const Message& message : workers_.collect(alone ? idle_wait : poll_interval(mailbox_))) {
         read(message);
       }
       for (size_t turn = 1; turn < 2 * held_.size() && !alone; ++turn) {
@@ -154,10 +154,10 @@ class Scheduler {
       assigning = false;
       for (size_t rank = 0; rank < held_.size() && assigned_ < tasks_.count; ++rank) {
         const size_t depth =
-            std::clamp<size_t>((tasks_.count - assigned_) / (4 * all_lanes_), 1, 4);
-        if (held_[rank] >= depth * lane_counts_[rank]) continue;
+            std::clamp<size_t>((tasks_.count - assigned_) / (4 * all_workers_), 1, 4);
+        if (held_[rank] >= depth * worker_counts_[rank]) continue;
         if (rank == 0) {
-          lanes_.start(assigned_);
+          workers_.start(assigned_);
         } else {
           mailbox_.send(static_cast<int>(rank), {Kind::task, assigned_, Status::done, "", 0});
         }
@@ -188,7 +188,7 @@ class Scheduler {
 
   void give_up(const Error& error) {
     if (!failure_) {
-      lanes_.cancel();
+      workers_.cancel();
       tell_others(Kind::cancel);
     }
     if (!failure_ || (failure_->status() == Status::stopped && error.status() != Status::stopped)) {
@@ -203,10 +203,10 @@ class Scheduler {
   }
 
   const Tasks& tasks_;
-  Lanes& lanes_;
-  std::vector<int> lane_counts_;
+  Workers& workers_;
+  std::vector<int> worker_counts_;
   std::vector<size_t> held_;
-  size_t all_lanes_;
+  size_t all_workers_;
   Mailbox mailbox_;
   size_t assigned_ = 0;
   size_t finished_ = 0;
@@ -218,15 +218,15 @@ class Scheduler {
 void distribute(const Communicator& comm, const Tasks& tasks) {
   if (tasks.count == 0) return;
   const size_t per_rank = (tasks.count + comm.size() - 1) / comm.size();
-  const int lane_count =
-      static_cast<int>(std::min<size_t>(per_rank, std::clamp(tasks.lanes, 1, thread_count())));
-  std::vector<int> lane_counts = comm.gather(std::vector{lane_count});
+  const int worker_count =
+      static_cast<int>(std::min<size_t>(per_rank, std::clamp(tasks.workers, 1, thread_count())));
+  std::vector<int> worker_counts = comm.gather(std::vector{worker_count});
   std::optional<Error> failure;
   {
-    Lanes lanes(tasks, comm.rank(), lane_count);
+    Workers workers(tasks, comm.rank(), worker_count);
     run_waiting([&] {
-      if (!comm.is_root()) return follow(lanes);
-      failure = Scheduler(tasks, lanes, std::move(lane_counts)).run();
+      if (!comm.is_root()) return follow(workers);
+      failure = Scheduler(tasks, workers, std::move(worker_counts)).run();
     });
   }
   comm.agree([&] {

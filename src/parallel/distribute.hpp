@@ -17,7 +17,7 @@ using Emit = std::function<void(std::string bytes)>;
 struct Tasks {
   size_t count = 0;
   /// The most tasks that a rank runs at once. They divide its threads between them.
-  int lanes = 1;
+  int workers = 1;
   /// Runs on some rank, off the main thread.
   std::function<void(size_t task, const Emit& emit)> run;
   /// Runs on rank 0's main thread, for each emitted result, in the order of arrival.

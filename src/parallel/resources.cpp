@@ -48,7 +48,7 @@ size_t status_bytes(const std::string& name) {
 
 size_t positive_variable(const char* name, size_t otherwise) {
   const char* text = std::getenv(name);
-  const long long value = text != nullptr ? std::atoll(text) : 0;
+  const long long value = text != nullptr ? std::strtoll(text, nullptr, 10) : 0;
   return value > 0 ? value : otherwise;
 }
 

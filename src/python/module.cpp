@@ -247,7 +247,7 @@ py::tuple look_up(const Model& model, const std::string& file, const py::object&
   };
   std::string path;
   bool tiled = false;
-  const PredictionSink predictions{[&](const Predictions& head) { tiled = head.tiled; },
+  const PredictionSink predictions{[&](const PredictionHeader& head) { tiled = head.tiled; },
                                    [&](const ImagePrediction& image) {
                                      path = image.path;
                                      if (!tiles) answers.add(path, image);

@@ -46,7 +46,8 @@ std::string user_block(const File& file, std::vector<Range> changing) {
 /// Whether the bytes hold an HDF5 attribute `format_version` above `version`. The attribute's
 /// message has the sizes of its type and shape, then its name, those two, and its value.
 bool states_newer_version(std::string_view bytes, int version) {
-  constexpr std::string_view name("format_version\0", 16);
+  using namespace std::literals;
+  constexpr std::string_view name = "format_version\0\0"sv;
   for (size_t at = 4; (at = bytes.find(name, at)) != std::string::npos; ++at) {
     uint16_t sizes[2];
     std::memcpy(sizes, &bytes[at - 4], sizeof sizes);

@@ -148,8 +148,8 @@ std::vector<std::string> stores_in(const fs::path& folder, std::string_view stem
 
 /// Copies from the store at `path` into the draft, and returns how many of its values exist nowhere
 /// else. That counts as 0 if they are too few to be worth the store's disk space.
-size_t copy_and_value(const Communicator& comm, const fs::path& path, const StoreHeader& header,
-                      FeatureStore& fresh) {
+size_t copy_and_count_leftovers(const Communicator& comm, const fs::path& path,
+                                const StoreHeader& header, FeatureStore& fresh) {
   std::vector<int64_t> unplaced(1);
   comm.agree(
       [&] { unplaced[0] = int64_t(copy_finished(comm, FeatureStore(path, header), fresh)); });
@@ -187,7 +187,7 @@ std::map<fs::path, size_t> copy_from_others(const Communicator& comm, const fs::
       return std::nullopt;
     });
     if (!header) continue;
-    const size_t value = copy_and_value(comm, other, *header, fresh);
+    const size_t value = copy_and_count_leftovers(comm, other, *header, fresh);
     if (own) values[other] = value;
   }
   return values;
@@ -251,7 +251,7 @@ StoreHeader arrange_store(const Communicator& comm, const fs::path& path,
     if (!header) return std::move(replaced).value();
     std::optional<FeatureStore> fresh;
     comm.agree([&] { fresh.emplace(draft, *header, File::Mode::update); });
-    const size_t value = replaced ? copy_and_value(comm, path, *replaced, *fresh) : 0;
+    const size_t value = replaced ? copy_and_count_leftovers(comm, path, *replaced, *fresh) : 0;
     const std::map<fs::path, size_t> values = copy_from_others(comm, path, *fresh);
     comm.on_root([&] { replace_store(path, replaced, value, values); });
     return *header;

@@ -126,6 +126,19 @@ TEST_F(Evaluate, ABadImageStopsItUnlessItIsSkipped) {
   EXPECT_EQ(evaluate(data, "--skip-bad")["skipped"].size(), 1);
 }
 
+TEST_F(Evaluate, ItKeepsItsWorkUntilItHasFinished) {
+  train(textures);
+  const fs::path data = scratch / "many";
+  fs::copy(scenes, data, fs::copy_options::recursive);
+  const fs::path torn = files_below(data)[0];
+  fs::resize_file(torn, fs::file_size(torn) / 2);
+  refused(command(data));
+  const Ended again = run_chromatex(command(data, "--skip-bad"));
+  EXPECT_EQ(again.status, 0);
+  EXPECT_THAT(again.err, HasSubstr("Resuming: 159 of 160"));
+  EXPECT_THAT(run_chromatex(command(data, "--skip-bad")).err, Not(HasSubstr("Resuming")));
+}
+
 TEST_F(Evaluate, TheCommandInTheMethodsRepeatsTheStudy) {
   const auto run = train(textures, "--folds 2 --ignore-groups --seed 7 --exclude */contrast");
   const std::string methods = read_file(out / "methods.md");

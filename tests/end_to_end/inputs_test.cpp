@@ -46,6 +46,17 @@ TEST_F(Inputs, BadImagesAreAllListedGoodWorkIsKeptAndSkippingGoesOn) {
   EXPECT_EQ(csv_rows(succeed({"export", out})).size(), 46);
 }
 
+TEST_F(Inputs, DeletingASkippedImageLeavesThePredictionsWithTheirImages) {
+  const fs::path data = own_textures();
+  const fs::path torn = files_below(data)[0];
+  fs::resize_file(torn, 900);
+  run_job("classify", data, out, quick + " --skip-bad");
+  const std::string before = read_file(out / "predictions.csv");
+  fs::remove(torn);
+  run_job("classify", data, out, quick + " --skip-bad");
+  EXPECT_EQ(read_file(out / "predictions.csv"), before);
+}
+
 TEST_F(Inputs, EveryManifestProblemComesAtOnceBeforeAnyWork) {
   const std::vector<fs::path> files = files_below(textures);
   const fs::path list = scratch.write(

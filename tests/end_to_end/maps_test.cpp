@@ -147,7 +147,7 @@ TEST_F(Maps, AKilledRunResumesAndGivesTheSameFilesOnAnyRanks) {
   ::kill(run.id(), SIGKILL);
   ASSERT_EQ(run.wait().status, 128 + SIGKILL);
   const Ended resumed = run_chromatex(mapping, 2);
-  EXPECT_THAT(resumed.err, HasSubstr("tiles are done already"));
+  EXPECT_THAT(resumed.err, HasSubstr("rows are done already"));
   EXPECT_TRUE(resumed.out == unbroken);
   EXPECT_TRUE(map_files() == files);
 }

@@ -35,6 +35,7 @@ class CacheShare {
   CacheShare() = default;
   CacheShare(const CacheShare&) = delete;
   CacheShare& operator=(const CacheShare&) = delete;
+  // NOLINTNEXTLINE(bugprone-exception-escape): the function that it calls is loaded by then.
   ~CacheShare() { resize(0); }
 
   void resize(int64_t bytes);

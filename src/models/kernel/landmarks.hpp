@@ -33,8 +33,8 @@ class Landmarks {
   /// The same from the landmarks begin .. end - 1 themselves.
   Distances distances_from_landmarks(size_t begin, size_t end) const;
 
-  /// The sum of the families' squared distances under these weights. A single family that has none
-  /// gets 4.
+  /// The sum of the families' squared distances under these weights. Without weights, as for
+  /// selected features, the squared distance is multiplied by 4.
   Matrix<double> weighted_sum(const Distances& distances, std::span<const double> weights) const;
 
  private:
