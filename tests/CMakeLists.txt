@@ -109,6 +109,12 @@ if(CHROMATEX_PYTHON)
                        "${python_environment};${test_environment};MPIEXEC=${MPIEXEC_EXECUTABLE}")
 endif()
 
+# The public sets take longest, so they run first, and beside the rest.
+add_test(NAME published COMMAND end_to_end_test --gtest_filter=Published.*)
+set_tests_properties(published PROPERTIES ENVIRONMENT "${test_environment}" TIMEOUT ${timeout} COST 3)
+set_tests_properties(end_to_end resume PROPERTIES COST 2)
+set_property(TEST end_to_end APPEND PROPERTY ENVIRONMENT GTEST_FILTER=-Published.*)
+
 # Each benchmarks/NAME_bench.cpp is a program of its own, built by the target `benchmarks`.
 add_custom_target(benchmarks)
 add_dependencies(benchmarks resume_test)

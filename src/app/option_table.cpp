@@ -354,7 +354,7 @@ void add_study_options(TableBuilder& table) {
   table.add("positive", AT(study.positive), text<std::string>("CLASS"),
             "of two classes, the one that sensitivity is about (the rarer)");
   table.add("seed", AT(study.selection.seed),
-            number<uint64_t>(0, std::numeric_limits<uint64_t>::max()), "of splits and ants");
+            number<uint64_t>(0, std::numeric_limits<uint64_t>::max()), "of every random draw");
   table.add("top", AT(study.selection.top), number(1, 1000000), "retrieval depth");
   table.add("expand", AT(study.expand), or_off(1, 1000),
             "query expansion over this many neighbours");

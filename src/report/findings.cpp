@@ -43,6 +43,20 @@ std::string unfamiliar_warning(const Result& result) {
                      percent(share, 0), unit_of(result));
 }
 
+std::string robustness_warning(const Result& result) {
+  if (result.robustness.empty()) return {};
+  const double unchanged = result.robustness[0].second;
+  const auto [name, worst] =
+      std::ranges::min(result.robustness, {}, [](const auto& entry) { return entry.second; });
+  // The loss must also be five images, so that a small test set raises no alarm by chance.
+  if (unchanged - worst <= std::max(0.1, 5.0 / result.robustness_rows)) return {};
+  return std::format(
+      "The {} falls from {} to {} when test images are {}. Prepare new images as these were, or "
+      "train on images from more sources.",
+      rate_words(result.task, result.top), percent(unchanged, 1), percent(worst, 1),
+      name == "jpeg" ? "saved as JPEG" : name);
+}
+
 /// A feature is computed together with the others of its family that share its parameters.
 size_t feature_sets(const RunResult& run) {
   std::set<std::pair<std::string, std::array<int, 3>>> sets;
@@ -55,7 +69,8 @@ size_t feature_sets(const RunResult& run) {
 std::vector<std::string> warnings_of(const Result& result) {
   std::vector<std::string> all;
   if (result.test > 0)
-    all = {baseline_warning(result), shift_warning(result), unfamiliar_warning(result)};
+    all = {baseline_warning(result), shift_warning(result), unfamiliar_warning(result),
+           robustness_warning(result)};
   all.append_range(result.warnings);
   std::set<std::string> seen = {""};
   std::erase_if(all, [&](const std::string& warning) { return !seen.insert(warning).second; });

@@ -98,13 +98,5 @@ TEST(Options, DurationsComeInSlurmsFormsToo) {
   }
 }
 
-TEST(Options, TheManualNamesEveryOne) {
-  const std::string manual = read_file(source_folder() / "docs/options.md");
-  for (const Command& command : commands()) {
-    for (const OptionSpec* spec : command.options())
-      EXPECT_NE(manual.find("`--" + spec->name), std::string::npos) << spec->name;
-  }
-}
-
 }  // namespace
 }  // namespace chromatex

@@ -173,6 +173,7 @@ void add_cases(const std::string& kind, const std::function<Images()>& make) {
 }  // namespace
 }  // namespace chromatex
 
+// NOLINTNEXTLINE(bugprone-exception-escape): an error may end a benchmark.
 int main(int argc, char** argv) {
   using namespace chromatex;
   benchmark::Initialize(&argc, argv);

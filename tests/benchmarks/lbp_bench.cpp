@@ -1,6 +1,7 @@
 #include "benchmarks/extraction.hpp"
 #include "image/synthetic/synthetic.hpp"
 
+// NOLINTNEXTLINE(bugprone-exception-escape): an error may end a benchmark.
 int main(int argc, char** argv) {
   using namespace chromatex;
   const auto add = [](const char* name, const std::vector<std::string>& names, const Image& image) {

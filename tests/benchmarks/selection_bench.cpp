@@ -179,6 +179,7 @@ void register_all(const LabelledTable& textures, const LabelledTable& scenes) {
 }  // namespace
 }  // namespace chromatex
 
+// NOLINTNEXTLINE(bugprone-exception-escape): an error may end a benchmark.
 int main(int argc, char** argv) try {
   using namespace chromatex;
   benchmark::Initialize(&argc, argv);

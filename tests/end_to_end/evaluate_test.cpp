@@ -129,14 +129,14 @@ TEST_F(Evaluate, ABadImageStopsItUnlessItIsSkipped) {
 TEST_F(Evaluate, ItKeepsItsWorkUntilItHasFinished) {
   train(textures);
   const fs::path data = scratch / "many";
-  fs::copy(scenes, data, fs::copy_options::recursive);
-  const fs::path torn = files_below(data)[0];
+  const fs::path torn = files_below(generate_textures(data, 4, 20, 32))[0];
   fs::resize_file(torn, fs::file_size(torn) / 2);
-  refused(command(data));
-  const Ended again = run_chromatex(command(data, "--skip-bad"));
+  refused(command(data / "textures"));
+  const Words skipping = command(data / "textures", "--skip-bad");
+  const Ended again = run_chromatex(skipping);
   EXPECT_EQ(again.status, 0);
-  EXPECT_THAT(again.err, HasSubstr("Resuming: 159 of 160"));
-  EXPECT_THAT(run_chromatex(command(data, "--skip-bad")).err, Not(HasSubstr("Resuming")));
+  EXPECT_THAT(again.err, HasSubstr("Resuming: 79 of 80"));
+  EXPECT_THAT(run_chromatex(skipping).err, Not(HasSubstr("Resuming")));
 }
 
 TEST_F(Evaluate, TheCommandInTheMethodsRepeatsTheStudy) {

@@ -126,7 +126,7 @@ for row in list(csv.DictReader(open('predicted.csv')))[1:]: print(f"a.tif#x={row
                                  "--tile 64 --tissue no");
     std::string lines;
     for (const auto& [name, label] : std::views::zip(table.names, table.labels))
-      lines += name + ' ' + label + '\n';
+      lines += std::format("{} {}\n", name, label);
     EXPECT_EQ(lines, expected) << file;
   }
 }

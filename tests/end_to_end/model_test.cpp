@@ -181,9 +181,9 @@ TEST_F(SavedModel, PredictsAPartlyLabelledList) {
 }
 
 TEST_F(SavedModel, QueriesRepeatThePrecisionUnderExpansion) {
-  const auto result =
-      run_job("retrieve", scenes, out,
-              "--features lbp --metric pca --expand 4 --search none --protocol paper --top 8 --robustness 0");
+  const auto result = run_job("retrieve", scenes, out,
+                              "--features lbp --metric pca --expand 4 --search none --protocol "
+                              "paper --top 8 --robustness 0");
   const auto rows = csv_rows(succeed({"query", out / "model.h5", scenes, "--top", "8"}));
   const auto hits = std::ranges::count_if(
       rows, [](const Words& row) { return fs::path(row[0]).parent_path().filename() == row[4]; });
@@ -194,7 +194,8 @@ TEST_F(SavedModel, QueriesRepeatThePrecisionUnderExpansion) {
 TEST_F(SavedModel, WhatExportWritesTableReadsWithTheSameResult) {
   for (const std::string cut : {"", " --tile 24"}) {
     // A table has no pixels to alter.
-    const auto images = run_job("classify", textures, out, quick + " --augment 0" + cut);
+    const auto images =
+        run_job("classify", textures, out, std::format("{} --augment 0{}", quick, cut));
     const fs::path table = scratch.write("features.csv", succeed({"export", out}));
     const auto rows = run_job("classify", table, scratch / "table", "--table --max-features 6");
     for (const char* search : {"sfs", "none"}) {

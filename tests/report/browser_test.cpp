@@ -5,7 +5,7 @@
 
 #include "core/text.hpp"
 #include "report/fixtures.hpp"
-#include "support/support.hpp"
+#include "support/program.hpp"
 
 namespace chromatex {
 namespace {
@@ -39,7 +39,7 @@ addEventListener('load', () => {
 std::optional<fs::path> find_chromium() {
   const char* folders = std::getenv("PATH");
   for (const std::string& folder : split_text(folders ? folders : "", ':')) {
-    const fs::path program = fs::path(folder) / "chromium";
+    fs::path program = fs::path(folder) / "chromium";
     if (access(program.c_str(), X_OK) == 0) return program;
   }
   return {};
@@ -53,7 +53,7 @@ std::string findings_of(const fs::path& chromium, const Scratch& scratch, const 
       "--user-data-dir=profile --allow-file-access-from-files --dump-dom 'file://{}' >found 2>log",
       scratch.path().string(), chromium.string(), geteuid() == 0 ? "--no-sandbox" : "",
       page.string());
-  EXPECT_EQ(std::system(command.c_str()), 0) << read_file(scratch / "log");
+  EXPECT_EQ(Process({"sh", "-c", command}).wait().status, 0) << read_file(scratch / "log");
   return read_file(scratch / "found");
 }
 

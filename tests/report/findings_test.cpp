@@ -31,6 +31,16 @@ TEST(Findings, ASoundRunHasNoWarningAndNoneComesTwice) {
   EXPECT_THAT(warnings_of(result), ElementsAre("One.", "Two."));
 }
 
+TEST(Findings, ALargeLossUnderOneAlterationIsNamed) {
+  Result result = sound_run().result;
+  result.robustness = {{"unchanged", 0.8}, {"turned", 0.78}, {"jpeg", 0.6}};
+  result.robustness_rows = 200;
+  EXPECT_THAT(warnings_of(result),
+              ElementsAre(HasSubstr("80.0% to 60.0% when test images are saved as JPEG")));
+  result.robustness_rows = 10;
+  EXPECT_THAT(warnings_of(result), IsEmpty());
+}
+
 TEST(Findings, AModelThatDoesNotBeatTheBaselineIsSaidNotTo) {
   const FakeRun guesses = fake_classification({"cat", "dog"}, 50, 2);
   for (const std::string& text :

@@ -22,7 +22,7 @@ print(done.sum())
 /// CHROMATEX_KILLS sets the number of kills.
 void kill_repeatedly(const std::string& name, const Words& job) {
   const char* asked = std::getenv("CHROMATEX_KILLS");
-  const int wanted = asked != nullptr ? std::atoi(asked) : 4;
+  const int wanted = asked != nullptr ? std::stoi(asked) : 4;
   const Scratch scratch;
   const auto command_in = [&](const char* folder) {
     return job + Words{"--out", scratch / folder, "--checkpoint-interval", "0.02"};

@@ -36,7 +36,8 @@ TEST_F(Interruption, ASignalToTheLauncherOrToOneRankStopsAll) {
 
 TEST_F(Interruption, ShortTimeLimitsAddUpToTheWholeJob) {
   int stops = 0;
-  for (double limit = 0.1; limit < 100; limit *= 1.3, ++stops) {
+  for (; stops < 27; ++stops) {
+    const double limit = 0.1 * std::pow(1.3, stops);
     const Ended ended = run_chromatex(command + Words{"--time-limit", std::to_string(limit)});
     if (ended.status == 0) break;
     ASSERT_EQ(ended.status, 75) << ended.err;

@@ -114,7 +114,8 @@ std::pair<int, int> pixels_within(double origin, double step, int count, int len
 
 /// The bytes of a GeoTIFF with a value for each cell. `describe` may add to its band.
 std::string encode_cells(const ClassMap& map, const Placing& placing, GDALDataType type,
-                         double no_data, std::vector<float> values, const auto& describe) {
+                         double no_data, std::vector<float> values,
+                         const std::function<void(GDALRasterBandH)>& describe) {
   static std::atomic<int> files = 0;
   const std::string name = std::format("/vsimem/map-{}.tif", ++files);
   const auto [first, across, down, stride] = map.grid;
