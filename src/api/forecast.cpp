@@ -20,16 +20,14 @@ constexpr double seconds_per_stored_value = 5e-9;
 constexpr double seconds_for_a_report = 0.2;
 constexpr double seconds_per_table_value = 3e-8;
 
-/// How many times longer than that core this one takes.
+/// How many times longer than that core this one takes. It is a mean, since a shared host is at its
+/// best only for moments.
 double slowness() {
   const Matrix<float> square(256, 256);
-  double least = INFINITY;
-  for (int attempt = 0; attempt < 8; ++attempt) {
-    const Stopwatch watch;
-    product(square, square, {.single = true});
-    least = std::min(least, watch.seconds());
-  }
-  return least * multiply_adds_per_second / std::pow(square.rows(), 3);
+  constexpr int attempts = 32;
+  const Stopwatch watch;
+  for (int attempt = 0; attempt < attempts; ++attempt) product(square, square, {.single = true});
+  return watch.seconds() / attempts * multiply_adds_per_second / std::pow(square.rows(), 3);
 }
 
 /// The seconds of one core for each row, and for each altered row.

@@ -1,6 +1,7 @@
 """Whole slides, and what their readers cost a run that needs none.
 
-In the environment, SLIDE_SIDE sets the generated slide's side.
+In the environment, SLIDE_SIDE sets the generated slide's side, and SLIDE_PYTHON names an
+interpreter that has openslide-python and mahotas.
 """
 
 import io
@@ -9,13 +10,10 @@ import shutil
 import struct
 import subprocess
 import sys
-import time
 from functools import cache, partial
 from pathlib import Path
 
-import mahotas
 import numpy as np
-import openslide
 from harness import (
     ONE_CORE,
     OUT,
@@ -124,13 +122,16 @@ def large_slide() -> None:
         *("Job", "One rank", "Peak", "Two ranks", "Peak", "Speed-up", "Loose tiles", "Cost ratio"),
     )
     slide, loose = slide_folder(SIDE), loose_tiles(count)
-    for name, options in (("one colour space", FEW_FEATURES), ("default features", "--threads 1")):
+    for name, options, side in (
+        ("one colour space", FEW_FEATURES, SIDE),
+        ("default features, a fifth of the side", "--threads 1", SIDE // 5),
+    ):
         times, cells = [], []
         for number in (1, 2):
-            tiled = f"{options} --tile {TILE}"
-            times.append(job("extract", slide, tiled, with_peak(ranks(number)))["wall"])
+            tiled, launcher = f"{options} --tile {TILE}", with_peak(ranks(number))
+            times.append(job("extract", slide_folder(side), tiled, launcher)["wall"])
             cells += [duration(times[-1]), peak()]
-        files = job("extract", loose, options, ranks(1))["wall"]
+        files = job("extract", loose_tiles((side // TILE) ** 2), options, ranks(1))["wall"]
         row(f"extract, {name}", *cells, ratio(*times), duration(files), ratio(times[0], files))
 
     job("classify", loose_tiles(KINDS), f"{FEW_FEATURES} --search none")
@@ -143,24 +144,6 @@ def large_slide() -> None:
     row("predict, with maps", *cells, ratio(*times), duration(files), ratio(times[0], files))
 
 
-def peer_seconds(path: Path, tiles: int, matrices: int) -> float:
-    """A tile's time in openslide-python and mahotas, with no time for colour conversions."""
-    slide, start = openslide.OpenSlide(path), time.perf_counter()
-    across = slide.dimensions[0] // TILE
-    counts = np.zeros((16, 16), np.int32)
-    for k in range(tiles):
-        region = slide.read_region((k % across * TILE, k // across * TILE), 0, (TILE, TILE))
-        planes = [np.asarray(band) // 16 for band in region.convert("RGB").split()]
-        for matrix in range(matrices):
-            pooled = np.zeros_like(counts)
-            for direction in range(4):
-                pooled += mahotas.features.texture.cooccurence(
-                    planes[matrix % 3], direction, counts, symmetric=True
-                )
-            mahotas.features.texture.haralick_features([pooled])
-    return (time.perf_counter() - start) / tiles
-
-
 def slide_features() -> None:
     side = min(SIDE, 16_384)
     heading(
@@ -170,7 +153,9 @@ def slide_features() -> None:
     for spaces, matrices in (("rgb", 6), ("all", 168)):
         options = f"--features haralick --spaces {spaces} --distances 1 --tile {TILE}"
         ours = job("extract", slide_folder(side), options)["wall"] / (side // TILE) ** 2
-        peer = peer_seconds(slide_folder(side) / "slide.tif", 8, matrices)
+        script = [str(Path(__file__).with_name("slide_peer.py")), f"{slide_folder(side)}/slide.tif"]
+        python = os.environ.get("SLIDE_PYTHON", sys.executable)
+        peer = float(subprocess.check_output([*ONE_CORE, python, *script, str(matrices)]))
         row(spaces, duration(ours), duration(peer), ratio(peer, ours))
 
 
