@@ -43,11 +43,28 @@ class PredictionPrinter {
     path_ = image.path;
     if (head_.tiled) return print(image, "", "", image.share, image.map);
     print(image);
+    count(image);
   }
 
-  void tile(const TilePrediction& tile) const { print(tile, tile.area.x, tile.area.y, "", ""); }
+  void tile(const TilePrediction& tile) {
+    print(tile, tile.area.x, tile.area.y, "", "");
+    count(tile);
+  }
+
+  void note_unfamiliar(Progress& progress) const {
+    if (unfamiliar_ == 0) return;
+    progress.note(
+        std::format("Unlike the training data, so that the label is a guess: {} of {} {}. The "
+                    "column `unfamiliar` marks them.",
+                    unfamiliar_, rows_, head_.tiled ? "tiles" : "rows"));
+  }
 
  private:
+  void count(const Classification& row) {
+    ++rows_;
+    unfamiliar_ += row.unfamiliar;
+  }
+
   void print(const Classification& row, const auto&... tile_columns) const {
     std::string line =
         csv_line(path_, head_.classes[row.label], row_path(head_.indexed[row.nearest]),
@@ -63,6 +80,8 @@ class PredictionPrinter {
   bool all_classes_;
   PredictionHeader head_;
   std::string path_;
+  size_t rows_ = 0;
+  size_t unfamiliar_ = 0;
 };
 
 /// Ends the command with the list of bad images, unless they are to be skipped.
@@ -80,7 +99,9 @@ void run_predict(const Context& context, const Invocation& invocation) {
   const PredictionSink sink{std::bind_front(&PredictionPrinter::begin, &printer),
                             std::bind_front(&PredictionPrinter::image, &printer),
                             std::bind_front(&PredictionPrinter::tile, &printer)};
-  refuse_bad_images(context, predict(context, options, sink));
+  const BadImages bad = predict(context, options, sink);
+  printer.note_unfamiliar(context.progress);
+  refuse_bad_images(context, bad);
 }
 
 void run_query(const Context& context, const Invocation& invocation) {

@@ -42,8 +42,12 @@ std::string other_scores(const Result& result) {
   if (scores.image_rate)
     text += std::format("By vote, {} of {}\n", percent(scores.image_rate),
                         counted(scores.votes.size(), "image"));
-  if (scores.group_rate && result.named_groups)
-    text += std::format("By vote, {} of the groups with one label\n", percent(scores.group_rate));
+  if (scores.group_rate && result.named_groups) {
+    const auto voting = std::ranges::count_if(
+        scores.by_group, [](const GroupResult& group) { return group.vote.has_value(); });
+    text += std::format("By vote, {} of {} with one label\n", percent(scores.group_rate),
+                        counted(voting, "group"));
+  }
   if (!result.robustness.empty()) {
     parts.clear();
     for (const auto& [name, altered] : result.robustness)

@@ -39,6 +39,8 @@ TEST_F(SavedModel, FlagsForeignImagesAndFewOthers) {
   };
   EXPECT_GT(flagged(scenes), 0.95);
   EXPECT_LT(flagged(textures), 0.1);
+  EXPECT_THAT(run_chromatex({"predict", out / "model.h5", files_below(scenes)[0]}).err,
+              HasSubstr("the label is a guess: 1 of 1"));
 }
 
 // Held out, 120 lies a sixth of the range from its neighbour. A quarter more is 25 of 120.
