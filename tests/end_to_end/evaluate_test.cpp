@@ -129,8 +129,7 @@ TEST_F(Evaluate, ABadImageStopsItUnlessItIsSkipped) {
 TEST_F(Evaluate, ItKeepsItsWorkUntilItHasFinished) {
   train(textures);
   const fs::path data = scratch / "many";
-  const fs::path torn = files_below(generate_textures(data, 4, 20, 32))[0];
-  fs::resize_file(torn, fs::file_size(torn) / 2);
+  spoil_pixels(files_below(generate_textures(data, 4, 20, 32))[0]);
   refused(command(data / "textures"));
   const Words skipping = command(data / "textures", "--skip-bad");
   const Ended again = run_chromatex(skipping);

@@ -49,7 +49,7 @@ TEST_F(Inputs, BadImagesAreAllListedGoodWorkIsKeptAndSkippingGoesOn) {
 TEST_F(Inputs, DeletingASkippedImageLeavesThePredictionsWithTheirImages) {
   const fs::path data = own_textures();
   const fs::path torn = files_below(data)[0];
-  fs::resize_file(torn, 900);
+  spoil_pixels(torn);
   run_job("classify", data, out, quick + " --skip-bad");
   const std::string before = read_file(out / "predictions.csv");
   fs::remove(torn);

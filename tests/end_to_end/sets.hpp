@@ -22,6 +22,13 @@ inline const fs::path& generated() {
   return folder;
 }
 
+/// Spoils a PNG file's pixels, and leaves its header and its end as they are.
+inline void spoil_pixels(const fs::path& file) {
+  std::string bytes = read_file(file);
+  bytes.replace(bytes.size() / 2, 8, "spoiled!");
+  write_file(file, bytes);
+}
+
 class Job : public testing::Test {
  protected:
   /// A copy of the textures to change.
