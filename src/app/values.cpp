@@ -21,7 +21,8 @@ size_t read_size(std::string_view text) {
   const size_t digits = std::min(word.find_first_not_of("0123456789. "), word.size());
   const std::string unit = digits < word.size() ? word.substr(digits) : "m";
   const size_t power = std::string_view("kmgt").find(unit[0]) + 1;
-  const bool known = power > 0 && (unit.size() == 1 || unit.substr(1) == "b" || unit.substr(1) == "ib");
+  const bool known =
+      power > 0 && (unit.size() == 1 || unit.substr(1) == "b" || unit.substr(1) == "ib");
   if (!known || digits == 0) refuse("it must be a size, such as 500M or 8G");
   const double bytes = std::ldexp(1.0, 10 * int(power));
   return static_cast<size_t>(bytes * read_number(word.substr(0, digits), 0.001, 0x1p60 / bytes));

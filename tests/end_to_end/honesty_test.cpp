@@ -279,9 +279,9 @@ TEST_F(Honesty, UnbalancedClassesGetABalancedRate) {
 }
 
 TEST_F(Honesty, SweepsRankByValidationAndCellsEqualPlainRuns) {
-  const auto sweep =
-      run_job("sweep", textures, out,
-              "--vary spaces=rgb,lab,rgb+lab --vary illuminant=d65,a --max-features 3 --robustness 4");
+  const auto sweep = run_job(
+      "sweep", textures, out,
+      "--vary spaces=rgb,lab,rgb+lab --vary illuminant=d65,a --max-features 3 --robustness 4");
   EXPECT_EQ(extracted(), 48);
   ASSERT_EQ(sweep["cells"].size(), 6);
   for (size_t k = 1; k < 6; ++k)
@@ -290,9 +290,10 @@ TEST_F(Honesty, SweepsRankByValidationAndCellsEqualPlainRuns) {
               testing::StartsWith("spaces,illuminant,validation,accuracy,"));
   for (const auto& cell : sweep["cells"]) {
     if (cell["options"]["spaces"] != "lab" || cell["options"]["illuminant"] != "a") continue;
-    EXPECT_EQ(run_job("classify", textures, out,
-                      "--features haralick --spaces lab --illuminant a --max-features 3 --robustness 4"),
-              read_json(out / std::string(cell["folder"]) / "result.json"));
+    EXPECT_EQ(
+        run_job("classify", textures, out,
+                "--features haralick --spaces lab --illuminant a --max-features 3 --robustness 4"),
+        read_json(out / std::string(cell["folder"]) / "result.json"));
     EXPECT_EQ(extracted(), 0);
   }
 }

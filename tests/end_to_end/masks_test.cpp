@@ -48,8 +48,8 @@ TEST_F(MaskedJob, AHostWithoutTheDataStopsARunThatSkipsBadImages) {
   make_folder(scratch / "elsewhere");
   const std::string choose_folder =
       R"(if [ "$PMIX_RANK" = 1 ]; then cd elsewhere; fi; exec "$0" "$@")";
-  Words command = chromatex_command(
-      Words{"extract", "data", "--out", out, "--skip-bad", "--threads", "1"}, 2);
+  Words command =
+      chromatex_command(Words{"extract", "data", "--out", out, "--skip-bad", "--threads", "1"}, 2);
   command.insert_range(std::ranges::find(command, program_path().string()),
                        Words{"sh", "-c", choose_folder});
   const Ended ended = Process(command, scratch.path()).wait();

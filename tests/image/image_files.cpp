@@ -33,7 +33,8 @@ void write_tiff_pixels(TIFF* tiff, const Samples& samples, const TiffStyle& styl
   for (int plane = 0; plane < (style.planar ? samples.channels : 1); ++plane) {
     for (int top = 0; top < samples.height; top += height) {
       for (int left = 0; left < samples.width; left += width) {
-        if (style.tiled && int(TIFFComputeTile(tiff, left, top, 0, 0)) == style.sparse_tile) continue;
+        if (style.tiled && int(TIFFComputeTile(tiff, left, top, 0, 0)) == style.sparse_tile)
+          continue;
         std::vector<uint8_t> block;
         for (int y = top; y < top + height; ++y) {
           const auto row = packed_row(samples, left, y, width, style.planar ? plane : -1);
@@ -165,7 +166,8 @@ std::string tiff_pages_file(const std::vector<std::pair<Samples, TiffStyle>>& pa
     if (style.description) TIFFSetField(tiff, TIFFTAG_IMAGEDESCRIPTION, style.description);
     if (style.no_data) {
       static std::string name = "NoData";
-      const TIFFFieldInfo field{TIFFTAG_GDAL_NODATA, -1, -1, TIFF_ASCII, FIELD_CUSTOM, 1, 0, name.data()};
+      const TIFFFieldInfo field{TIFFTAG_GDAL_NODATA, -1, -1, TIFF_ASCII,
+                                FIELD_CUSTOM,        1,  0,  name.data()};
       TIFFMergeFieldInfo(tiff, &field, 1);
       TIFFSetField(tiff, TIFFTAG_GDAL_NODATA, style.no_data);
     }

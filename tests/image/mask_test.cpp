@@ -27,8 +27,8 @@ std::string number_mask(int format, std::array<T, 3> values) {
 TEST(Mask, AnyStoredNumberButZeroIsInside) {
   const Samples indices = one_row(1, 8, {0, 1, 1});
   for (const std::string& file :
-       {png_file(indices), png_file(one_row(1, 16, {0, 1, 256})), png_file(one_row(1, 1, {0, 1, 1})),
-        png_file(one_row(3, 8, {0, 0, 0, 0, 0, 1, 1, 0, 0})),
+       {png_file(indices), png_file(one_row(1, 16, {0, 1, 256})),
+        png_file(one_row(1, 1, {0, 1, 1})), png_file(one_row(3, 8, {0, 0, 0, 0, 0, 1, 1, 0, 0})),
         png_file(one_row(2, 8, {255, 0, 255, 255, 1, 1})),
         png_file(indices, {.palette = {{0, 0, 0}, {0, 0, 0}}}),
         png_file(indices, {.palette = {{68, 1, 84}, {253, 231, 37}}}),
@@ -75,14 +75,16 @@ TEST(Mask, ItsSizeOrAnOptionSaysWhichWayUpItWasDrawn) {
   EXPECT_THAT(refusal([&] { decode_mask(row, half_turn); }), HasSubstr("--mask-orientation"));
   EXPECT_EQ(decode_mask(row, half_turn, {{}, MaskOrientation::upright}), as_drawn);
   EXPECT_EQ(decode_mask(row, half_turn, {{}, MaskOrientation::stored}), reversed);
-  const std::string tagged = png_file(one_row(1, 8, {1, 0, 0}), {.chunks = {{"eXIf", exif_block(3)}}});
+  const std::string tagged =
+      png_file(one_row(1, 8, {1, 0, 0}), {.chunks = {{"eXIf", exif_block(3)}}});
   EXPECT_EQ(decode_mask(tagged, half_turn), reversed);
 }
 
 TEST(Mask, MustFitAndBeExact) {
   EXPECT_THAT(refusal([&] { decode_mask(png_file(noise_samples(1, 2, 1)), {2, 1}); }),
               HasSubstr("1 x 2"));
-  EXPECT_THAT(refusal([&] { inspect_mask(jpeg_file(noise_samples(2, 1, 1))); }), HasSubstr("lossy"));
+  EXPECT_THAT(refusal([&] { inspect_mask(jpeg_file(noise_samples(2, 1, 1))); }),
+              HasSubstr("lossy"));
 }
 
 TEST(PreparedImage, JoinsTransparencyWithTheMaskAndBlamesTheRightFile) {
