@@ -7,7 +7,7 @@
 #include <set>
 #include <unordered_map>
 
-#include "api/used_split.hpp"
+#include "api/planning/used_split.hpp"
 #include "core/text.hpp"
 #include "parallel/threads.hpp"
 #include "report/tables.hpp"

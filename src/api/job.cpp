@@ -3,12 +3,12 @@
 #include <algorithm>
 #include <format>
 
-#include "api/forecast.hpp"
 #include "api/outputs.hpp"
+#include "api/planning/forecast.hpp"
+#include "api/planning/used_split.hpp"
 #include "api/resume.hpp"
 #include "api/study_results.hpp"
 #include "api/study_table.hpp"
-#include "api/used_split.hpp"
 #include "api/workspace.hpp"
 #include "core/text.hpp"
 #include "extraction/thumbnailer.hpp"

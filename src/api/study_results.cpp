@@ -5,7 +5,7 @@
 #include <ranges>
 #include <unordered_map>
 
-#include "api/row_facts.hpp"
+#include "api/planning/row_facts.hpp"
 
 namespace chromatex {
 namespace {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "api/altered_rows.hpp"
+#include "api/planning/altered_rows.hpp"
 #include "evaluation/cross_validator.hpp"
 
 namespace chromatex {

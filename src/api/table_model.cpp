@@ -1,8 +1,8 @@
 #include "api/table_model.hpp"
 
-#include "api/row_facts.hpp"
+#include "api/planning/row_facts.hpp"
 #include "core/limits.hpp"
-#include "evaluation/folds.hpp"
+#include "evaluation/splits/folds.hpp"
 #include "evaluation/study.hpp"
 
 namespace chromatex {

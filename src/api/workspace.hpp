@@ -3,9 +3,9 @@
 #include <functional>
 #include <memory>
 
-#include "api/forecast.hpp"
-#include "api/kept_split.hpp"
 #include "api/output_folder.hpp"
+#include "api/planning/forecast.hpp"
+#include "api/planning/kept_split.hpp"
 #include "api/timing.hpp"
 #include "parallel/context.hpp"
 

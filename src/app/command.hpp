@@ -1,6 +1,6 @@
 #pragma once
 
-#include "api/evaluate.hpp"
+#include "api/lookup/evaluate.hpp"
 #include "app/settings.hpp"
 #include "parallel/context.hpp"
 

@@ -5,7 +5,7 @@
 
 #include "core/renumber.hpp"
 #include "core/version.hpp"
-#include "evaluation/ranking.hpp"
+#include "evaluation/scoring/ranking.hpp"
 #include "linalg/rows.hpp"
 #include "models/balanced_sample.hpp"
 

@@ -4,7 +4,7 @@
 
 #include "core/fingerprint.hpp"
 #include "evaluation/feature_pool.hpp"
-#include "evaluation/scores.hpp"
+#include "evaluation/scoring/scores.hpp"
 #include "evaluation/steps.hpp"
 #include "evaluation/study_data.hpp"
 #include "models/predictor.hpp"

@@ -5,7 +5,7 @@
 #include <ranges>
 
 #include "core/fingerprint.hpp"
-#include "evaluation/split_plan.hpp"
+#include "evaluation/splits/split_plan.hpp"
 #include "features/feature_table.hpp"
 #include "image/alteration.hpp"
 

@@ -2,7 +2,7 @@
 #include <algorithm>
 
 #include "evaluation/cross_validator.hpp"
-#include "evaluation/ranking.hpp"
+#include "evaluation/scoring/ranking.hpp"
 
 namespace chromatex {
 namespace {

@@ -6,7 +6,7 @@
 #include <mutex>
 #include <ranges>
 
-#include "evaluation/near_copies.hpp"
+#include "evaluation/splits/near_copies.hpp"
 #include "parallel/distribute.hpp"
 #include "parallel/stop.hpp"
 #include "parallel/threads.hpp"

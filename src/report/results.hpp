@@ -5,7 +5,7 @@
 #include <utility>
 #include <vector>
 
-#include "evaluation/scores.hpp"
+#include "evaluation/scoring/scores.hpp"
 #include "evaluation/task.hpp"
 #include "extraction/row_name.hpp"
 #include "features/column.hpp"

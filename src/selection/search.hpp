@@ -4,7 +4,7 @@
 #include <memory>
 #include <vector>
 
-#include "selection/criterion.hpp"
+#include "selection/criteria/criterion.hpp"
 
 namespace chromatex {
 

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "parallel/threads.hpp"
-#include "selection/scatter_kernels.hpp"
+#include "selection/criteria/scatter_kernels.hpp"
 
 namespace chromatex {
 

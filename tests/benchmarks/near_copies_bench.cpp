@@ -1,5 +1,5 @@
 #include "benchmarks/extraction.hpp"
-#include "evaluation/near_copies.hpp"
+#include "evaluation/splits/near_copies.hpp"
 #include "image/resize.hpp"
 #include "image/synthetic/synthetic.hpp"
 

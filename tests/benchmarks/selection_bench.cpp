@@ -14,7 +14,7 @@
 #include "core/simd.hpp"
 #include "dataset/table.hpp"
 #include "parallel/threads.hpp"
-#include "selection/criterion.hpp"
+#include "selection/criteria/criterion.hpp"
 #include "support/named_features.hpp"
 
 namespace chromatex {

@@ -1,4 +1,4 @@
-#include "evaluation/folds.hpp"
+#include "evaluation/splits/folds.hpp"
 
 #include "support/support.hpp"
 

@@ -1,4 +1,4 @@
-#include "evaluation/interval.hpp"
+#include "evaluation/scoring/interval.hpp"
 
 #include <cmath>
 

@@ -1,4 +1,4 @@
-#include "evaluation/near_copies.hpp"
+#include "evaluation/splits/near_copies.hpp"
 
 #include <cmath>
 #include <map>

@@ -1,4 +1,4 @@
-#include "evaluation/scores.hpp"
+#include "evaluation/scoring/scores.hpp"
 
 #include <cmath>
 #include <format>

@@ -1,4 +1,4 @@
-#include "evaluation/split_plan.hpp"
+#include "evaluation/splits/split_plan.hpp"
 
 #include <rapidcheck.h>
 

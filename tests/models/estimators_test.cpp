@@ -1,6 +1,6 @@
 #include <cmath>
 
-#include "evaluation/ranking.hpp"
+#include "evaluation/scoring/ranking.hpp"
 #include "linalg/rows.hpp"
 #include "models/predictor.hpp"
 #include "support/fit.hpp"
